@@ -1,0 +1,111 @@
+"""What cmem asks of an agent's module. Only `read` and `recognises` are needed; the rest default to "cannot"."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from cmem.model import Found, Json, Report, Transcript
+
+Env = Mapping[str, str]
+
+
+class Launch(NamedTuple):
+    """A request to run the agent once."""
+
+    argv: list[str]  # as the user gave it
+    env: Env  # holds CMEM_RUN, by which hooks and the MCP server find the run
+    folder: Path
+    brief: str  # empty when there is nothing to inject
+    runtime: Path  # a private folder, removed at exit or by the next run
+    cmem: list[str]  # the absolute command that runs cmem; add `hook NAME` or `mcp`
+    mcp: bool  # whether to attach the MCP server
+
+
+class Plan(NamedTuple):
+    """How to run it."""
+
+    argv: list[str]
+    env: Env = {}  # added to the environment
+    fds: tuple[int, ...] = ()  # inherited by the agent, and open until it exits
+    marks: Json = {}  # noqa: RUF012 - free of content; kept with the run and given back to `locate`
+    briefed: bool = True  # False if the brief is left to the start hook
+    litter: tuple[str, ...] = ()  # files outside `runtime` to remove with it
+    notice: str = ""  # a line for the user, if something could not be arranged
+
+
+class Trail(NamedTuple):
+    """What is known of a wrapped run, which may have ended or been killed."""
+
+    folder: str
+    started: float
+    pid: int
+    marks: Json
+
+
+class Event(NamedTuple):
+    """A hook's payload, in cmem's words."""
+
+    kind: str  # start, prompt, stop, end or other
+    source: str = ""
+    transcript: Transcript | None = None
+    folder: str = ""
+    cause: str = ""  # of a start: startup, resume, clear, compact or fork
+    prompt: str = ""  # only if a person typed it
+    reply: str = ""  # of a stop: the last message, which may not have reached the transcript yet
+    name: str = ""  # the agent's own name for the event
+
+
+class Change(NamedTuple):
+    """A file that `install` or `uninstall` would write."""
+
+    path: Path
+    content: bytes | None  # None removes it
+
+
+class Agent:
+    name = ""
+    title = ""  # as its makers write it
+    brief_cap: int | None = None  # characters that a wrapped run can inject
+    hook_cap = 9_500  # characters that one hook can
+    after_install = ""  # what the user still has to do
+
+    def recognises(self, path: Path, head: bytes) -> bool:
+        """Whether a file that starts with `head` (up to 64 kB) is this agent's transcript."""
+        raise NotImplementedError
+
+    def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
+        """Stream the turns from `cursor` on: each once, in order, one session after another."""
+        raise NotImplementedError
+
+    def history(self, env: Env) -> Iterable[Path]:
+        """Every transcript in the agent's own folders."""
+        return ()
+
+    def converses(self, argv: list[str]) -> bool:
+        """False for a command line that opens no session, such as `--version`; it is then run untouched."""
+        return True
+
+    def launch(self, launch: Launch) -> Plan:
+        return Plan(launch.argv, briefed=False)
+
+    def locate(self, trail: Trail) -> Iterable[Transcript]:
+        """The transcripts of this run and of no other, as far as they can be told without hooks."""
+        return ()
+
+    def event(self, payload: Json, env: Env) -> Event:
+        return Event("other")
+
+    def answer(self, event: Event, context: str, notice: str) -> str:
+        """A hook's output: `context` for the model and `notice` for the user. Either may be empty."""
+        return ""
+
+    def install(self, cmem: list[str], env: Env) -> list[Change]:
+        """Raises CmemError for settings that cannot be parsed. Empty if the agent has no hooks."""
+        return []
+
+    def uninstall(self, env: Env) -> list[Change]:
+        return []
+
+    def installed(self, env: Env) -> list[str] | None:
+        """The command that its installed hooks run, or None without any."""
+        return None

@@ -1,0 +1,1 @@
+"""The doors through which turns arrive: the wrapper and the hooks."""

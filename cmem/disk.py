@@ -1,0 +1,136 @@
+"""Private, durable files and locks. Every write that must survive a crash goes through here."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cmem.errors import CmemError
+from cmem.model import Json
+
+PARTIAL = ".part"
+_held: set[tuple[int, int, Path]] = set()
+
+
+class Busy(CmemError):
+    """Another process holds a lock."""
+
+
+def fsync(fd: int) -> None:
+    if sys.platform == "darwin":
+        with suppress(OSError):  # a plain fsync leaves the data in the drive's cache there
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(fd)
+
+
+def fsync_folder(folder: Path) -> None:
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        fsync(fd)
+    finally:
+        os.close(fd)
+
+
+def make_folder(folder: Path) -> Path:
+    """Like `mkdir -p`, but every new level is private and durable."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+        fsync_folder(folder.parent)
+    return folder
+
+
+def write_all(fd: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        view = view[os.write(fd, view) :]
+
+
+@contextmanager
+def staged(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o600) -> Iterator[Path]:
+    """A finished file beside `path`, ready to be renamed or linked to it."""
+    partial = make_folder(path.parent) / f".{os.urandom(6).hex()}{PARTIAL}"
+    fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        try:
+            write_all(fd, data)
+            if durable:
+                fsync(fd)
+        finally:
+            os.close(fd)
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+    if durable:
+        fsync_folder(path.parent)
+
+
+def replace(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
+    """Afterwards, or after a crash, `path` holds the old content or the new."""
+    with staged(path, data, durable=durable, mode=mode) as partial:
+        os.replace(partial, path)
+
+
+def publish(path: Path, data: bytes) -> None:
+    """Create `path` unless it exists. Of several racing processes, one wins."""
+    with staged(path, data) as partial, suppress(FileExistsError):
+        os.link(partial, path)
+
+
+def replace_users_file(path: Path, data: bytes) -> None:
+    """Replace a file that is the user's, keeping its permissions and any symlink to it."""
+    target = path.resolve()
+    mode = target.stat().st_mode & 0o777 if target.exists() else None
+    with staged(target, data, mode=0o666 if mode is None else 0o600) as partial:
+        if mode is not None:
+            partial.chmod(mode)
+        os.replace(partial, target)
+
+
+def read_state(path: Path) -> Json:
+    """A small JSON object of cmem's own; empty if it is missing or damaged."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_state(path: Path, value: Json, *, durable: bool = False) -> None:
+    replace(path, json.dumps(value, separators=(",", ":")).encode(), durable=durable)
+
+
+@contextmanager
+def locked(path: Path, timeout: float) -> Iterator[None]:
+    """Hold an flock, which the kernel frees on death. A thread may take its own lock again."""
+    holder = (os.getpid(), get_ident(), path)
+    if holder in _held:
+        yield
+        return
+    make_folder(path.parent)
+    fd = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + timeout
+        while not try_lock(fd):
+            if time.monotonic() >= deadline:
+                raise Busy(f"another cmem process holds the {path.stem} lock", "try again when it has finished")
+            time.sleep(0.005)
+        _held.add(holder)
+        yield
+    finally:
+        _held.discard(holder)
+        os.close(fd)
+
+
+def try_lock(fd: int) -> bool:
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

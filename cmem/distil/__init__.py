@@ -1,0 +1,1 @@
+"""Turns to titles, summaries and rule candidates. Takes data and returns data."""

@@ -1,0 +1,29 @@
+"""What cmem raises on purpose. The library never prints or exits; each door renders these."""
+
+
+class CmemError(Exception):
+    """A failure that can be told in one line, with a hint at what to do about it."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(CmemError):
+    """The request itself is wrong: a bad age, name or flag."""
+
+    exit_code = 2
+
+
+def explain(error: BaseException) -> CmemError:
+    """Any failure as a line and a hint. An unknown error's own text is left out, as it may quote a conversation."""
+    if isinstance(error, CmemError):
+        return error
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        cause = (error.strerror or type(error).__name__).lower()
+        return CmemError(cause + where, "check the path, its permissions and the free space")
+    return CmemError(f"unexpected {type(error).__name__}", "this is a bug in cmem; CMEM_DEBUG=1 shows the traceback")

@@ -1,0 +1,192 @@
+"""The data that every layer shares. Named tuples, because `dataclasses` is too slow an import for a hook.
+
+Times are seconds since the epoch.
+"""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+Report = Callable[[str], None]
+"""Takes one line, free of conversation text, about something that was skipped."""
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how much is done and the total."""
+
+TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
+FACT_KINDS = ("decision", "rejected", "blocker", "next", "preference")
+DONE = "done"
+"""The kind of a fact that is never shown: it only retires a blocker or a next step."""
+NOTE_TYPES = ("user", "feedback", "project", "reference")
+STAGES = ("full", "summary", "line", "archived")
+
+ID_LENGTH = 16
+SHORT_ID = 8
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def make_id(letter: str, *parts: str) -> str:
+    """An id that depends on its origin alone. The letter tells the kind: turn, session, note, rule, and so on."""
+    digest = hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).digest()
+    return letter + "".join(_ALPHABET[byte & 31] for byte in digest[: ID_LENGTH - 1])
+
+
+def short(identifier: str) -> str:
+    """The form of an id that is shown."""
+    head, dot, tail = identifier.partition(".")
+    return head[:SHORT_ID] + dot + tail
+
+
+class Action(NamedTuple):
+    kind: str  # read, change, command or tool
+    target: str  # a path (relative inside the session's folder), a command line or a tool's name
+    status: int | None = None  # 0 for success; None while unknown
+    excerpt: str = ""  # of a failure
+
+
+class Transcript(NamedTuple):
+    """Where an agent keeps a session."""
+
+    path: str
+    source: str = ""  # picks one session, where the file holds many
+
+
+class Source(NamedTuple):
+    """A session as its agent knows it."""
+
+    agent: str
+    id: str
+    folder: str = ""
+    started: float = 0.0  # of this session itself: later for a fork than for its parent
+    project: str = ""  # where the file names a project instead of a folder
+
+
+class Draft(NamedTuple):
+    """A turn as read from a transcript: not yet redacted or numbered."""
+
+    origin: str  # unique within its agent, and the same after a fork or compaction
+    time: float
+    prompt: str
+    reply: str = ""
+    actions: tuple[Action, ...] = ()
+    branch: str = ""
+    headless: bool = False
+    finished: bool = True  # False while the agent may still be working on it
+    compaction: str = ""  # the agent's own summary, if it compacted during or right after this turn
+    number: int = 0  # these two are set only by a file that cmem exported
+    revision: int = 0
+
+
+class Turn(NamedTuple):
+    id: str
+    session: str
+    number: int
+    time: float
+    prompt: str
+    reply: str = ""
+    actions: tuple[Action, ...] = ()
+    branch: str = ""
+    headless: bool = False
+    agent: str = ""
+    source: str = ""
+    started: float = 0.0
+    origin: str = ""
+    revision: int = 0
+
+
+class Fact(NamedTuple):
+    kind: str  # one of FACT_KINDS, or DONE
+    text: str  # one line that reads on its own
+    turn: str
+    session: str
+    time: float
+    branch: str = ""
+    headless: bool = False
+    files: tuple[str, ...] = ()  # those that the text names
+    weight: float = 1.0  # how sure and how important; 1 is ordinary
+    keys: tuple[str, ...] = ()  # terms, beyond the text's own, by which it retires earlier facts or is retired
+
+    @property
+    def id(self) -> str:
+        return f"{self.turn}.{make_id('', self.kind, self.text)[:3]}"
+
+
+class Summary(NamedTuple):
+    """A summary that cannot be made again from the turns: a model's, or one kept by `prune`."""
+
+    session: str
+    topic: str
+    facts: tuple[Fact, ...]
+    turns: tuple[str, ...]  # the ids of those it covers
+    titles: Mapping[str, tuple[str, str]]  # a turn's id to its title and type
+    author: str = "local"
+
+
+class Card(NamedTuple):
+    """What the catalog knows of a turn without opening it."""
+
+    id: str
+    session: str
+    number: int
+    time: float
+    title: str
+    type: str
+    tokens: int  # the cost of opening it
+    revision: int = 0
+    place: str = ""  # where the store keeps it
+
+
+class Session(NamedTuple):
+    id: str
+    agent: str
+    source: str
+    started: float
+    ended: float  # the time of its last turn
+    turns: int
+    topic: str
+    branch: str = ""
+    headless: bool = False  # true if every turn was
+    version: str = ""  # changes whenever its cards or facts do
+
+
+class Note(NamedTuple):
+    id: str
+    name: str
+    description: str
+    body: str
+    type: str = "project"
+    time: float = 0.0
+    pinned: bool = False
+    by_agent: bool = False
+    is_global: bool = False
+
+
+class Rule(NamedTuple):
+    id: str
+    text: str
+    evidence: tuple[str, ...]  # turn ids
+
+
+class Found(NamedTuple):
+    """One thing read from a file."""
+
+    source: Source
+    item: Draft | Note | Summary
+    cursor: Json | None = None  # free of content; reading from it yields this turn again, then all later ones
+
+
+class Hit(NamedTuple):
+    id: str
+    project: str
+    kind: str  # turn, summary or note
+    type: str
+    time: str  # ISO 8601
+    title: str
+    snippet: str
+    source: str | None
+    turn: int | None
+    tokens: int  # the cost of opening it
+    score: float
+    session: str | None = None
+    replaced_by: str | None = None  # the turn that retired a fact of this one
+    highlights: tuple[tuple[int, int], ...] = ()  # spans of the snippet that match

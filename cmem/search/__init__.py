@@ -1,0 +1,1 @@
+"""The sealed index, ranking and vectors."""

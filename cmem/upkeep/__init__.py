@@ -1,0 +1,1 @@
+"""Work that keeps the store, the catalog and the index in step."""
