@@ -1,0 +1,89 @@
+"""What `text.py` knows of English, Portuguese and Chinese: stop words, and one light stemmer for mixed text.
+
+A turn mixes languages and a query is too short to tell its own, so the same rules serve every word.
+"""
+
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are arent as at be because been before being both but by can cant could
+    couldnt did didnt do does doesnt doing done dont each for from had has have having he her here hers him his how i if
+    in into is isnt it its itself just let may me might my no nor not of on once only or other our ours out over own
+    please shall she should so some such than that the their theirs them then there these they this those through to too
+    up us very was wasnt we were what when where which while who whom whose why will with wont would you your yours
+
+    ao aos aquela aquele aquilo aqui ate com como da das de dela dele deles dos e ela elas ele eles em entao era essa
+    essas esse esses esta estamos estao estas estava este estes estou eu foi foram ha isso isto ja la lhe mais mas meu
+    minha muito na nao nas nem nos nossa nosso num numa o onde os ou para pela pelas pelo pelos por porque pra pro quais
+    qual quando que quem sao se sem ser sera seu seus sobre sua suas tambem tem temos ter tinha um uma umas uns vai
+    vamos voce voces
+
+    我们 你们 他们 这个 那个 这些 那些 什么 为什 怎么 怎样 如何 哪个 哪些 哪里 是不 是否 一下 一个 可以 的 了 是 吗 呢 吧 啊 和 我 你
+    """.split()
+)
+
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in """
+    ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build
+    came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw driven:drive drove:drive
+    eaten:eat fallen:fall fell:fall felt:feel flew:fly flown:fly forgot:forget forgotten:forget found:find froze:freeze
+    frozen:freeze gave:give given:give goes:go going:go gone:go got:get gotten:get grew:grow grown:grow heard:hear
+    held:hold hid:hide hidden:hide hung:hang indices:index kept:keep knew:know known:know led:lead lost:lose made:make
+    meant:mean men:man met:meet paid:pay people:person ran:run rebuilt:rebuild rewritten:rewrite rewrote:rewrite
+    rode:ride said:say sang:sing saw:see seen:see sent:send shot:shoot shown:show slept:sleep sold:sell spent:spend
+    spoke:speak spoken:speak stood:stand swam:swim taken:take taught:teach thought:think threw:throw thrown:throw
+    told:tell took:take understood:understand used:use using:use went:go women:woman won:win wore:wear written:write
+    wrote:write ids:id choice:choose decision:decide decisions:decide decisao:decide decisoes:decide
+    """.split()
+)
+
+# Each row: the letters that must be left, then suffixes, longest first. The first match wins.
+_ENDINGS = (
+    (4, ("izational", "isational", "ization", "isation", "izacao", "amento", "imento", "ational", "fulness")),
+    (4, ("ication", "icacao", "ability", "ibility", "idade", "mente", "ation", "acao", "ment", "ness", "ship")),
+    (5, ("ator", "ador", "ally", "able", "ible", "avel", "ivel", "ance", "ence", "encia", "ancia", "ity", "ize")),
+    (5, ("ise", "ate", "ive", "ous", "ure", "ant", "ent", "ist", "al", "ic", "er", "or", "ar")),
+    (4, ("ful", "ion", "ly")),
+    (3, ("aram", "eram", "iram", "amos", "emos", "imos", "ando", "endo", "indo")),
+    (4, ("ado", "ada", "ido", "ida", "ava", "ar", "ir", "ou", "ei", "eu", "iu")),
+)
+_PLURALS = (("coes", "cao"), ("soes", "sao"), ("roes", "rao"), ("veis", "vel"), ("gens", "gem"), ("ies", "y"))
+_VOWELS = frozenset("aeiouy")
+
+
+def stem(word: str) -> str:
+    """What the forms of a folded word share."""
+    word = _IRREGULAR.get(word, word)
+    if len(word) < 4 or not (word.isascii() and word.isalpha()):
+        return word
+    word = _uninflected(_singular(word))
+    for least, endings in _ENDINGS:
+        ending = next((each for each in endings if word.endswith(each) and len(word) - len(each) >= least), "")
+        if ending:
+            word = word[: -len(ending)]
+            break
+    if len(word) > 4 and word[-1] in "aeoyi":
+        word = word[:-1]
+    return word[:-1] if len(word) > 4 and word.endswith("ll") else word
+
+
+def _singular(word: str) -> str:
+    if word[-1] != "s" or word.endswith(("ss", "us", "sis", "amos", "emos", "imos")):
+        return word
+    for plural, singular in _PLURALS:
+        if word.endswith(plural) and len(word) > 4:
+            return word[: -len(plural)] + singular
+    return word[:-2] if word.endswith(("xes", "sses", "uses")) and len(word) > 4 and word != "causes" else word[:-1]
+
+
+def _uninflected(word: str) -> str:
+    """Without -ed or -ing, and spelled as the plain verb is."""
+    if word.endswith("ied") and len(word) > 4:
+        return word[:-3] + "y"
+    root = word.removesuffix("ing") if word.endswith("ing") else word.removesuffix("ed")
+    if root == word or len(root) < 3 or word.endswith("eed") or not _VOWELS.intersection(root):
+        return word
+    if root[-1] == root[-2] and root[-1] not in "lszf" and len(root) > 3:
+        return root[:-1]
+    short = len(root) == 3 and root[1] in _VOWELS and not _VOWELS.intersection(root[::2]) and root[2] not in "wx"
+    return root + "e" if short or root.endswith(("at", "iz", "is", "bl", "iv", "ur", "nc")) else root

@@ -1,0 +1,115 @@
+"""Text made safe to show, and split into the terms that search and distilling compare.
+
+Hooks import this module, so its patterns are compiled on first use.
+"""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+from cmem.language import STOP_WORDS, stem
+
+LONGEST_TERM = 64
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source)
+
+
+# A string sequence with no terminator loses only its opening, so that one stray byte cannot swallow a message.
+_ESCAPES = (
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
+    r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f\n]*(?:\x07|\x1b\\|\x9c)"
+    r"|\x1b[ -/]*[0-~]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+)
+
+
+def clean(text: str) -> str:
+    """Without escape sequences, control characters, bidi overrides or lone surrogates. Keeps newlines and tabs."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    text = _pattern(_ESCAPES).sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def fold(text: str) -> str:
+    """The same for every spelling that differs only in case, accents or Unicode form."""
+    return _plain(text).casefold()
+
+
+def _plain(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _pattern("[\u0300-\u036f]+").sub("", unicodedata.normalize("NFKD", text)))
+
+
+def is_wide(term: str) -> bool:
+    """Whether a term is of a script that is written without spaces: Chinese, Japanese or Korean."""
+    first = term[:1]
+    return first >= "\u3040" and (
+        first <= "\u9fff" or "\uac00" <= first <= "\ud7af" or "\uf900" <= first <= "\ufaff" or first >= "\U00020000"
+    )
+
+
+def terms(text: str, *, every_word: bool = False) -> list[str]:
+    """Folded stems, in order. An identifier gives its joined form and its parts, Chinese gives pairs of characters.
+
+    Stop words are dropped unless `every_word` is set.
+    """
+    split = _all_terms if every_word else _telling_terms
+    return [term for chunk in text.split() for term in split(chunk)]
+
+
+@lru_cache(1 << 16)
+def _telling_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in words(chunk) if word not in STOP_WORDS)
+
+
+@lru_cache(1 << 16)
+def _all_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(map(stem, words(chunk)))
+
+
+def words(text: str) -> list[str]:
+    """As `terms`, but with every word, and unstemmed."""
+    found = []
+    for word in _pattern(r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?").findall(_plain(text).replace("\u2019", "'")):
+        if word.isascii() or not any(map(is_wide, word)):
+            found += _parts(word)
+            continue
+        for run in _runs(word):
+            found += [run[at : at + 2] for at in range(len(run) - 1 or 1)] if is_wide(run) else _parts(run)
+    return found
+
+
+def _runs(word: str) -> list[str]:
+    """Cut where the script changes, as in 运行pytest之后."""
+    runs = [word[0]]
+    for character in word[1:]:
+        if is_wide(character) == is_wide(runs[-1]):
+            runs[-1] += character
+        else:
+            runs.append(character)
+    return runs
+
+
+def _parts(word: str) -> list[str]:
+    head, apostrophe, tail = word.partition("'")
+    if apostrophe:
+        word = head if tail.lower() in ("s", "re", "ve", "ll", "d", "m") else head + tail.lower()
+    if word.isalpha() and (word.islower() or word.istitle() or word.isupper()):
+        return [word.casefold()[:LONGEST_TERM]]
+    joined = word.replace("_", "").casefold()[:LONGEST_TERM]
+    if not joined.strip("+#"):
+        return []
+    if len(word) > LONGEST_TERM or word[-1] in "+#":
+        return [joined]
+    parts = _pattern(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+").split(word)
+    parts = [part.casefold() for part in parts if part]
+    return [joined, *parts] if len(parts) > 1 else [joined]
