@@ -1,0 +1,250 @@
+"""Finds secrets in text: by an issuer's format, by their place in a URL or command, by name, or by looking random.
+
+To stay linear, an unbounded repeat either ends its pattern or can be entered only once for each run of its characters.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+Secret = tuple[int, int, str]
+"""Where it starts, where it ends and its kind."""
+
+_B62 = "[A-Za-z0-9]"
+_B64 = "[A-Za-z0-9+/=]"
+_URL64 = r"[\w-]"
+# The start of a word, also after an escaped newline or a percent-encoded sign.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+
+# Kind: the prefixes its issuer uses, and what follows them.
+PREFIXED = {
+    "1password": ("ops_eyJ", rf"{_B64}{{40,}}"),
+    "age": ("AGE-SECRET-KEY-1", "[A-Z0-9]{50,}"),
+    "alibaba": ("LTAI", rf"{_B62}{{12,}}"),
+    "atlassian": ("ATATT ATCTT ATBB", r"[\w=-]{28,}"),
+    "aws": ("AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    "databricks": ("dapi", "[a-f0-9]{32,}"),
+    "digitalocean": ("dop_v1_ doo_v1_ dor_v1_", "[a-f0-9]{40,}"),
+    "docker": ("dckr_", rf"[po]at_{_URL64}{{20,}}"),
+    "doppler": ("dp.st. dp.pt. dp.sa.", r"[\w.-]{40,}"),
+    "github": ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}"),
+    "gitlab": ("glpat- glptt- glrt- gldt-", r"[\w.-]{19,}[\w-]"),
+    "google": ("AIza GOCSPX- ya29. 1//0", r"[\w.-]{24,}[\w-]"),
+    "grafana": ("glsa_ glc_", r"[\w+/=]{32,}"),
+    "groq": ("gsk_", rf"{_B62}{{20,}}"),
+    "huggingface": ("hf_", rf"{_B62}{{30,}}"),
+    "linear": ("lin_api_", rf"{_B62}{{30,}}"),
+    "mailgun": ("key-", r"[a-f0-9]{32}\b"),
+    "notion": ("ntn_", rf"{_B62}{{40,}}"),
+    "npm": ("npm_", rf"{_B62}{{30,}}"),
+    "openai, anthropic": ("sk-", rf"{_URL64}{{16,}}"),
+    "perplexity": ("pplx-", rf"{_B62}{{40,}}"),
+    "postman": ("PMAK-", "[a-f0-9-]{50,}"),
+    "pypi": ("pypi-Ag", rf"{_URL64}{{40,}}"),
+    "replicate": ("r8_", rf"{_B62}{{30,}}"),
+    "rubygems": ("rubygems_", "[a-f0-9]{40,}"),
+    "sendgrid": ("SG.", rf"{_URL64}{{16,32}}\.{_URL64}{{30,}}"),
+    "sentry": ("sntrys_ sntryu_", r"[\w+/=]{40,}"),
+    "shopify": ("shpat_ shpss_ shpca_ shppa_", "[a-fA-F0-9]{32,}"),
+    "slack": ("xox xapp", r"[a-z]?-[\w-]{10,}"),
+    "square": ("sq0atp- sq0csp-", rf"{_URL64}{{22,}}"),
+    "stripe": ("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", rf"{_B62}{{16,}}"),
+    "supabase": ("sbp_ sb_secret_", rf"{_URL64}{{28,}}"),
+    "tailscale": ("tskey-", rf"{_URL64}{{20,}}"),
+    "vault": ("hvs. hvb.", rf"{_URL64}{{24,}}"),
+    "xai": ("xai-", rf"{_B62}{{40,}}"),
+}
+_PREFIXES = [(prefix, kind, rest) for kind, (prefixes, rest) in PREFIXED.items() for prefix in prefixes.split()]
+
+_QUOTED = r"""\\?(?P<quote>["'`“])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”])){0,%s}+)"""
+_ARGUMENT = r"""["']?(?P<s>(?<=")[^"\n]{1,200}|(?<=')[^'\n]{1,200}|[^\s"'`-][^\s"'`]*)"""
+_SAME_LINE = r"\b[^\n|;]{0,200}?"
+
+# Kind, the lower-case cues of which one must be in the text, and a pattern whose group `s` is the secret.
+PLACED = (
+    ("jwt", ("eyj",), rf"(?:(?<![\w-])|(?<=\\n)|(?<=%3D))(?P<s>eyJ{_URL64}{{8,}}+(?:\.{_URL64}*+){{1,3}}\.{_URL64}+)"),
+    (
+        "url password",
+        ("://",),
+        r"""://[^\s:/@"'<>]{0,200}+:(?!\d{1,5}[/?,])(?P<s>[^\s"'<>]{1,200}?)@(?![^\s/@"',]{0,99}@)""",
+    ),
+    ("url token", ("://",), r"://(?P<s>[A-Za-z0-9]{24,}+):?@"),
+    ("webhook", ("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<s>[\w/]{20,})"),
+    ("webhook", ("/api/webhooks/",), r"/api/webhooks/\d++/(?P<s>[\w-]{30,})"),
+    ("telegram", (":aa",), r"(?<!\d)(?P<s>\d{8,10}:AA[\w-]{30,})"),
+    (
+        "authorization",
+        ("authorization",),
+        r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}(?:basic|bearer|token|bot|api-?key) +(?P<s>[\w.~+/=|-]{6,})""",
+    ),
+    ("authorization", ("bearer ",), r"(?i)\bbearer (?=[\w.~+/-]{0,40}\d)(?P<s>[\w.~+/=|-]{16,})"),
+    ("cookie", ("cookie:",), r"""(?i)cookie: ?[\w.-]{1,64}=(?P<s>[^\n"'`]{8,})"""),
+    ("command", ("curl ",), rf"""\bcurl{_SAME_LINE} (?:-u ?|--user[ =])["']?[^\s:]{{0,80}}:(?P<s>[^\s"'`]+)"""),
+    ("command", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)\w{{0,8}}{_SAME_LINE} -p{_ARGUMENT}"),
+    ("command", ("sshpass", "docker login"), rf"\b(?:sshpass|docker login){_SAME_LINE} -p {_ARGUMENT}"),
+    ("command", ("redis-cli",), rf"\bredis-cli{_SAME_LINE} -a {_ARGUMENT}"),
+    ("netrc", ("machine ",), r"\bmachine \S{1,200}\s{1,20}login \S{1,200}\s{1,20}password (?P<s>\S+)"),
+    ("sql", ("identified by", "password '"), r"(?:(?i:identified by|with password)|PASSWORD) '(?P<s>[^'\n]{1,200})'"),
+    ("password hash", ("$2", "$argon2", "$6$"), r"(?P<s>\$(?:2[aby]|argon2i?d?|6)\$[\w$./+=,]{40,})"),
+)
+
+_PASSWORD = "pass(?:word|wd|phrase)?|pwd|senha|密码|口令"
+_NAME_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "senha", "chave", "密", "令")
+_NAMED = (
+    rf"(?i)(?P<word>(?P<password>{_PASSWORD})|secret|token|key|auth|credentials?|sig(?:nature)?|chave|密钥|令牌)"
+    r"(?:_?(?:base|id|hex|b64|base64|prod|dev|test|live|old|new|\d{1,2}))?(?![a-z_])"
+    r"""(?P<sign>[\\"'`*\]]{0,3}(?:: ?(?:str|string|&str))?[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:)|：)\*{0,2}[ \t]{0,40}"""
+    r"""|>|["'], ?(?=["'])|"\s{1,9}value="|(?: (?:for|of|to|d[oa]) [^\n:=]{1,40}?)? (?:is|was|to|é):? | ?[是为][:：]? ?| )"""
+)
+_CREDENTIAL = r"(?i)(?:secret|(?:api|access|private|signing|encryption|master|license|account|auth)[_. -]?key|token)$"
+_PLACEHOLDER = (
+    r"(?i:\[redacted|[<{(\[]|\$[{(]|%[(s]|\$[a-z_]+$|%\w+%$|your[_ -]|.*(?:\.\.\.|…|\*\*\*|xxxx)"
+    r"|(?:true|false|null|none|nil|undefined|yes|no|on|off|required|optional|str|string|bytes|int|bool|any|text)$)"
+    r"|\$[A-Z_][A-Z0-9_]*\b"
+)
+_CODE = r"[&*!@]?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[]|[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]+)+!?$|~?\.{0,2}/[a-z.]"
+_PROBE = 200
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    """The spans may overlap."""
+    lower = text.lower()
+    long_words = " ".join(word for word in text.split() if len(word) >= 15)
+    if long_words:
+        yield from _prefixed(text, long_words)
+        if max(map(len, long_words.split())) >= 32:
+            yield from _random(text)
+    if "private key" in lower:
+        yield from _key_blocks(text)
+    for kind, cues, pattern in PLACED:
+        if any(cue in lower for cue in cues):
+            for match in re.finditer(pattern, text, re.ASCII):
+                if not _is_placeholder(match["s"]):
+                    yield *match.span("s"), kind
+    if any(cue in lower for cue in _NAME_CUES):
+        yield from _named(text)
+
+
+def _prefixed(text: str, long_words: str) -> Iterator[Secret]:
+    for prefix, kind, rest in _PREFIXES:
+        if prefix in long_words:
+            for match in re.finditer(f"{_START}{re.escape(prefix)}({rest})", text, re.ASCII):
+                if not re.fullmatch(r"(?:[a-z]{0,14}[_.-])*+[a-z]{0,14}", match[1]):  # words, as in sk-learn-style
+                    yield *match.span(), kind
+
+
+def _key_blocks(text: str) -> Iterator[Secret]:
+    """A block whose end is missing runs as far as its lines look like a key's."""
+    label = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+    closed = rf"(?:[^-]|-(?!---))*+-{{4,5}} ?END {label}"
+    cut = r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+))++"
+    for match in re.finditer(rf"-{{4,5}} ?BEGIN {label}(?:{closed}|{cut})", text):
+        yield *match.span(), "private key"
+
+
+def _random(text: str) -> Iterator[Secret]:
+    """Long strings that look drawn by lot, except checksums, public keys and the paths of URLs."""
+    for match in re.finditer(r"(?<![\w+/-])[\w+/-]{32,}+={0,2}", text, re.ASCII):
+        word, before = match[0], text[max(match.start() - 100, 0) : match.start()]
+        if not _looks_random(word[:_PROBE]) or word.startswith(("sha1-", "sha256-", "sha384-", "sha512-", "AAAA")):
+            continue
+        if not re.search(r"(?i)(?:\bh1:|sha256:|base64,|https?:[^\s?#]*)$", before):
+            yield *match.span(), "random"
+
+
+def _looks_random(word: str) -> bool:
+    """Names change between capitals, small letters and digits about once a word; random text at every other step."""
+    longest = max(re.split("[_/-]", word), key=len)
+    classes = ["0" if char.isdigit() else "A" if char.isupper() else "a" for char in word if char.isalnum()]
+    changes = sum(pair not in (("A", "a"), ("0", "0"), ("A", "A"), ("a", "a")) for pair in pairwise(classes))
+    return (
+        len(longest) >= 16
+        and not re.fullmatch("[0-9a-f]+|[0-9A-F]+|0x[0-9a-fA-F]+|[0-9A-Z]{26}", longest)
+        and min(classes.count("A"), classes.count("a")) >= len(classes) / 5
+        and "0" in classes
+        and changes >= len(classes) * 0.3
+        and not re.fullmatch(r"[a-z]+_[A-Za-z0-9]{1,29}", word)  # an API's id for an object
+    )
+
+
+def _named(text: str) -> Iterator[Secret]:
+    """Values given to a name such as `password`, in a settings file, code, a flag, a query string or a sentence."""
+    position = 0
+    for match in re.finditer(_NAMED, text, re.ASCII):
+        if match.start() < position:
+            continue
+        sign = match["sign"]
+        before = text[max(match.start() - 60, 0) : match.start()]
+        stem = before[len(before.rstrip(_NAME_CHARACTERS)) :]
+        if sign == " " and not (stem.startswith("--") or match["password"]):
+            continue
+        if sign == ">" and not before.removesuffix(stem).endswith("<"):
+            continue
+        start, end, quoted = _value(text, match.end(), stem + match["word"], sign, _PROBE)
+        if end - start >= 3 and _is_secret(text[start:end], stem, match, quoted, before, text[end : end + 1]):
+            start, position, _ = _value(text, match.end(), stem + match["word"], sign, None)
+            yield start, position, "named"
+
+
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+
+
+def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tuple[int, int, bool]:
+    """The span of the value at `start`, and whether it is in quotes."""
+    window = len(text) if limit is None else start + limit
+    if match := re.compile(_QUOTED % "").match(text, start, window):
+        return *match.span("quoted"), True
+    if sign == "=" and name.isupper():  # a .env line, where any character may be part of the value
+        bare = r"""[^\s"'`，。；]*"""
+    else:
+        bare = r"""(?:(?!&\w{1,40}=|;[\w ]{1,40}=|\\[nr"]|</)[!#-&(-+\--_a-~])*"""
+    found = re.compile(bare).match(text, start, window)
+    return start, start + len(found[0].rstrip(".,;:)}]\\") if found else ""), False
+
+
+def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before: str, after: str) -> bool:
+    word, sign = match["word"], match["sign"]
+    name = stem + word
+    if _is_placeholder(value) or (not quoted and re.match(_CODE, value, re.ASCII)):
+        return False
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
+    assigned = any(char in sign for char in "=:：>") or (sign == " " and stem.startswith("--"))
+    if word.lower() in ("pass", "pwd") and not (stem[-1:] in ("_", ".") or (stem and word.istitle())):
+        return sign == "=" and mixed and (not stem or stem.startswith("-"))  # not `PASS: TestX` or `bypass=`
+    if match["password"]:
+        if not assigned:
+            odd = mixed or (value.isdigit() and len(value) >= 6) or bool(re.search(r"\w[!@#$%^&*]+\w", value))
+            return (odd and len(value) >= 6 and not _is_term(value)) or (quoted and "," not in sign and sign != " ")
+    elif not re.search(_CREDENTIAL, before[-20:] + word) or not assigned:
+        # A bare `key` or `auth` names many things, so the value has to speak for itself.
+        strong = bool(re.search(_CREDENTIAL, before[-20:] + word)) or word in ("密钥", "令牌")
+        is_id = re.fullmatch("[0-9a-f-]+", value) and not (strong or (name.isupper() and stem))
+        return len(value) >= 16 and mixed and not is_id and _is_dense(value)
+    if name.isupper() and sign == "=":
+        return not (value.isdigit() and len(value) < 6 and not match["password"])
+    if value.lower() == name.lower() or re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value):  # a label, or a variable's name
+        return False
+    if word.lower() == "token":  # parsers have tokens too
+        return mixed and len(value) >= 8 and not _is_term(value)
+    if quoted:
+        return " " not in value or (bool(match["password"]) and word.lower() not in value.lower())
+    if mixed or value.isdigit():
+        return not _is_term(value)
+    # A plain word is taken for a variable, unless the line looks like one from a settings file.
+    setting = sign in ("=", ": ", ">") and after in "\r\n<;&" and not re.search("(?i)pass|pwd|secret|key", value)
+    own_line = re.search(r"(?:^|\n)[ \t-]*$", before.removesuffix(stem))
+    return setting and (sign != ": " or (bool(own_line) and not value.istitle())) and bool(match["password"] or stem)
+
+
+def _is_placeholder(value: str) -> bool:
+    return bool(re.match(_PLACEHOLDER, value[:_PROBE]))
+
+
+def _is_term(value: str) -> bool:
+    """A word with a digit that programmers say of secrets."""
+    return bool(re.match(r"(?i)(?:sha|md|base|utf|aes|argon|pbkdf|oauth|u?int|[hre]s)-?\d{1,3}(?:id)?\b", value))
+
+
+def _is_dense(value: str) -> bool:
+    """Whether it has a long stretch that is no words: letters and digits in turn."""
+    return bool(re.fullmatch(r"[\w+/=.~%|-]+", value)) and len(re.findall(r"[A-Za-z]\d|[a-z][A-Z]{2}", value)) >= 3
