@@ -1,0 +1,88 @@
+"""What a brief is composed from, and which of its facts matter most."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from cmem.model import Card, Fact, Hit, Note, Session
+from cmem.recall.ageing import DAY, THRESHOLDS
+
+
+class Material(NamedTuple):
+    project: str = ""
+    facts: Sequence[Fact] = ()  # those in force, oldest first
+    pinned: Sequence[Fact] = ()
+    notes: Sequence[Note] = ()
+    cards: Sequence[Card] = ()  # the last turns
+    recent_turns: int = 5
+    sessions: Sequence[Session] = ()  # the latest few
+    matches: Sequence[Hit] = ()  # for --about, best first
+    uses: Mapping[str, int] = MappingProxyType({})  # by turn id
+    branch: str = ""
+    files: Mapping[str, str | float] = MappingProxyType({})  # a path to "deleted" or the time of its last commit
+    thresholds: Sequence[float] = THRESHOLDS
+    tools: bool = False  # whether the agent has the MCP tools
+    working: Sequence[Fact | Card] = ()  # after compaction: this session's own facts and last turns
+    retired: Sequence[Fact] = ()  # their turns' titles and their sessions' topics would repeat them, so are left out
+
+
+# How much each kind is worth, and the effective age in days at which that has halved.
+_WORTH = {"next": (1.0, 4), "blocker": (1.2, 20), "preference": (1.2, 90), "decision": (1, 40), "rejected": (1, 40)}
+_PASSING = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full
+
+
+class Present(NamedTuple):
+    """Where a project was left. This does not decay, however long ago it was."""
+
+    time: float
+    session: str
+
+    @classmethod
+    def of(cls, material: Material) -> "Present":
+        marks = [(not each.headless, each.ended, each.id) for each in material.sessions]
+        marks += [(not fact.headless, fact.time, fact.session) for fact in material.facts]
+        marks = marks or [(True, card.time, card.session) for card in material.cards]
+        return cls(*max(marks, default=(True, 0.0, ""))[1:])
+
+    def holds(self, session: str, time: float, thresholds: Sequence[float]) -> bool:
+        return session == self.session or self.time - time < thresholds[0] * DAY
+
+
+def ranked(material: Material, present: Present, now: float) -> list[Fact]:
+    """The facts that are still offered, most important first."""
+    thresholds, uses, branch = material.thresholds, material.uses, material.branch
+    scored = []
+    for order, fact in enumerate(material.facts):
+        if fact.kind not in _WORTH:
+            continue
+        days = DAY * (1 + 0.2 * uses.get(fact.turn, 0))
+        limit = thresholds[-1] if fact.weight >= _PASSING else thresholds[0]
+        if now - fact.time >= limit * days and not present.holds(fact.session, fact.time, thresholds):
+            continue
+        worth, half = _WORTH[fact.kind]
+        score = worth * fact.weight / (1 + max(present.time - fact.time, 0) // DAY * DAY / days / half)
+        if fact.headless:
+            score /= 2
+        if branch and fact.branch == branch:
+            score *= 1.1
+        scored.append((-score, -order, fact))
+    scored.sort()
+    return [fact for _, _, fact in scored]
+
+
+def next_steps(facts: Sequence[Fact], branch: str) -> list[Fact]:
+    """The latest plan: a person's before a headless run's, and this branch's before another's."""
+    steps = [fact for fact in facts if fact.kind == "next"]
+    if not steps:
+        return []
+    last = max(
+        steps,
+        key=lambda fact: (
+            not fact.headless,
+            bool(branch) and fact.branch == branch,
+            fact.weight >= _PASSING,
+            fact.time,
+        ),
+    )
+    plan = [fact for fact in steps if (fact.session, fact.branch) == (last.session, last.branch)]
+    return sorted(reversed(plan), key=lambda fact: (fact.weight < _PASSING, -fact.time))

@@ -1,0 +1,31 @@
+"""Recorded text, made fit to stand inside our tags in a prompt."""
+
+import re
+import unicodedata
+
+from cmem.text import one_line
+
+_OPENERS = "<＜﹤"
+_MARKUP = ("/", "|", "cmem", "system")  # any closing tag, a chat template's token, our tags and the agent's
+
+
+def defuse(text: str) -> str:
+    """Text that can neither close a tag nor forge one of ours. `Vec<T>` and `a < b` stay as they are."""
+    if not any(opener in text for opener in _OPENERS):
+        return text
+    return re.sub(f"[{_OPENERS}](?=([^{_OPENERS}]*))", lambda at: "‹" if _is_markup(at[1]) else at[0], text)
+
+
+def _is_markup(after: str) -> bool:
+    seen = ""
+    for char in after:
+        if char.isprintable() and not char.isspace():
+            seen += char
+            if len(seen) == 6:
+                break
+    return unicodedata.normalize("NFKC", seen).casefold().startswith(_MARKUP)
+
+
+def quote(text: str) -> str:
+    """As `defuse`, and on one line, so that it cannot forge another."""
+    return defuse(one_line(text))
