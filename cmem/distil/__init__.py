@@ -1,1 +1,4 @@
-"""Turns to titles, summaries and rule candidates. Takes data and returns data."""
+"""Turns to titles, summaries and rule candidates."""
+
+VERSION = 1
+"""Raised whenever the same turns would give other titles or facts, so that catalogs are rebuilt."""
