@@ -1,0 +1,52 @@
+"""What a hook receives and answers, in the shape that Claude Code gave it and other agents took up."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from cmem.agents.base import Event
+from cmem.model import Json, Transcript
+
+KINDS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "StopFailure": "stop",
+    "SessionEnd": "end",
+}
+
+
+def string(value: Any) -> str:
+    """A field that should be a string, from input that may hold anything."""
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def to_event(payload: Json, kinds: Mapping[str, str] = KINDS, reply: str = "last_assistant_message") -> Event:
+    """`kinds` maps the agent's event names to ours, and `reply` names the field with its last message."""
+    name, path = string(payload.get("hook_event_name")), string(payload.get("transcript_path"))
+    kind = kinds.get(name, "other")
+    if kind == "prompt" and payload.get("agent_id"):  # the parent agent wrote it, for a subagent
+        kind = "other"
+    return Event(
+        kind,
+        source=string(payload.get("session_id")),
+        transcript=Transcript(path) if path else None,
+        folder=string(payload.get("cwd")),
+        cause=string(payload.get("source")) if kind == "start" else "",
+        prompt=string(payload.get("prompt")) if kind == "prompt" else "",
+        reply=string(payload.get(reply)) if kind == "stop" else "",
+        name=name,
+    )
+
+
+def to_answer(event: Event, context: str, notice: str) -> str:
+    answer: Json = {}
+    if context and event.kind in ("start", "prompt"):
+        answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
+    if notice:
+        answer["systemMessage"] = notice
+    return json.dumps(answer, ensure_ascii=False) if answer else ""

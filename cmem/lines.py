@@ -1,0 +1,132 @@
+"""Text and JSON Lines as people and agents really save them, read in bounded memory."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import Any
+
+from cmem.model import Report
+
+MAX_LINE = 64 << 20
+_PIECE = 1 << 20
+_REPORTS = 3  # lines that are named one by one; the rest are counted
+_PADDING = " \t\r\n\0\ufeff"  # a crash leaves NULs, and joined files have a BOM in the middle
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that starts with `head`, told by its BOM or by where the zeros are."""
+    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        first = head[: len("\n".encode(name))].decode(name, "replace")
+        if first == "\ufeff" or "\0" < first < "\x7f":
+            return name
+    return "utf-8"
+
+
+def decode(data: bytes) -> str:
+    """Text without its BOM. Never fails."""
+    return _text(data, encoding_of(data)).removeprefix("\ufeff")
+
+
+def json_lines(path: str | os.PathLike[str], offset: int, report: Report) -> Iterator[tuple[int, int, Any]]:
+    """Each value from `offset` on, after the offsets at which it starts and ends.
+
+    An indented document counts as one line. A last line without a newline counts if it is complete.
+    """
+    skipped = 0
+    with open(path, "rb") as file:
+        encoding = encoding_of(file.peek(4))
+        if offset:
+            file.seek(offset)
+        for number, size, ended, data in _records(file, encoding):
+            start, offset = offset, offset + size
+            try:
+                values = _parse(data, encoding)
+            except (ValueError, RecursionError) as error:
+                skipped += 1
+                if skipped <= _REPORTS:
+                    where = f"line {number}" if number else f"the line at byte {start}"
+                    report(f"{path}: skipped {where}, which {_fault(error, size, ended)}")
+                continue
+            while values:
+                if not ended and not isinstance(values[0], dict | list):  # 12 may be the first half of 1234
+                    break
+                yield start, offset, values.pop(0)
+    if skipped > _REPORTS:
+        report(f"{path}: skipped {skipped - _REPORTS} more unreadable lines")
+
+
+def _fault(error: Exception, size: int, ended: bool) -> str:
+    if size > MAX_LINE:
+        return f"is over {MAX_LINE >> 20} MB"
+    if isinstance(error, RecursionError):
+        return "is nested too deeply"
+    return "is not valid JSON" if ended else "is incomplete"
+
+
+def _records(file: BufferedReader, encoding: str) -> Iterator[tuple[int, int, bool, bytearray | None]]:
+    """A line's number (0 if unknown), size, whether a newline ends it, and its bytes unless they are too many."""
+    newline = "\n".encode(encoding)
+    closers = ("}".encode(encoding), "]".encode(encoding))
+    count = first = int(not file.seekable() or file.tell() == 0)
+    data, size, ended, indented = bytearray(), 0, True, False
+    while piece := file.readline(_PIECE):
+        piece += file.read(-len(piece) % len(newline))
+        if not size:
+            first, indented = count, len(piece) < 20 and _text(piece, encoding).strip(_PADDING) in ("{", "[")
+            indented = indented and piece.endswith(newline) and _continues(file, encoding)
+        elif ended and piece.startswith(closers):
+            indented = False
+        size += len(piece)
+        if size <= MAX_LINE:
+            data += piece
+        ended = piece.endswith(newline)
+        count += bool(count) and ended
+        if ended and not indented:
+            yield first, size, True, data if size <= MAX_LINE else None
+            data, size = bytearray(), 0
+    if size:
+        yield first, size, False, data if size <= MAX_LINE else None
+
+
+def _continues(file: BufferedReader, encoding: str) -> bool:
+    """Whether the next line is indented. If not, the bracket before it is a torn line and opens no document."""
+    return file.peek(4)[:4].decode(encoding, "ignore")[:1] in (" ", "\t", "")
+
+
+def _parse(data: bytearray | None, encoding: str) -> list[Any]:
+    """The values in a line: several where a newline is missing. Empties `data`, to halve the peak memory."""
+    if data is None:
+        raise ValueError
+    text = _text(data, encoding) if len(data) < 4 * _PIECE else _ascii(data, encoding)
+    data.clear()
+    values: list[Any] = []
+    position = 0
+    while True:
+        while position < len(text) and text[position] in _PADDING:
+            position += 1
+        if position == len(text):
+            return values
+        value, position = _DECODER.raw_decode(text, position)
+        values.append(value)
+
+
+def _text(data: bytes | bytearray, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        # With no valid multi-byte character in it, this is a Windows code page rather than damaged UTF-8.
+        legacy = encoding == "utf-8" and "end of data" not in error.reason and data.decode(encoding, "ignore").isascii()
+        return data.decode("cp1252" if legacy else encoding, "replace")
+
+
+def _ascii(data: bytearray, encoding: str) -> str:
+    """The same JSON with escapes, since a single emoji makes Python spend four bytes on every character."""
+    pieces = (bytes(data[start : start + _PIECE]) for start in range(0, len(data), _PIECE))
+    return "".join(
+        re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text if index else text.removeprefix("\ufeff"))
+        for index, text in enumerate(codecs.iterdecode(pieces, encoding, "replace"))
+    )
