@@ -92,6 +92,9 @@ class Agent:
         """The transcripts of this run and of no other, as far as they can be told without hooks."""
         return ()
 
+    def settle(self, trail: Trail) -> None:
+        """Hand back what the agent wrote to the run's files in place of its own, before those are removed."""
+
     def event(self, payload: Json, env: Env) -> Event:
         return Event("other")
 

@@ -7,6 +7,10 @@ root=$(cd "$(dirname "$0")/../.." && pwd)/.tools/agents
 # A line per agent: its command, the installer, the pinned package, and optionally the Python or Node version it needs.
 pins='
 claude npm @anthropic-ai/claude-code@2.1.358
+codex npm @openai/codex@0.177.3
+gemini npm @google/gemini-cli@0.72.0
+opencode npm opencode-ai@1.19.5
+aider pypi aider-chat==0.86.2
 '
 
 # An installer takes the agent's folder, the package, the command and the version, and sets $program.
