@@ -1,0 +1,80 @@
+"""The recorder's callbacks, kept away from the relay: their failures are noted, and their work never blocks it."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from cmem.errors import CmemError, explain
+from cmem.model import Draft
+
+PAUSE = 0.5  # seconds without output that count as quiet
+LONGEST = 3.0  # seconds between calls while output flows
+_SWITCH = 0.0001  # an echo takes several system calls, and after each a busy thread may keep the GIL this long
+
+
+class Callbacks:
+    def __init__(
+        self, on_start: Callable[[int], None], on_quiet: Callable[[], None], on_turn: Callable[[Draft], None] | None
+    ) -> None:
+        self.on_turn = on_turn
+        self.problems: dict[str, CmemError] = {}
+        self._on_start = on_start
+        self._on_quiet = on_quiet
+        self._wanted = threading.Event()
+        self._busy = threading.Lock()
+        self._over = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+
+    def __enter__(self) -> "Callbacks":
+        self._switch = sys.getswitchinterval()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over = True
+        self._wanted.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        sys.setswitchinterval(self._switch)
+
+    def note(self, error: BaseException) -> None:
+        problem = explain(error)
+        self.problems.setdefault(problem.message, problem)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.note(error)
+
+    def started(self, pid: int) -> None:
+        with self.guarded():
+            self._on_start(pid)
+
+    def listen(self) -> None:
+        """Start the thread. Whatever has to fork does so first."""
+        sys.setswitchinterval(_SWITCH)
+        with self.guarded():
+            self._thread.start()
+
+    def quiet(self) -> None:
+        self._wanted.set()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Let a call finish before the process stops, or it would hold the store's lock until `fg`."""
+        acquired = self._busy.acquire(timeout=2)
+        try:
+            yield
+        finally:
+            if acquired:
+                self._busy.release()
+
+    def _serve(self) -> None:
+        while self._wanted.wait():
+            self._wanted.clear()
+            if self._over:
+                return
+            with self._busy, self.guarded():
+                self._on_quiet()

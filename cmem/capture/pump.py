@@ -1,0 +1,230 @@
+"""The loop between the user's terminal and the program's.
+
+It blocks only in `select`, with no timeout when nothing is due. Each direction has a bounded queue, and neither waits
+for the other. Bytes pass unchanged and no key is reserved.
+"""
+
+import math
+import os
+import select
+import signal
+import termios
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+
+from cmem.capture.callbacks import LONGEST, PAUSE, Callbacks
+from cmem.capture.monitor import Job
+from cmem.capture.scribe import Scribe
+from cmem.capture.signals import FORWARDED, Signals
+from cmem.capture.terminal import Terminal, in_background
+
+_READ = 1 << 16
+_TYPED_AHEAD = 1 << 22  # beyond this the terminal has to wait
+_LEFT_OVER = 1 << 18  # more than a terminal holds; anything further is from a process that the program left behind
+_LINGER = 0.1  # seconds to wait for such a process to let go of the terminal
+_LOOK_UP = 0.25  # `fg` sends no signal to a job that is running
+
+
+def relay(
+    path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks
+) -> int | OSError:
+    """Returns the program's wait status, or why it did not start."""
+    signals.watch(signal.SIGWINCH, signal.SIGCONT, signal.SIGTSTP)
+    scribe = Scribe(callbacks)
+    with ExitStack() as stack:
+        stack.callback(scribe.close)
+        terminal = Terminal()
+        stack.callback(terminal.close)
+        terminal.take()
+        try:
+            job = Job(path, argv, env, terminal)
+        except OSError as error:
+            return error
+        stack.callback(job.close)
+        callbacks.started(job.pid)
+        scribe.start(close=(job.master, job.reports, terminal.input, terminal.output))
+        callbacks.listen()
+        return _Pump(terminal, job, signals, callbacks, scribe).run()
+
+
+class _Pump:
+    def __init__(self, terminal: Terminal, job: Job, signals: Signals, callbacks: Callbacks, scribe: Scribe) -> None:
+        self.terminal = terminal
+        self.job = job
+        self.signals = signals
+        self.callbacks = callbacks
+        self.scribe = scribe
+        self.typed = bytearray()
+        self.unshown = bytearray()
+        self.open = True  # whether anything still holds the program's terminal
+        self.ending = False
+        self.paused_at = self.flowed_until = math.inf
+
+    def run(self) -> int:
+        terminal, job, wakeup = self.terminal, self.job, self.signals.fileno()
+        self._resize()
+        while True:
+            readers, writers = [wakeup, job.reports], self.scribe.waiting()
+            if terminal.raw and not terminal.gone and len(self.typed) < _TYPED_AHEAD:
+                readers.append(terminal.input)
+            if self.unshown:
+                writers.append(terminal.output)
+            elif self.open:
+                readers.append(job.master)
+            if self.typed:
+                writers.append(job.master)
+            readable, writable, _ = select.select(readers, writers, [], self._timeout())
+
+            if wakeup in readable:
+                self._obey_signals()
+            if job.master in readable:
+                self._read_output()
+            if self.unshown:
+                self._show()
+            if terminal.input in readable:
+                self._read_input()
+            if self.typed:
+                self._type()
+            if writable:
+                self.scribe.send()
+            if job.reports in readable:
+                status = job.report()
+                if not os.WIFSTOPPED(status):
+                    return self._end(status)
+                self._stopped(os.WSTOPSIG(status))
+            self._keep_time()
+
+    def _timeout(self) -> float | None:
+        if not self.terminal.raw:
+            return _LOOK_UP
+        due = min(self.paused_at, self.flowed_until, self.signals.deadline)
+        return None if due == math.inf else max(0, due - time.monotonic())
+
+    def _keep_time(self) -> None:
+        if time.monotonic() >= min(self.paused_at, self.flowed_until):
+            self.paused_at = self.flowed_until = math.inf
+            self.callbacks.quiet()
+        if self.signals.overdue():
+            self.job.send(signal.SIGKILL)
+        if not (self.terminal.raw or self.terminal.gone or in_background()):
+            self._resume()
+
+    def _read_output(self) -> None:
+        try:
+            data = os.read(self.job.master, _READ)
+        except BlockingIOError:
+            return
+        except OSError:  # Linux says EIO where BSD says end of file
+            data = b""
+        if not data:
+            self.open = False
+            return
+        self.unshown += data
+        self.terminal.observe(data)
+        self.scribe.shown(data)
+        now = time.monotonic()
+        self.paused_at = now + PAUSE
+        self.flowed_until = min(self.flowed_until, now + LONGEST)
+
+    def _show(self) -> None:
+        try:
+            del self.unshown[: os.write(self.terminal.output, self.unshown)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.unshown.clear()
+            self._hang_up()
+
+    def _read_input(self) -> None:
+        try:
+            data = os.read(self.terminal.input, _READ)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if not data:
+            self._hang_up()
+            return
+        self.typed += data
+        if self.scribe.active:
+            self.scribe.typed(b"" if self.job.hides_input() else data)
+
+    def _type(self) -> None:
+        try:
+            del self.typed[: os.write(self.job.master, self.typed[:_READ])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.typed.clear()
+
+    def _obey_signals(self) -> None:
+        for number in self.signals.take():
+            if number == signal.SIGWINCH:
+                self._resize()
+            elif number == signal.SIGCONT:  # whoever stopped us, the shell has had the terminal since
+                self.terminal.raw = False
+            elif number in FORWARDED or number == signal.SIGTSTP:
+                self.job.send(number)
+        self.ending |= self.signals.deadline < math.inf
+
+    def _hang_up(self) -> None:
+        if not self.terminal.gone:
+            self.terminal.gone = self.ending = True
+            self.job.send(signal.SIGHUP)
+            self.signals.start_grace()
+
+    def _resize(self) -> None:
+        with suppress(OSError):
+            size = self.terminal.size()
+            self.job.resize(size)
+            self.scribe.resized(size)
+
+    def _stopped(self, number: int) -> None:
+        if number in (signal.SIGTTIN, signal.SIGTTOU) and not in_background():
+            self._resume()  # it only wants the terminal, which `fg` has given us meanwhile
+            return
+        self._drain(0)
+        if not self.ending:
+            self.terminal.release()
+            with self.callbacks.held():
+                self.signals.suspend()
+            self._obey_signals()
+        self._resume()
+
+    def _resume(self) -> None:
+        foreground = not in_background()
+        if foreground:
+            self.terminal.take()
+            self._resize()
+        # A program that is told to end gets its own terminal regardless, so that it can tidy up without stopping again.
+        self.job.resume(foreground or self.ending)
+
+    def _drain(self, linger: float) -> None:
+        """Show all that the program has written."""
+        until = time.monotonic() + linger
+        while self.open and len(self.unshown) < _LEFT_OVER:
+            if not select.select([self.job.master], [], [], max(0, until - time.monotonic()))[0]:
+                break
+            self._read_output()
+        self._flush()
+
+    def _flush(self) -> None:
+        while self.unshown:
+            ready = select.select([self.signals], [self.terminal.output], [], 1 if self.ending else None)
+            if not any(ready):  # we were told to end, and nobody is reading
+                self.unshown.clear()
+                return
+            self._obey_signals()
+            self._show()
+
+    def _end(self, status: int) -> int:
+        self._drain(_LINGER)
+        if status:
+            self.unshown += self.terminal.repairs()
+            self._flush()
+        try:
+            termios.tcgetattr(self.terminal.input)
+        except termios.error:
+            self.terminal.gone = True
+        return status
