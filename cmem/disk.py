@@ -93,6 +93,25 @@ def replace_users_file(path: Path, data: bytes) -> None:
         os.replace(partial, target)
 
 
+def remove(path: Path) -> None:
+    """Remove a file or a whole folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+
+
+def names_in(folder: Path) -> list[str]:
+    """Sorted, without hidden and unfinished files; empty if there is no such folder."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
 def read_state(path: Path) -> Json:
     """A small JSON object of cmem's own; empty if it is missing or damaged."""
     try:

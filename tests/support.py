@@ -59,7 +59,10 @@ class Machine:
             for number, pair in enumerate(turns):
                 stamp = (start + timedelta(minutes=number)).isoformat()
                 for role, content in zip(("user", "assistant"), pair, strict=True):
-                    print(json.dumps({"role": role, "content": content, "session": session, "timestamp": stamp}), file=file)
+                    print(
+                        json.dumps({"role": role, "content": content, "session": session, "timestamp": stamp}),
+                        file=file,
+                    )
         self.run("import", path, "--project", project)
         return path
 

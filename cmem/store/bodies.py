@@ -1,0 +1,61 @@
+"""What is inside the seal, for turns and summaries. Frozen: fields may be added, and unknown ones are ignored."""
+
+import hashlib
+from collections.abc import Iterable
+
+from cmem.model import Action, Fact, Json, Summary, Turn, make_id
+from cmem.store.seal import canonical
+
+
+def rank(body: Json) -> tuple[int, str]:
+    """Revisions order by counter, then by content hash."""
+    return body.get("revision", 0), hashlib.sha256(canonical(body)).hexdigest()
+
+
+def latest(bodies: Iterable[Json]) -> list[Json]:
+    """The winning revision of each id."""
+    best: dict[str, Json] = {}
+    for body in bodies:
+        if body["id"] not in best or rank(body) > rank(best[body["id"]]):
+            best[body["id"]] = body
+    return list(best.values())
+
+
+def turn_body(turn: Turn) -> Json:
+    body = turn._asdict() | {"actions": [list(action) for action in turn.actions]}
+    return {name: value for name, value in body.items() if value or name not in Turn._field_defaults}
+
+
+def turn_from(body: Json) -> Turn:
+    fields = {name: body[name] for name in Turn._fields if name in body}
+    fields["actions"] = tuple(Action(*action[: len(Action._fields)]) for action in body.get("actions", ()))
+    return Turn(**fields)
+
+
+def fact_from(body: Json) -> Fact:
+    fields = {name: body[name] for name in Fact._fields if name in body}
+    return Fact(**fields | {name: tuple(body.get(name, ())) for name in ("files", "keys")})
+
+
+def summary_id(summary: Summary) -> str:
+    return make_id("m", summary.session, summary.author, *summary.turns)
+
+
+def summary_body(summary: Summary, after: list[str]) -> Json:
+    """`after` lists the tombstones touching the session that were known when it was written."""
+    return {
+        "id": summary_id(summary),
+        "session": summary.session,
+        "topic": summary.topic,
+        "facts": [fact._asdict() for fact in summary.facts],
+        "from": list(summary.turns),
+        "titles": dict(summary.titles),
+        "author": summary.author,
+        "after": after,
+    }
+
+
+def summary_from(body: Json) -> Summary:
+    titles = {turn: (title, kind) for turn, (title, kind) in body["titles"].items()}
+    facts = tuple(map(fact_from, body["facts"]))
+    return Summary(body["session"], body["topic"], facts, tuple(body["from"]), titles, body["author"])

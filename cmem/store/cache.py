@@ -1,0 +1,42 @@
+"""Sealed JSON files under cache/. Whatever is missing, damaged or from another release reads as absent."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+from cmem import __version__, disk
+from cmem.store.seal import seal_blob, unseal_blob
+
+_TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n# cmem rebuilds this folder from its store.\n"
+
+
+class Cache:
+    def __init__(self, top: Path, name: str, key: bytes) -> None:
+        self.top = top
+        self.folder = top / name
+        self._key = key
+
+    def _label(self, name: str) -> str:
+        return f"{__version__} {self.folder.name}/{name}"
+
+    def read(self, name: str) -> Any:
+        try:
+            data = unseal_blob(self._key, self._label(name), (self.folder / name).read_bytes())
+        except OSError:
+            return None
+        return None if data is None else json.loads(zlib.decompress(data[1:]) if data[:1] == b"z" else data)
+
+    def write(self, name: str, value: object, *, compress: bool = False) -> None:
+        data = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace")
+        blob = seal_blob(self._key, self._label(name), b"z" + zlib.compress(data) if compress else data)
+        try:
+            disk.replace(self.folder / name, blob, durable=False)
+        except (FileExistsError, IsADirectoryError, NotADirectoryError):  # garbage where a file or folder belongs
+            disk.remove(self.folder if self.top.is_dir() else self.top)
+            disk.replace(self.folder / name, blob, durable=False)
+        if not (self.top / "CACHEDIR.TAG").exists():
+            disk.replace(self.top / "CACHEDIR.TAG", _TAG, durable=False)
+
+    def remove(self, name: str) -> None:
+        disk.remove(self.folder / name)

@@ -1,0 +1,272 @@
+"""A store's files: listing, reading, appending and rewriting lines.
+
+Readers take no lock. Appends, rewrites and sync share one, which lives in state/ because a synced folder cannot hold it.
+A file is appended to only by the device that left it as it is now.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cmem import disk
+from cmem.errors import CmemError
+from cmem.model import Json, make_id
+from cmem.store.folders import Folders
+from cmem.store.keys import Keys
+from cmem.store.seal import DAMAGED, FORMAT, NEWER, UNKNOWN_KEY, Record, Unreadable, seal, unseal
+
+MARKER = "cmem-store.json"
+PROJECTS = "projects"
+TOMBSTONES = "tombstones"
+GLOBAL = "global"
+MISPLACED = "misplaced"
+LOCK_WAIT = 30.0
+_OWN_FOLDERS = {
+    "turn": "sessions",
+    "summary": "sessions",
+    "compaction": "sessions",
+    "note": "notes",
+    "use": "uses",
+    "verdict": "verdicts",
+}
+_SHARED_FOLDERS = {"project": PROJECTS, "tombstone": TOMBSTONES}
+_TAIL = 48  # bytes before an offset by which a file is recognised
+_LONGEST_LINE = 64 << 20
+
+Listing = dict[str, list[int]]
+"""A file's name inside the store, to its size and modification time."""
+
+
+class Fault(NamedTuple):
+    """A line that cannot be used."""
+
+    offset: int
+    cause: str
+    detail: str
+    id: str  # from the line's bytes, so that a tombstone can name it
+    project: str  # as far as its envelope tells
+
+
+def folder_of(kind: str, project: str) -> str | None:
+    """None for a kind that this release does not know."""
+    return f"{project}/{_OWN_FOLDERS[kind]}" if kind in _OWN_FOLDERS else _SHARED_FOLDERS.get(kind)
+
+
+def line_id(line: bytes) -> str:
+    return make_id("x", hashlib.sha256(line.strip()).hexdigest())
+
+
+def is_store(root: Path) -> bool:
+    return any(os.path.exists(root / name) for name in (MARKER, PROJECTS, TOMBSTONES))
+
+
+def describe(faults: Iterable[tuple[str, Fault]]) -> list[str]:
+    """A line for each cause, given files and their faults."""
+    files: dict[tuple[str, str], list[str]] = {}
+    for name, fault in faults:
+        files.setdefault((fault.cause, fault.detail), []).append(name)
+    wording = {
+        DAMAGED: "torn or damaged ({where}); restore from a backup, or give up with `cmem forget --damaged`",
+        UNKNOWN_KEY: "sealed with the unknown key {detail} ({where}); run `cmem key import`",
+        NEWER: "in the newer format {detail} ({where}); upgrade cmem",
+        MISPLACED: "in the wrong folder ({where}); `cmem reindex` puts that right",
+    }
+    return [
+        f"{len(names)} store line{'s are' if len(names) > 1 else ' is'} "
+        + wording[cause].format(detail=detail, where=names[0] + (" and elsewhere" if len(set(names)) > 1 else ""))
+        for (cause, detail), names in files.items()
+    ]
+
+
+class Store:
+    def __init__(self, root: Path, folders: Folders, keys: Callable[[], Keys], device: Callable[[], str]) -> None:
+        self.root = root
+        self.label = make_id("", str(root))
+        self._folders = folders
+        self._keys = keys
+        self._device = device
+        self._witness = folders.state / "stores" / self.label
+        self.lock_wait = LOCK_WAIT
+
+    @property
+    def keys(self) -> Keys:
+        return self._keys()
+
+    def exists(self) -> bool:
+        """False before first use. A store that has gone, or that a newer cmem wrote, is an error."""
+        if not is_store(self.root):
+            if self._witness.exists() and not is_store(self.root):  # again: a first run may have just made both
+                raise CmemError(
+                    f"the store at {self.root} is missing",
+                    f"mount or restore it; if it is gone for good, delete {self._witness} to begin a new one",
+                )
+            return False
+        version = disk.read_state(self.root / MARKER).get("format", FORMAT)
+        if isinstance(version, int) and version > FORMAT:
+            raise CmemError(f"the store at {self.root} has the newer format {version}", "upgrade cmem")
+        return True
+
+    def create(self) -> None:
+        _ = self.keys  # made first, so that no store is ever seen without its key
+        if not self.exists():
+            if self.root != self._folders.store and not self.root.parent.is_dir():
+                raise CmemError(f"there is no folder {self.root.parent} to hold the store", "mount or create it")
+            disk.replace(self.root / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
+        if not self._witness.exists():
+            disk.replace(self._witness, os.fsencode(self.root))
+
+    def lock(self) -> AbstractContextManager[None]:
+        return disk.locked(self._folders.lock("store"), self.lock_wait)
+
+    def project_ids(self) -> list[str]:
+        """Those that have a folder."""
+        return [name for name in disk.names_in(self.root) if len(name) == 12 and name.isalnum() and name[0] == "p"]
+
+    def folders(self) -> list[str]:
+        own = dict.fromkeys(_OWN_FOLDERS.values())
+        return [PROJECTS, TOMBSTONES, *(f"{top}/{name}" for top in (GLOBAL, *self.project_ids()) for name in own)]
+
+    def listing(self, folders: Iterable[str]) -> Listing:
+        """Any name with `.jsonl` in it counts, so that a sync tool's conflict copies do; its temporary files do not."""
+        found = {}
+        for folder in folders:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self.root}/{folder}") as entries:
+                for entry in entries:
+                    name = entry.name
+                    if ".jsonl" in name and name[0] not in ".~" and not name.endswith((".tmp", ".partial")):
+                        with suppress(FileNotFoundError):
+                            if entry.is_file():
+                                status = entry.stat()
+                                found[f"{folder}/{name}"] = [status.st_size, status.st_mtime_ns]
+        return found
+
+    def lines(self, name: str, offset: int = 0) -> Iterator[bytes]:
+        with suppress(FileNotFoundError), open(f"{self.root}/{name}", "rb") as file:
+            file.seek(offset)
+            while line := file.readline(_LONGEST_LINE):
+                yield line
+
+    def record_at(self, place: str) -> Record | None:
+        name, _, offset = place.rpartition(":")
+        with suppress(Unreadable):
+            return unseal(self.keys, next(self.lines(name, int(offset)), b""), place)
+        return None
+
+    def tail(self, name: str, offset: int) -> str:
+        with suppress(FileNotFoundError), open(f"{self.root}/{name}", "rb", buffering=0) as file:
+            file.seek(max(0, offset - _TAIL))
+            return file.read(min(offset, _TAIL)).hex()
+        return "missing"
+
+    def as_left(self, mark: Json) -> bool:
+        """Whether the file is as this device left it, but for the torn end of a write that was cut short."""
+        if not mark or mark.get("by") != [self._device(), self.label]:
+            return False
+        name, size = mark["name"], mark["size"]
+        return self.tail(name, size) == mark["tail"] and not next(self.lines(name, size), b"").endswith(b"\n")
+
+    def append(self, records: list[Record], mark: Json, *, atomic: bool = False) -> Json:
+        """Add records of one folder durably, and return the mark for next time. The caller holds the lock."""
+        self.create()
+        first = records[0]
+        folder = folder_of(first.kind, first.project)
+        if self.as_left(mark) and mark["name"].startswith(f"{folder}/"):
+            name = mark["name"]
+        else:
+            tag = self.keys.tags(first.body["session"])[0] if first.kind in ("turn", "summary", "compaction") else ""
+            name = f"{folder}/{(tag + os.urandom(10).hex())[:20]}.jsonl"
+        path = self.root / name
+        data = b"".join(seal(self.keys, record) for record in records)
+        if atomic or not path.exists():
+            disk.replace(path, b"".join(self.lines(name)) + data)
+        else:
+            _append(path, data)
+        size = path.stat().st_size
+        return {"name": name, "size": size, "tail": data[-_TAIL:].hex(), "by": [self._device(), self.label]}
+
+    def add(self, *records: Record) -> None:
+        """Append to this device's file for the records' folder."""
+        kind, project = records[0].kind, records[0].project
+        slot = self._folders.state / "files" / make_id("", self.label, str(folder_of(kind, project)))
+        with self.lock():
+            # A torn tombstone would stop all injection, so their file is replaced whole.
+            mark = self.append(list(records), disk.read_state(slot), atomic=kind == "tombstone")
+            with suppress(OSError):  # without the mark, the next append starts another file
+                disk.write_state(slot, mark)
+
+    def rewrite(self, name: str, drop: Callable[[bytes, Record | None], bool]) -> None:
+        """Remove lines atomically. `drop` gets None for the record of a line that cannot be read."""
+        with self.lock():
+            kept, dropped = [], False
+            for line in self.lines(name):
+                try:
+                    record = unseal(self.keys, line)
+                except Unreadable:
+                    record = None
+                if drop(line, record):
+                    dropped = True
+                else:
+                    kept.append(line)
+            path = self.root / name
+            if dropped and any(line.strip() for line in kept):
+                disk.replace(path, b"".join(kept))
+            elif dropped:
+                path.unlink()
+                disk.fsync_folder(path.parent)
+
+
+def _append(path: Path, data: bytes) -> None:
+    fd = os.open(path, os.O_RDWR | os.O_APPEND)
+    try:
+        size = os.fstat(fd).st_size
+        mend = b"\n" if size and os.pread(fd, 1, size - 1) != b"\n" else b""
+        try:
+            disk.write_all(fd, mend + data)
+            disk.fsync(fd)
+        except OSError:
+            os.ftruncate(fd, size)  # a full disk leaves no torn line
+            raise
+    finally:
+        os.close(fd)
+
+
+class Scan:
+    """One file's records: all of them, or only those added since an earlier scan's `mark`."""
+
+    def __init__(self, store: Store, name: str, signature: list[int], earlier: Json | None = None) -> None:
+        self.store = store
+        self.name = name
+        self.mark: Json = {"signature": signature, "end": 0, "tail": "", "faults": []}
+        self.continues = False
+        if earlier and signature[0] > earlier["signature"][0] and store.tail(name, earlier["end"]) == earlier["tail"]:
+            self.continues = True
+            faults = [fault for fault in earlier["faults"] if fault[0] < earlier["end"]]
+            self.mark.update(end=earlier["end"], faults=faults)
+
+    def __iter__(self) -> Iterator[Record]:
+        keys, folder = self.store.keys, self.name.rpartition("/")[0]
+        offset = self.mark["end"]
+        for line in self.store.lines(self.name, offset):
+            try:
+                if line.strip():
+                    record = unseal(keys, line, f"{self.name}:{offset}")
+                    home = folder_of(record.kind, record.project)
+                    if home == folder:
+                        yield record
+                    elif home:
+                        raise Unreadable(MISPLACED)
+            except Unreadable as error:
+                project = line.partition(b'"project":"')[2][:12].decode("ascii", "replace")
+                self.mark["faults"].append(Fault(offset, error.cause, error.detail, line_id(line), project))
+            offset += len(line)
+            if line.endswith(b"\n"):  # an unfinished line is read again
+                self.mark["end"] = offset
+        self.mark["tail"] = self.store.tail(self.name, self.mark["end"])
+
+
+def faults_in(marks: dict[str, Json]) -> list[tuple[str, Fault]]:
+    return [(name, Fault(*fault)) for name, mark in marks.items() for fault in mark["faults"]]

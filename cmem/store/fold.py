@@ -1,0 +1,37 @@
+"""A value built from a folder's records and kept in the cache, so that each line is unsealed once."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from cmem.model import Json
+from cmem.store.cache import Cache
+from cmem.store.files import Fault, Scan, Store, faults_in
+from cmem.store.seal import Record
+
+
+def fold(
+    store: Store, folders: Iterable[str], step: Callable[[Json, Record], None], cache: Cache, name: str
+) -> tuple[Json, list[tuple[str, Fault]]]:
+    """`step` adds one record to the value. It must not mind order or repeats."""
+    listing = store.listing(folders)
+    if not listing:
+        return {}, []
+    name = f"{name}-{store.label}"
+    keys = list(store.keys.by_id)
+    kept = cache.read(name)
+    marks, value = (kept["marks"], kept["value"]) if kept and kept["keys"] == keys else ({}, {})
+    scans = [
+        Scan(store, file, signature, marks.get(file))
+        for file, signature in listing.items()
+        if file not in marks or marks[file]["signature"] != signature
+    ]
+    if marks.keys() - listing.keys() or any(scan.name in marks and not scan.continues for scan in scans):
+        marks, value, scans = {}, {}, [Scan(store, file, signature) for file, signature in listing.items()]
+    for scan in scans:
+        for record in scan:
+            step(value, record)
+        marks[scan.name] = scan.mark
+    if scans:
+        with suppress(OSError):
+            cache.write(name, {"keys": keys, "marks": marks, "value": value})
+    return value, faults_in(marks)

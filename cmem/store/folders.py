@@ -1,0 +1,36 @@
+"""Where cmem keeps things."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Folders(NamedTuple):
+    config: Path  # the file
+    store: Path  # unless the `store` setting names another
+    cache: Path
+    state: Path
+    runtime: Path
+
+    def lock(self, name: str) -> Path:
+        return self.state / "locks" / f"{name}.lock"
+
+
+def find() -> Folders:
+    if home := os.environ.get("CMEM_HOME"):
+        top = Path(home).expanduser().absolute()
+        return Folders(top / "config.json", top / "store", top / "cache", top / "state", top / "state" / "runtime")
+    from platformdirs import PlatformDirs
+
+    dirs = PlatformDirs("cmem")
+    state = dirs.user_state_path
+    if state == dirs.user_data_path:  # macOS has one folder for both
+        state /= "state"
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    return Folders(
+        dirs.user_config_path / "config.json",
+        dirs.user_data_path / "store",
+        dirs.user_cache_path,
+        state,
+        Path(runtime, "cmem") if os.access(runtime, os.W_OK) else state / "runtime",
+    )

@@ -1,0 +1,168 @@
+"""One user's cmem on one device: settings, keys, stores, and which project a name or folder means.
+
+A Home reads each of these once. A long-lived process makes a new one for each piece of work.
+"""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from cmem import disk
+from cmem.errors import CmemError
+from cmem.model import Report, make_id
+from cmem.settings import Config, Settings
+from cmem.store import folders, keys
+from cmem.store.cache import Cache
+from cmem.store.files import LOCK_WAIT, Store, is_store
+from cmem.store.places import Place
+from cmem.store.project import ProjectStore
+from cmem.store.projects import Project, Registry, unrelated, valid_name
+from cmem.store.tombstones import Tombstones
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise CmemError("the current folder no longer exists", "change to another") from None
+
+
+class Home:
+    def __init__(self, lock_wait: float = LOCK_WAIT) -> None:
+        self.folders = folders.find()
+        self.lock_wait = lock_wait
+        self.key_path = self.folders.state / "keys.json"
+        self._registry: Registry | None = None
+
+    @cached_property
+    def config(self) -> Config:
+        return Config(self.folders.config)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.config.resolve()
+
+    @cached_property
+    def keys(self) -> keys.Keys:
+        """Made on first use, and never while there are records that it might not open."""
+        if ring := keys.load(self.key_path):
+            return ring
+        used = disk.names_in(self.folders.state / "stores") or is_store(self.store.root)
+        if used and not self.key_path.exists():
+            raise keys.NoKey(
+                f"the key {self.key_path} is missing, so the store cannot be opened",
+                "restore it from a backup, or run `cmem key import`",
+            )
+        return keys.create(self.key_path)
+
+    @cached_property
+    def device(self) -> str:
+        """Not the same for a copy of this home, in another folder or on another host."""
+        path = self.folders.state / "device"
+        if not path.exists():
+            disk.publish(path, os.urandom(16).hex().encode())
+        return make_id("d", path.read_bytes().hex(), os.uname().nodename, str(path), str(path.stat().st_ino))
+
+    @cached_property
+    def store(self) -> Store:
+        """The main store, which also holds every project's name and every tombstone."""
+        return self.store_at(self.settings["store"])
+
+    def store_at(self, setting: str) -> Store:
+        root = Path(os.path.abspath(os.path.expanduser(setting))) if setting else self.folders.store
+        store = Store(root, self.folders, lambda: self.keys, lambda: self.device)
+        store.lock_wait = self.lock_wait
+        return store
+
+    def cache(self, name: str = "shared") -> Cache:
+        return Cache(self.folders.cache, name, self.keys.cache_key)
+
+    def tombstones(self, own: Store | None = None) -> Tombstones:
+        """As they are now."""
+        stores = [self.store, own] if own and own.root != self.store.root else [self.store]
+        return Tombstones(stores, self.cache(), self.folders.state)
+
+    def registry(self, *, fresh: bool = False) -> Registry | None:
+        """None before first use."""
+        if (fresh or not self._registry) and self.store.exists():
+            self._registry = Registry(self.store, self.cache(), self.tombstones())
+        return self._registry
+
+    def projects(self) -> list[ProjectStore]:
+        registry = self.registry()
+        found = [self._open(project) for project in registry.projects] if registry else []
+        return sorted(found, key=lambda project: project.name.casefold())
+
+    def project_with_id(self, identifier: str) -> ProjectStore | None:
+        registry = self.registry()
+        project = registry.with_id(identifier) if registry else None
+        return self._open(project) if project else None
+
+    def project(self, name: str | None = None, folder: Path | None = None, create: bool = False) -> ProjectStore:
+        """The project that a name means, else the folder's. Without `create` it may not exist yet, and is empty."""
+        if name is None:
+            name = os.environ.get("CMEM_PROJECT") or None
+        if name is None:
+            return self.project_in(folder or current_folder(), create)
+        name = valid_name(name)
+        registry = self.registry()
+        project = registry.named(name) if registry else None
+        if create and not project:
+            with self.store.lock():
+                registry = self._writable_registry()
+                if not registry.named(name):
+                    registry.create(name, explicit=True)
+            project = self._writable_registry().named(name)
+        return self._open(project or Project(name))
+
+    def project_in(self, folder: Path, create: bool = False) -> ProjectStore:
+        place = Place(folder, self.folders.state)
+        registry = self.registry()
+        if not registry and not create:
+            return self._open(Project(place.name))
+        project, unclaimed = self._find(registry or self._writable_registry(), place)
+        if create and (unclaimed or not project.records):
+            with self.store.lock():
+                registry = self._writable_registry()
+                project, unclaimed = self._find(registry, place)
+                if not project.records:
+                    registry.create(project.name, explicit=False, marks=unclaimed)
+                elif unclaimed:
+                    registry.revise(project, marks=sorted(unclaimed))
+            project, _ = self._find(self._writable_registry(), place)
+        return self._open(project)
+
+    def _find(self, registry: Registry, place: Place) -> tuple[Project, set[str]]:
+        """The folder's project, and the marks of its repository that the project's record lacks."""
+        for identifier in place.bound():
+            if project := registry.with_id(identifier):
+                return project, set()
+        marks = place.marks(self.device) if place.repository else set()
+        project = registry.of_repository(marks) or registry.named(place.name)
+        if not project or unrelated(marks, project.all("marks") | project.all("parts")):
+            project = Project(registry.free_name(place.name))
+        return project, marks - project.all("marks")
+
+    def bind(self, project: ProjectStore, folder: Path, warn: Report) -> None:
+        """Remember that this project was given to `start` in this folder."""
+        place = Place(folder, self.folders.state)
+        marks = place.marks(self.device)
+        known = project.identity.all("marks") | project.identity.all("parts")
+        if unrelated(marks, known):
+            warn(f"an unrelated repository already uses the project {project.name}; they now share one memory")
+        # Named at the top of a repository, it is the project of the clones too.
+        field = "marks" if place.folder == place.root else "parts"
+        with suppress(OSError):
+            place.bind(project.id)
+        if marks - project.identity.all(field):
+            self._writable_registry().revise(project.identity, **{field: sorted(marks)})
+
+    def _writable_registry(self) -> Registry:
+        self.store.create()
+        registry = self.registry(fresh=True)
+        assert registry is not None
+        return registry
+
+    def _open(self, project: Project) -> ProjectStore:
+        return ProjectStore(self, project)

@@ -1,0 +1,62 @@
+"""The key ring: several keys by id, one of them current. A missing or damaged ring is never replaced."""
+
+import hmac
+import json
+import os
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterable
+from pathlib import Path
+
+from cmem import disk
+from cmem.errors import CmemError
+
+KEY_BYTES = 32
+
+
+class NoKey(CmemError):
+    pass
+
+
+def derive(key: bytes, purpose: str) -> bytes:
+    return hmac.digest(key, f"cmem {purpose}".encode(), "sha256")
+
+
+def key_id(key: bytes) -> str:
+    return derive(key, "key id")[:4].hex()
+
+
+class Keys:
+    def __init__(self, keys: Iterable[bytes]) -> None:
+        """The first key is the current one."""
+        self.by_id = {key_id(key): key for key in keys}
+        self.current_id, self.current = next(iter(self.by_id.items()))
+        self.cache_key = derive(self.current, "cache")
+
+    def tags(self, session: str) -> tuple[str, ...]:
+        """What stands for a session outside the seal, under each key. Its id could be guessed; a tag cannot."""
+        return tuple(derive(key, f"session {session}")[:6].hex() for key in self.by_id.values())
+
+    def dump(self) -> bytes:
+        keys = {name: b2a_base64(key, newline=False).decode() for name, key in self.by_id.items()}
+        return json.dumps({"current": self.current_id, "keys": keys}, indent=2).encode() + b"\n"
+
+
+def load(path: Path) -> Keys | None:
+    try:
+        ring = json.loads(path.read_bytes())
+        keys = {name: a2b_base64(text) for name, text in ring["keys"].items()}
+        if any(len(key) != KEY_BYTES or key_id(key) != name for name, key in keys.items()):
+            raise ValueError
+        return Keys([keys[ring["current"]], *keys.values()])
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise NoKey(f"the key file {path} is damaged", "restore it from a backup, or run `cmem key import`") from None
+
+
+def create(path: Path) -> Keys:
+    """Racing first runs all adopt the one key that is published."""
+    disk.publish(path, Keys([os.urandom(KEY_BYTES)]).dump())
+    keys = load(path)
+    assert keys is not None
+    return keys

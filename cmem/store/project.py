@@ -1,0 +1,116 @@
+"""One project's part of the store."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cmem import disk
+from cmem.model import Note, Summary, Turn
+from cmem.settings import Settings
+from cmem.store import bodies
+from cmem.store.cache import Cache
+from cmem.store.files import Fault, Listing, Scan, Store, faults_in
+from cmem.store.projects import Project
+from cmem.store.seal import Record
+from cmem.store.tombstones import Tombstones
+
+if TYPE_CHECKING:
+    from cmem.store.home import Home
+
+
+class ProjectStore:
+    def __init__(self, home: "Home", identity: Project) -> None:
+        self.home = home
+        self.identity = identity
+        self.name = identity.name
+        self.ids = identity.ids
+        self.exists = bool(self.ids)
+        self.id = self.ids[0] if self.ids else ""
+        self.faults: dict[str, list[Fault]] = {}  # of the files that `records` has read
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.home.config.resolve(*self.identity.names)
+
+    @cached_property
+    def store(self) -> Store:
+        store = self.home.store_at(self.settings["store"])
+        store.exists()
+        return store
+
+    @property
+    def has_own_store(self) -> bool:
+        return self.home.store_at(self.settings["store"]).root != self.home.store.root
+
+    @cached_property
+    def sealed(self) -> Cache:
+        return self.home.cache(self.id or "unsaved")
+
+    @property
+    def cache(self) -> Path:
+        return self.sealed.folder
+
+    @property
+    def cache_key(self) -> bytes:
+        return self.home.keys.cache_key
+
+    @cached_property
+    def tombstones(self) -> Tombstones:
+        return self.home.tombstones(self.store)
+
+    def reread_tombstones(self) -> Tombstones:
+        self.tombstones = self.home.tombstones(self.store)
+        return self.tombstones
+
+    def lock(self, name: str, timeout: float) -> AbstractContextManager[None]:
+        return disk.locked(self.home.folders.lock(f"{name}.{self.id}"), timeout)
+
+    def listing(self, folder: str) -> Listing:
+        return self.store.listing(f"{identifier}/{folder}" for identifier in self.ids)
+
+    def records(self, listing: Listing, store: Store | None = None) -> Iterator[Record]:
+        """The live records in these files. Any that a tombstone names are erased on the way."""
+        store = store or self.store
+        for name, signature in listing.items():
+            scan, dead = Scan(store, name, signature), False
+            for record in scan:
+                if self.tombstones.kills(record):
+                    dead = True
+                else:
+                    yield record
+            self.faults[name] = [fault for _, fault in faults_in({name: scan.mark})]
+            if dead:
+                self.tombstones.erase_if_possible(store, name)
+
+    def session_records(self, session: str) -> Iterator[Record]:
+        """Found by the tag that opens a file's name: a short cut for writers, on which no reader relies."""
+        tags = self.home.keys.tags(session)
+        folders = (f"{identifier}/sessions" for identifier in self.ids)
+        names = (
+            f"{at}/{name}" for at in folders for name in disk.names_in(self.store.root / at) if name.startswith(tags)
+        )
+        return (
+            record for record in self.records({name: [0, 0] for name in names}) if record.body["session"] == session
+        )
+
+    def turn_at(self, place: str) -> Turn | None:
+        record = self.store.record_at(place)
+        if not record or record.kind != "turn" or record.project not in self.ids or self.tombstones.kills(record):
+            return None
+        return bodies.turn_from(record.body)
+
+    def summaries(self, session: str) -> list[Summary]:
+        found = [record.body for record in self.session_records(session) if record.kind == "summary"]
+        return [bodies.summary_from(body) for body in bodies.latest(found)]
+
+    def save_summary(self, summary: Summary) -> None:
+        from cmem.store.sessions import SessionWriter
+
+        SessionWriter(self, summary.session).add_summary(summary)
+
+    def notes(self) -> list[Note]:
+        from cmem.store import notes
+
+        return notes.read(self)

@@ -1,0 +1,155 @@
+"""Project records, and which of their ids are aliases of one project."""
+
+import os
+import time
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cmem.errors import UsageError
+from cmem.model import Json, make_id
+from cmem.settings import fold_name
+from cmem.store.cache import Cache
+from cmem.store.files import PROJECTS, Store
+from cmem.store.fold import fold
+from cmem.store.seal import Record
+from cmem.store.tombstones import Tombstones
+
+LONGEST_NAME = 100
+_GROWING = ("marks", "parts", "merged")  # these only gain members, so concurrent revisions add up
+
+
+class Project(NamedTuple):
+    name: str
+    records: tuple[Json, ...] = ()  # one for each id, oldest first; none before its first use
+
+    @property
+    def ids(self) -> list[str]:
+        return [record["id"] for record in self.records]
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.name, *(record["name"] for record in self.records)]))
+
+    def all(self, field: str) -> set[str]:
+        return {item for record in self.records for item in record.get(field, ())}
+
+
+def valid_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    odd = any(letter in "/\\" or unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name)
+    if odd or not name.strip(".") or name.startswith("-") or len(name) > LONGEST_NAME:
+        raise UsageError(
+            f"{name[:LONGEST_NAME]!r} cannot be a project's name",
+            f"use up to {LONGEST_NAME} characters, without slashes or a leading dash",
+        )
+    return name
+
+
+def usable_name(text: str) -> str:
+    """The nearest valid name, for one that comes from a folder or a file."""
+    letters = ("-" if letter in "/\\" else letter for letter in text if letter.isprintable())
+    name = unicodedata.normalize("NFC", "".join(letters)).lstrip("- ")[: LONGEST_NAME - 4].strip()
+    return name if name.strip(".") else "root"
+
+
+def unrelated(ours: set[str], theirs: set[str]) -> bool:
+    """Whether two sets of marks are known to be of different repositories. Another device's path says nothing."""
+
+    def comparable(marks: set[str]) -> set[str]:
+        return {mark.rpartition(":")[0] if mark.startswith("path:") else "anywhere" for mark in marks}
+
+    return not ours & theirs and bool(comparable(ours) & comparable(theirs))
+
+
+def _add(value: Json, record: Record) -> None:
+    new = record.body
+    old = value.get(new["id"], new)
+    winner = max(old, new, key=lambda body: (body["revision"], body["name"], body.get("restrictions", [])))
+    value[new["id"]] = winner | {name: sorted({*old.get(name, ()), *new.get(name, ())}) for name in _GROWING}
+
+
+def _aliases(records: list[Json]) -> list[list[Json]]:
+    """Ids match if they were merged, share a name without being unrelated, or were named after one repository."""
+    groups: dict[str, list[Json]] = {}  # by each member's id
+    holders: dict[str, list[str]] = {}
+
+    def marks(group: list[Json]) -> set[str]:
+        return {mark for record in group for mark in (*record["marks"], *record["parts"])}
+
+    def join(first: str, second: str) -> None:
+        if second in groups and groups[first] is not groups[second]:
+            joined = groups[first] + groups[second]
+            groups.update({record["id"]: joined for record in joined})
+
+    for record in records:
+        own, name = record["id"], "name:" + fold_name(record["name"])
+        groups[own] = [record]
+        for key in [name] if record["explicit"] else [*record["marks"], name]:
+            for other in holders.setdefault(key, []):
+                explicit = record["explicit"] or any(member["explicit"] for member in groups[other])
+                if key != name or explicit or not unrelated(marks(groups[own]), marks(groups[other])):
+                    join(own, other)
+                    break
+            holders[key].append(own)
+    for record in records:
+        for other in record["merged"]:
+            join(record["id"], other)
+    order = {record["id"]: number for number, record in enumerate(records)}
+    distinct = {id(group): group for group in groups.values()}.values()
+    return [sorted(group, key=lambda record: order[record["id"]]) for group in distinct]
+
+
+class Registry:
+    def __init__(self, store: Store, cache: Cache, tombstones: Tombstones) -> None:
+        self._store = store
+        bodies, self.faults = fold(store, [PROJECTS], _add, cache, "projects")
+        # A project whose record is lost or still on its way can be read all the same.
+        lost = [name for name in store.project_ids() if name not in bodies and store.listing([f"{name}/sessions"])]
+        records = [body for body in bodies.values() if body["id"] not in tombstones]
+        records += [_blank(name, f"unnamed-{name[1:7]}", 0) for name in lost]
+        self.projects: list[Project] = []
+        self._by_name: dict[str, Project] = {}
+        for group in _aliases(sorted(records, key=lambda body: (body["created"], body["id"]))):
+            name = max(group, key=lambda body: body.get("renamed", 0))["name"]
+            project = Project(self.free_name(name), tuple(group))
+            self.projects.append(project)
+            self._by_name[fold_name(project.name)] = project
+
+    def named(self, name: str) -> Project | None:
+        return self._by_name.get(fold_name(name))
+
+    def with_id(self, identifier: str) -> Project | None:
+        return next((project for project in self.projects if identifier in project.ids), None)
+
+    def of_repository(self, marks: set[str]) -> Project | None:
+        return next((project for project in reversed(self.projects) if marks & project.all("marks")), None)
+
+    def free_name(self, name: str) -> str:
+        candidates = (f"{name}-{number}" if number > 1 else name for number in range(1, len(self.projects) + 2))
+        return next(candidate for candidate in candidates if not self.named(candidate))
+
+    def create(self, name: str, *, explicit: bool, marks: Iterable[str] = ()) -> str:
+        body = _blank(make_id("p", os.urandom(16).hex())[:12], name, time.time())
+        if any(body["scope"] == record["scope"] for project in self.projects for record in project.records):
+            body["scope"] = body["id"]  # a renamed project still answers to it
+        self._save(body | {"explicit": explicit, "marks": sorted(marks)})
+        return str(body["id"])
+
+    def revise(self, project: Project, **changes: object) -> None:
+        for record in project.records:
+            self._save(record | changes | {"revision": record["revision"] + 1})
+
+    def rename(self, project: Project, name: str, into: Project | None = None) -> None:
+        records = project.records + (into.records if into else ())
+        count = max(record.get("renamed", 0) for record in records) + 1
+        self.revise(project, name=name, renamed=count, merged=[record["id"] for record in records])
+
+    def _save(self, body: Json) -> None:
+        # Twice, so that one damaged line does not cost a project its name.
+        self._store.add(*[Record("project", body["id"], body)] * 2)
+
+
+def _blank(identifier: str, name: str, created: float) -> Json:
+    body = {"id": identifier, "name": name, "scope": fold_name(name), "created": created, "revision": 0}
+    return body | {"explicit": True} | {field: [] for field in _GROWING}

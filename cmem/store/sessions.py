@@ -1,0 +1,170 @@
+"""Appending to a session: each turn once, with its number, and never one that a tombstone names.
+
+state/ remembers each session's file and its last few turns, so that turn 5,000 costs what turn 5 did.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from cmem import disk
+from cmem.model import Draft, Json, Source, Summary, Turn, make_id
+from cmem.store import bodies
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.store.seal import Record
+
+CHAT = "chat"
+_REMEMBERED = 24
+
+
+class Written(NamedTuple):
+    new: list[str]  # ids of turns that the session did not have
+    withheld: int  # turns that a tombstone kept out
+
+
+def session_id(source: Source, scope: str = "") -> str:
+    return make_id("s", source.agent, scope, source.id)
+
+
+def turn_id(source: Source, draft: Draft, scope: str = "") -> str:
+    return make_id("t", source.agent, scope, draft.origin)
+
+
+def revision_of(draft: Draft) -> int:
+    """Grows with the turn, on any machine, so a turn never loses to its own prefix."""
+    done = sum(1 + (action.status is not None) for action in draft.actions)
+    return draft.revision or len(draft.prompt) + len(draft.reply) + done
+
+
+def local_state(home: Home, session: str) -> Json:
+    return disk.read_state(home.folders.state / "sessions" / session)
+
+
+def owner(home: Home, session: str) -> ProjectStore | None:
+    """The project that already holds a session."""
+    if project := home.project_with_id(local_state(home, session).get("project", "")):
+        return project
+    if not home.store.exists():
+        return None
+    tags = home.keys.tags(session)
+    for identifier in home.store.project_ids():
+        if any(name.startswith(tags) for name in disk.names_in(home.store.root / identifier / "sessions")):
+            return home.project_with_id(identifier)
+    return None
+
+
+def as_left(project: ProjectStore, session: str) -> bool:
+    """False if the store may have lost what was written, as after a restore; the transcript is then read again."""
+    state = local_state(project.home, session)
+    return state.get("project") in project.ids and (not state["file"] or project.store.as_left(state["file"]))
+
+
+def scope_for(project: ProjectStore, source: Source) -> str:
+    """A chat file's labels count only within a project, under whichever of its names they first arrived."""
+    if source.agent != CHAT:
+        return ""
+    scopes: list[str] = [record["scope"] for record in project.identity.records]
+    used = (scope for scope in scopes[1:] if owner(project.home, session_id(source, scope)))
+    return next(used, scopes[0] if scopes else project.name)
+
+
+class SessionWriter:
+    def __init__(self, project: ProjectStore, session: str, scope: str = "") -> None:
+        self.project = project
+        self.session = session
+        self._scope = scope
+        self._state: Json = {}
+        self._known: dict[str, list[int]] = {}  # an id, to its number and revision
+        self._complete = False
+        self._position = 0  # the number of the last draft seen
+
+    def _load(self, first: str | None) -> None:
+        state = local_state(self.project.home, self.session)
+        if self._complete and state == self._state:
+            return
+        self._state, self._known, self._complete = state, dict(state.get("last", {})), False
+        if not as_left(self.project, self.session):
+            self._state = {"project": self.project.id, "file": {}, "count": 0}
+        elif first is None or first in self._known:
+            return
+        self._known, self._complete = {}, True
+        for record in self.project.session_records(self.session):
+            body = record.body
+            entry = [body.get("number", 0), body.get("revision", 0)]
+            self._known[body["id"]] = max(self._known.get(body["id"], entry), entry, key=lambda pair: pair[1])
+            self._state["count"] = max(self._state["count"], entry[0])
+
+    def add(
+        self, source: Source, drafts: Sequence[Draft], prepare: Callable[[Draft], Draft | None], *, dry: bool = False
+    ) -> Written:
+        """Store consecutive turns. `prepare` redacts one, or returns None to leave it out."""
+        new, withheld, records, last = [], 0, [], {}
+        with self.project.store.lock():
+            tombstones = self.project.reread_tombstones()
+            self._load(turn_id(source, drafts[0], self._scope))
+            for draft in drafts:
+                identifier, revision = turn_id(source, draft, self._scope), revision_of(draft)
+                number, stored = self._known.get(identifier, (0, -1))
+                dead = self.session in tombstones or identifier in tombstones
+                compaction = make_id("c", self.session, identifier)
+                compacted = len(draft.compaction) > self._known.get(compaction, (0, 0))[1]
+                ready = prepare(draft) if not dead and (revision > stored or compacted) else None
+                following = max(self._position, self._state["count"] if ready else 0) + 1
+                self._position = number = number or draft.number or following
+                withheld += dead
+                if ready and revision > stored:
+                    new += [identifier] * (stored < 0)
+                    records.append(self._turn(identifier, number, revision, source, ready))
+                    self._state["count"] = max(self._state["count"], number)
+                if ready and compacted:
+                    body = {"id": compaction, "session": self.session, "from": [identifier], "text": ready.compaction}
+                    records.append(Record("compaction", self.project.id, body | {"revision": len(draft.compaction)}))
+                    self._known[compaction] = [0, len(draft.compaction)]
+                self._known[identifier] = [number, max(stored, revision) if ready else stored]
+                last |= {name: self._known[name] for name in (identifier, compaction) if name in self._known}
+            if not dry:
+                self._commit([record for record in records if not tombstones.kills(record)], last)
+        return Written(new, withheld)
+
+    def _turn(self, identifier: str, number: int, revision: int, source: Source, draft: Draft) -> Record:
+        turn = Turn(
+            id=identifier,
+            session=self.session,
+            number=number,
+            time=draft.time,
+            prompt=draft.prompt,
+            reply=draft.reply,
+            actions=draft.actions,
+            branch=draft.branch,
+            headless=draft.headless,
+            agent=source.agent,
+            source=source.id,
+            started=source.started,
+            origin=draft.origin,
+            revision=revision,
+        )
+        return Record("turn", self.project.id, bodies.turn_body(turn))
+
+    def add_summary(self, summary: Summary, source: Source | None = None) -> None:
+        """With `source`, the summary can stand for a session whose turns are gone."""
+        # As known when the turns were read, so that a `forget` since then still kills it.
+        body = bodies.summary_body(summary, self.project.tombstones.touching(self.session))
+        if source:
+            body |= {"agent": source.agent, "source": source.id, "started": source.started}
+        record = Record("summary", self.project.id, body)
+        with self.project.store.lock():
+            self._load(body["id"])
+            if body["id"] not in self._known and not self.project.reread_tombstones().kills(record):
+                self._commit([record], {})
+                self._known[body["id"]] = [0, 0]
+
+    def _commit(self, records: list[Record], last: dict[str, list[int]]) -> None:
+        state = self._state
+        if records:
+            state["file"] = self.project.store.append(records, state["file"])
+        older = {name: entry for name, entry in state.get("last", {}).items() if name not in last}
+        state["last"] = dict(list((older | last).items())[-_REMEMBERED:])
+        if state["count"] or records:
+            with suppress(OSError):  # without it, the next writer reads the session's files
+                disk.write_state(self.project.home.folders.state / "sessions" / self.session, state)

@@ -1,0 +1,120 @@
+"""Tombstones: they hold ids only, apply across projects, beat every revision and are never removed.
+
+One that cannot reach the store yet waits in state/, where it already counts.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from cmem import disk
+from cmem.errors import CmemError
+from cmem.model import Json, make_id
+from cmem.store.cache import Cache
+from cmem.store.files import TOMBSTONES, Fault, Store, line_id
+from cmem.store.fold import fold
+from cmem.store.seal import Record
+
+FORGET, PRIVATE, PRUNE = "forget", "private", "prune"
+_SEARCHES_BEFORE_SET = 16
+
+
+def make(reason: str, ids: Iterable[str], touches: Iterable[str] = (), project: str = "") -> Record:
+    """`touches` names sessions that lose only some turns: what was written about them may quote those."""
+    names = sorted(set(ids))
+    body = {"id": make_id("x", reason, *names), "reason": reason, "ids": names, "touches": sorted(set(touches))}
+    return Record("tombstone", project, body)
+
+
+def wait(state: Path, tombstone: Record) -> None:
+    disk.write_state(state / "withheld" / tombstone.body["id"], tombstone.body, durable=True)
+
+
+def deliver(state: Path, store: Store) -> None:
+    """Move the waiting tombstones into the store."""
+    if waiting := _waiting(state):
+        store.add(*waiting)
+        for record in waiting:
+            disk.remove(state / "withheld" / record.body["id"])
+
+
+def _waiting(state: Path) -> list[Record]:
+    bodies = (disk.read_state(state / "withheld" / name) for name in disk.names_in(state / "withheld"))
+    return [Record("tombstone", "", body) for body in bodies if body]
+
+
+def _add(value: Json, record: Record) -> None:
+    body = record.body
+    if body["id"] in value.setdefault("seen", {}):
+        return
+    value["seen"][body["id"]] = 1
+    value.setdefault(PRUNE if body["reason"] == PRUNE else FORGET, []).append(" ".join(body["ids"]))
+    for session in body["touches"]:
+        value.setdefault("touched", {}).setdefault(session, []).append(body["id"])
+
+
+class _Ids:
+    """A hook asks about two or three ids, and should not pay for a set of 100,000."""
+
+    def __init__(self, chunks: list[str]) -> None:
+        self._text = " ".join(chunks)
+        self._searches = 0
+        self._set: set[str] | None = None
+
+    def __contains__(self, identifier: object) -> bool:
+        if self._set is None:
+            self._searches += 1
+            if self._searches < _SEARCHES_BEFORE_SET:
+                return f" {identifier} " in f" {self._text} " and bool(identifier)
+            self._set = set(self._text.split())
+        return identifier in self._set
+
+
+class Tombstones:
+    def __init__(self, stores: Sequence[Store], cache: Cache, state: Path) -> None:
+        waiting = _waiting(state)  # before the store, as they move from here to there
+        values, faults = [], []
+        for store in stores:
+            value, more = fold(store, [TOMBSTONES], _add, cache, "tombstones")
+            values.append(value)
+            faults += more
+        for record in waiting:
+            _add(values[0], record)
+        self.forgotten = _Ids([chunk for value in values for chunk in value.get(FORGET, ())])
+        self.pruned = _Ids([chunk for value in values for chunk in value.get(PRUNE, ())])
+        self._touched = [value.get("touched", {}) for value in values]
+        self.version = make_id("", *sorted({name for value in values for name in value.get("seen", ())}))
+        self.faults: list[tuple[str, Fault]] = [pair for pair in faults if pair[1].id not in self.forgotten]
+
+    def __contains__(self, identifier: object) -> bool:
+        return identifier in self.forgotten or identifier in self.pruned
+
+    def touching(self, session: str) -> list[str]:
+        return sorted({name for touched in self._touched for name in touched.get(session, ())})
+
+    def kills(self, record: Record) -> bool:
+        body = record.body
+        if record.kind == "tombstone":
+            return False
+        if body.get("id") in self or body.get("session") in self:
+            return True
+        if record.kind == "note":
+            return body["version"] in self
+        if record.kind in ("summary", "compaction") and set(self.touching(body["session"])) - set(
+            body.get("after", ())
+        ):
+            return True
+        if record.kind in ("use", "verdict") and record.project in self:
+            return True
+        return any(turn in self.forgotten for turn in body.get("from", ()))
+
+    def erase(self, store: Store, name: str) -> None:
+        """Rewrite a file without what is tombstoned."""
+        store.rewrite(name, lambda line, record: self.kills(record) if record else line_id(line) in self)
+
+    def erase_if_possible(self, store: Store, name: str) -> None:
+        """For readers, which skip such records anyway and must work on a locked or read-only store."""
+        if os.access(store.root, os.W_OK):
+            with suppress(OSError, CmemError):
+                self.erase(store, name)

@@ -1,0 +1,35 @@
+"""Uses. Each device keeps its own count for a memory, so counts add up across machines and survive repeats."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from cmem.model import Json, short
+from cmem.store.fold import fold
+from cmem.store.project import ProjectStore
+from cmem.store.seal import Record
+
+
+def _add(value: Json, record: Record) -> None:
+    counts = value.setdefault(f"{record.project} {record.body['device']}", {})
+    for identifier, count in record.body["counts"].items():
+        counts[identifier] = max(count, counts.get(identifier, 0))
+
+
+def _by_device(project: ProjectStore) -> Json:
+    return fold(project.store, [f"{name}/uses" for name in project.ids], _add, project.sealed, "uses")[0]
+
+
+def read(project: ProjectStore) -> Counter[str]:
+    """By short id."""
+    total: Counter[str] = Counter()
+    for counts in _by_device(project).values():
+        total.update(counts)
+    return total
+
+
+def count(project: ProjectStore, ids: Iterable[str]) -> None:
+    device = project.home.device
+    with project.store.lock():
+        own = _by_device(project).get(f"{project.id} {device}", {})
+        if counts := {short(identifier): own.get(short(identifier), 0) + 1 for identifier in ids}:
+            project.store.add(Record("use", project.id, {"device": device, "counts": counts}))
