@@ -59,6 +59,7 @@ class Source(NamedTuple):
     folder: str = ""
     started: float = 0.0  # of this session itself: later for a fork than for its parent
     project: str = ""  # where the file names a project instead of a folder
+    original_agent: str = ""  # where another tool recorded the session: the agent whose id `id` is
 
 
 class Draft(NamedTuple):

@@ -1,0 +1,174 @@
+"""The `cmem` field that `export` adds to chat lines, so that they import whole. Other readers can ignore it.
+
+Notes and kept summaries are lines with the role `system`.
+"""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from cmem.model import (
+    DONE,
+    FACT_KINDS,
+    NOTE_TYPES,
+    TURN_TYPES,
+    Action,
+    Draft,
+    Fact,
+    Found,
+    Json,
+    Note,
+    Source,
+    Summary,
+    Turn,
+)
+from cmem.times import iso
+
+AGENT = "chat"
+_LARGEST = 2**37  # as seconds, it is a year that can still be written
+_T = TypeVar("_T")
+
+
+def messages(turn: Turn, project_name: str, compaction: str = "") -> list[Json]:
+    """A turn's lines: the prompt, then the reply if there is one."""
+    owner = {"project": project_name, "agent": turn.agent or AGENT}
+    extra = {
+        "origin": turn.origin,
+        "number": turn.number,
+        "revision": turn.revision,
+        "time": turn.time,
+        "started": turn.started,
+        "branch": turn.branch,
+        "headless": turn.headless,
+        "actions": [action._asdict() for action in turn.actions],
+        "compaction": compaction,
+    }
+    common = {"session": turn.source, "timestamp": iso(turn.time)}
+    told = {name: value for name, value in extra.items() if value}
+    prompt = {"role": "user", "content": turn.prompt, **common, "cmem": owner | told}
+    return [prompt, {"role": "assistant", "content": turn.reply, **common, "cmem": owner}] if turn.reply else [prompt]
+
+
+def note_line(note: Note, project_name: str) -> Json:
+    fields = {name: value for name, value in note._asdict().items() if name != "body"}
+    extra = {"project": project_name, "note": fields}
+    return {"role": "system", "content": note.body, "timestamp": iso(note.time), "cmem": extra}
+
+
+def summary_line(summary: Summary, source: Source, project_name: str) -> Json:
+    fields = {
+        **summary._asdict(),
+        "facts": [fact._asdict() for fact in summary.facts],
+        "titles": dict(summary.titles),
+    }
+    extra = {"project": project_name, "agent": source.agent, "source": source.id, "started": source.started}
+    return {
+        "role": "system",
+        "content": "\n".join([summary.topic, *(f"{f.kind}: {f.text}" for f in summary.facts if f.kind != DONE)]),
+        "session": source.id,
+        "timestamp": iso(source.started),
+        "cmem": {**extra, "summary": fields},
+    }
+
+
+def restored(source: Source, draft: Draft, extra: Json) -> Found:
+    """A turn as it was exported. Raises ValueError if `extra` is damaged."""
+    if not extra:
+        return Found(source, draft)
+    actions = tuple(
+        Action(_get(each, "kind", "tool"), _get(each, "target", ""), _status(each), _get(each, "excerpt", ""))
+        for each in _list(extra, "actions", Json())
+    )
+    time = _get(extra, "time", draft.time)
+    draft = draft._replace(
+        origin=_get(extra, "origin", "") or draft.origin,
+        time=time if abs(time - draft.time) < 0.002 else draft.time,  # the timestamp is the one that people edit
+        actions=actions,
+        branch=_get(extra, "branch", ""),
+        headless=_get(extra, "headless", False),
+        compaction=_get(extra, "compaction", ""),
+        number=_get(extra, "number", 0),
+        revision=_get(extra, "revision", 0),
+    )
+    return Found(_source(extra, source), draft)
+
+
+def kept(content: str, extra: Json) -> Iterator[Found]:
+    """The note or summary in a system line, if it holds one. Raises ValueError if that is damaged."""
+    source = _source(extra, Source(AGENT, _get(extra, "source", "")))
+    fields: Json
+    if fields := _get(extra, "note", {}):
+        note = Note(
+            _get(fields, "id", ""),
+            _get(fields, "name", ""),
+            _get(fields, "description", ""),
+            content,
+            _one_of(_get(fields, "type", "project"), NOTE_TYPES),
+            _get(fields, "time", 0.0),
+            _get(fields, "pinned", False),
+            _get(fields, "by_agent", False),
+            _get(fields, "is_global", False),
+        )
+        yield Found(source, note)
+    elif fields := _get(extra, "summary", {}):
+        yield Found(source, _summary(fields))
+
+
+def _source(extra: Json, plain: Source) -> Source:
+    agent, started = _get(extra, "agent", "") or AGENT, _get(extra, "started", plain.started)
+    return Source(agent, plain.id, started=started, project=_get(extra, "project", ""))
+
+
+def _summary(fields: Json) -> Summary:
+    facts = tuple(
+        Fact(
+            _one_of(_get(each, "kind", ""), (*FACT_KINDS, DONE)),
+            _get(each, "text", ""),
+            _get(each, "turn", ""),
+            _get(each, "session", ""),
+            _get(each, "time", 0.0),
+            _get(each, "branch", ""),
+            _get(each, "headless", False),
+            tuple(_list(each, "files", "")),
+            _get(each, "weight", 1.0),
+            tuple(_list(each, "keys", "")),
+        )
+        for each in _list(fields, "facts", Json())
+    )
+    pairs: Json = _get(fields, "titles", {})
+    titles = {}
+    for turn in pairs:
+        title, kind = _list(pairs, turn, "")
+        titles[turn] = (title, _one_of(kind, TURN_TYPES))
+    session, topic, turns = _get(fields, "session", ""), _get(fields, "topic", ""), _list(fields, "turns", "")
+    return Summary(session, topic, facts, tuple(turns), titles, _get(fields, "author", "local"))
+
+
+def _status(action: Json) -> int | None:
+    return None if action.get("status") is None else _get(action, "status", 0)
+
+
+def _get(fields: Json, name: str, default: _T) -> _T:
+    """A field of the default's type. The file may have been edited, and what it holds goes into the store."""
+    value = fields.get(name)
+    return default if value is None else _like(value, default)
+
+
+def _list(fields: Json, name: str, example: _T) -> list[_T]:
+    values: list[Any] = _get(fields, name, [])
+    return [_like(value, example) for value in values]
+
+
+def _like(value: Any, example: _T) -> _T:
+    if type(example) in (int, float) and type(value) in (int, float):
+        if not abs(value) < _LARGEST:  # NaN fails too
+            raise ValueError
+        value = type(example)(value)  # type: ignore[call-arg]
+    if not isinstance(value, type(example)):
+        raise ValueError
+    return value
+
+
+def _one_of(value: str, allowed: tuple[str, ...]) -> str:
+    if value not in allowed:
+        raise ValueError
+    return value

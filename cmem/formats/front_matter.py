@@ -1,0 +1,130 @@
+"""A note as text: YAML front matter, then the body. The same text is exported, imported and edited."""
+
+import re
+from collections.abc import Mapping
+
+import yaml
+
+from cmem.errors import CmemError
+from cmem.model import NOTE_TYPES, Note
+from cmem.text import clean, one_line
+
+LONGEST_DESCRIPTION = 200
+_LONGEST_HEADER = 16_000
+_KNOWN = r"(?i)\s*[\"']?(?:name|title|description|type|metadata)[\"']?\s*[:：]"
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def note_to_text(note: Note, metadata: Mapping[str, object] | None = None) -> str:
+    fields: dict[str, object] = {"name": one_line(note.name), "description": one_line(note.description)}
+    fields |= {"type": note.type, "pinned": note.pinned, **({"metadata": dict(metadata)} if metadata else {})}
+    header = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1 << 20)
+    return f"---\n{header}---\n\n{clean(note.body)}\n"
+
+
+def note_from_text(text: str, base_note: Note) -> Note:
+    """The note after an edit. What the text leaves out stays as it was."""
+    fields, body = split(text)
+    kind, pinned = fields.get("type", base_note.type).lower(), fields.get("pinned", str(base_note.pinned)).lower()
+    if kind not in NOTE_TYPES:
+        raise CmemError("the note's type is unknown", f"choose one of {', '.join(NOTE_TYPES)}")
+    if pinned not in _FLAGS:
+        raise CmemError("the note's `pinned` is neither true nor false", "write `pinned: true` or `pinned: false`")
+    if not body:
+        raise CmemError("the note is empty, so it was left as it was", "`cmem forget` deletes a note")
+    description = one_line(fields.get("description", base_note.description))
+    # The brief shows the description: one that only quoted the old body must not outlive it.
+    quoted = description == base_note.description and one_line(base_note.body).startswith(description.rstrip(".…"))
+    if quoted and body != base_note.body.strip():
+        description = describe(body)
+    name = one_line(fields.get("name", base_note.name))
+    return base_note._replace(name=name, description=description, body=body, type=kind, pinned=_FLAGS[pinned])
+
+
+def describe(body: str) -> str:
+    """A line that stands for a body: its beginning, without headings and list markers."""
+    lines = [line for line in body[:4000].splitlines() if line.strip() and not line.lstrip().startswith("```")]
+    lines = [line for line in lines if not re.match(r"#+ ", line)] or [line.lstrip("# ") for line in lines]
+    text = ""
+    for line in lines:
+        item = re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line)
+        text += ("; " if item != line and text and text[-1] not in ".:!?;。：" else " " if text else "") + item.strip()
+    return shorten(one_line(text), LONGEST_DESCRIPTION)
+
+
+def shorten(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    head = text[: length - 1]
+    return (head.rpartition(" ")[0] if " " in head[length // 2 :] else head).rstrip(" ,;:") + "…"
+
+
+def flag(value: str | None) -> bool:
+    return _FLAGS.get((value or "").lower(), False)
+
+
+def split(text: str) -> tuple[dict[str, str], str]:
+    """The front matter's fields, with lower-case keys and those under `metadata` among them, and the body."""
+    lines = clean(text).strip().split("\n")
+    opened = _is_fence(lines[0])
+    if not opened and not re.match(_KNOWN, lines[0]):
+        return {}, "\n".join(lines)
+    rest = lines[opened:]
+    end = next((at for at, line in enumerate(rest) if _is_fence(line) or line.rstrip() == "..."), None)
+    if end is not None and _is_header(rest[:end]):
+        header, body = rest[:end], rest[end + 1 :]
+    else:  # never closed: it lasts as long as the lines look like fields
+        end = next(
+            (at for at, line in enumerate(rest) if not re.match(rf"{_KNOWN}|\s*[a-z_]+:\s|\s+\S", line)), len(rest)
+        )
+        header, body = rest[:end], rest[end:]
+    fields = _parse("\n".join(header))
+    if not (fields.keys() & {"name", "description"} or (opened and (fields or not header))):
+        return {}, "\n".join(lines)
+    return fields, "\n".join(body).strip("\n").rstrip()
+
+
+def _is_fence(line: str) -> bool:
+    return bool(re.fullmatch(r"(?:-{3,}|—)\s*", line))
+
+
+def _is_header(lines: list[str]) -> bool:
+    """False if a rule in the body was taken for the closing fence: prose then follows a blank line."""
+    starts = (line for before, line in zip(["", *lines], lines, strict=False) if line.strip() and not before.strip())
+    return all(re.match(r"\s|#|[\w\"' -]{1,30}[:：]|\{", line) for line in starts)
+
+
+def _parse(header: str) -> dict[str, str]:
+    # Composing builds no objects and expands no alias, and two levels are all that is walked.
+    try:
+        root = yaml.compose(header, yaml.SafeLoader) if len(header) <= _LONGEST_HEADER else None
+    except (yaml.YAMLError, RecursionError):
+        root = None
+    if not isinstance(root, yaml.MappingNode):
+        return _parse_lines(header)
+    top = {key.value.strip().lower(): value for key, value in root.value if isinstance(key, yaml.ScalarNode)}
+    metadata = top.get("metadata")
+    inner = metadata.value if isinstance(metadata, yaml.MappingNode) else []
+    nodes = {key.value.strip().lower(): value for key, value in inner if isinstance(key, yaml.ScalarNode)} | top
+    fields = {}
+    for key, node in nodes.items():
+        if isinstance(node, yaml.ScalarNode):
+            tail = header[node.end_mark.index :].partition("\n")[0]
+            # In `description: broke in PR #12` the writer meant no comment.
+            fields[key] = (node.value + (tail if not node.style and re.match(r" +#\S", tail) else "")).strip()
+        elif key in ("name", "description"):  # `name: [WIP]` is a list by accident
+            fields[key] = header[node.start_mark.index : node.end_mark.index].strip()
+    return {key: value for key, value in fields.items() if value and value not in ("~", "null")}
+
+
+def _parse_lines(header: str) -> dict[str, str]:
+    """For front matter that is not YAML, most often because a value has a colon in it."""
+    fields: dict[str, str] = {}
+    key = ""
+    for line in header.split("\n"):
+        if match := re.match(r"\s*([A-Za-z_]+)\s*[:：]\s*(.*)", line):
+            key = match[1].lower()
+            fields.setdefault(key, "" if match[2].strip() in (">", ">-", "|", "|-") else match[2].strip())
+        elif key and line.strip() and not line.startswith("#"):
+            fields[key] = f"{fields[key]} {line.strip()}".strip()
+    return {key: re.sub(r"^([\"'“‘])(.*)[\"'”’]$", r"\2", value) for key, value in fields.items() if value}
