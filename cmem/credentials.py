@@ -26,7 +26,7 @@ PREFIXED = {
     "databricks": ("dapi", "[a-f0-9]{32,}"),
     "digitalocean": ("dop_v1_ doo_v1_ dor_v1_", "[a-f0-9]{40,}"),
     "docker": ("dckr_", rf"[po]at_{_URL64}{{20,}}"),
-    "doppler": ("dp.st. dp.pt. dp.sa.", r"[\w.-]{40,}"),
+    "doppler": ("dp.st. dp.pt. dp.sa.", r"[\w.-]{39,}\w"),
     "github": ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}"),
     "gitlab": ("glpat- glptt- glrt- gldt-", r"[\w.-]{19,}[\w-]"),
     "google": ("AIza GOCSPX- ya29. 1//0", r"[\w.-]{24,}[\w-]"),
@@ -56,7 +56,7 @@ PREFIXED = {
 }
 _PREFIXES = [(prefix, kind, rest) for kind, (prefixes, rest) in PREFIXED.items() for prefix in prefixes.split()]
 
-_QUOTED = r"""\\?(?P<quote>["'`“])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”])){0,%s}+)"""
+_QUOTED = r"""\\?(?P<quote>["'`“])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”]))*+)"""
 _ARGUMENT = r"""["']?(?P<s>(?<=")[^"\n]{1,200}|(?<=')[^'\n]{1,200}|[^\s"'`-][^\s"'`]*)"""
 _SAME_LINE = r"\b[^\n|;]{0,200}?"
 
@@ -75,7 +75,8 @@ PLACED = (
     (
         "authorization",
         ("authorization",),
-        r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}(?:basic|bearer|token|bot|api-?key) +(?P<s>[\w.~+/=|-]{6,})""",
+        r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}"""
+        r"""(?:basic|bearer|token|bot|api-?key) +(?P<s>[\w.~+/=|-]{5,}[\w/+=-])""",
     ),
     ("authorization", ("bearer ",), r"(?i)\bbearer (?=[\w.~+/-]{0,40}\d)(?P<s>[\w.~+/=|-]{16,})"),
     ("cookie", ("cookie:",), r"""(?i)cookie: ?[\w.-]{1,64}=(?P<s>[^\n"'`]{8,})"""),
@@ -84,31 +85,47 @@ PLACED = (
     ("command", ("sshpass", "docker login"), rf"\b(?:sshpass|docker login){_SAME_LINE} -p {_ARGUMENT}"),
     ("command", ("redis-cli",), rf"\bredis-cli{_SAME_LINE} -a {_ARGUMENT}"),
     ("netrc", ("machine ",), r"\bmachine \S{1,200}\s{1,20}login \S{1,200}\s{1,20}password (?P<s>\S+)"),
-    ("sql", ("identified by", "password '"), r"(?:(?i:identified by|with password)|PASSWORD) '(?P<s>[^'\n]{1,200})'"),
-    ("password hash", ("$2", "$argon2", "$6$"), r"(?P<s>\$(?:2[aby]|argon2i?d?|6)\$[\w$./+=,]{40,})"),
+    (
+        "sql",
+        ("identified by", "password '"),
+        r"(?i)\b(?:user|role|grant) [^\n;]{1,120}? (?:identified by|password) '(?P<s>[^'\n]{1,200})'",
+    ),
+    (
+        "password hash",
+        ("$2", "$argon2", "$6$"),
+        r"(?P<s>\$(?:2[aby]|argon2i?d?|6)\$(?:\d\d\$[\w./]{53}|[\w$./+=,]{40,}))",
+    ),
 )
 
 _PASSWORD = "pass(?:word|wd|phrase)?|pwd|senha|密码|口令"
-_NAME_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "senha", "chave", "密", "令")
+_PASSWORD_CUES = ("passw", "passph", "senha", "密", "口令", "令牌")
+_OTHER_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "chave")
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _NAMED = (
     rf"(?i)(?P<word>(?P<password>{_PASSWORD})|secret|token|key|auth|credentials?|sig(?:nature)?|chave|密钥|令牌)"
     r"(?:_?(?:base|id|hex|b64|base64|prod|dev|test|live|old|new|\d{1,2}))?(?![a-z_])"
     r"""(?P<sign>[\\"'`*\]]{0,3}(?:: ?(?:str|string|&str))?[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:)|：)\*{0,2}[ \t]{0,40}"""
-    r"""|>|["'], ?(?=["'])|"\s{1,9}value="|(?: (?:for|of|to|d[oa]) [^\n:=]{1,40}?)? (?:is|was|to|é):? | ?[是为][:：]? ?| )"""
+    r"""|>|["'], ?(?=["'])|"?\s{1,40}value(?:=|: )|"""
+    r"""(?: (?:for|of|to|d[oa]) [^\n:=]{1,40}?)? (?:is|was|to|é):? | ?[是为][:：]? ?| )"""
 )
 _CREDENTIAL = r"(?i)(?:secret|(?:api|access|private|signing|encryption|master|license|account|auth)[_. -]?key|token)$"
 _PLACEHOLDER = (
-    r"(?i:\[redacted|[<{(\[]|\$[{(]|%[(s]|\$[a-z_]+$|%\w+%$|your[_ -]|.*(?:\.\.\.|…|\*\*\*|xxxx)"
+    r"(?i:\[redacted|[<{(\[]|\$[{(]|%[(s]|\$[a-z_]+$|%\w+%$|your[_ -]|.*(?:\.\.\.|…|\*\*\*|xxxx)|x+$"
     r"|(?:true|false|null|none|nil|undefined|yes|no|on|off|required|optional|str|string|bytes|int|bool|any|text)$)"
     r"|\$[A-Z_][A-Z0-9_]*\b"
 )
-_CODE = r"[&*!@]?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[]|[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]+)+!?$|~?\.{0,2}/[a-z.]"
+_CODE = (
+    r"[&*!@]?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[]"  # a call or an index
+    r"|[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?$|[a-z_]+(?:\.[a-z_]+)+\.\w+$"  # an attribute
+    r"|(?:~|\.\.?)/|/[a-z._-]{2,}(?:/|$)"  # a path
+)
+_LOOKUP = r"(?:os|process|import|env|self|this|settings|config|secrets)\.\w|[\w.]+\($|(?:~|\.\.?)/|/[a-z._-]{2,}(?:/|$)"
 _PROBE = 200
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """The spans may overlap."""
-    lower = text.lower()
+    lower = text.replace("İ", "I").lower()  # the one letter that grows, which would shift the places
     long_words = " ".join(word for word in text.split() if len(word) >= 15)
     if long_words:
         yield from _prefixed(text, long_words)
@@ -121,8 +138,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
             for match in re.finditer(pattern, text, re.ASCII):
                 if not _is_placeholder(match["s"]):
                     yield *match.span("s"), kind
-    if any(cue in lower for cue in _NAME_CUES):
-        yield from _named(text)
+    yield from _named(text, _names(text, lower, any(map(str.isdigit, long_words))))
 
 
 def _prefixed(text: str, long_words: str) -> Iterator[Secret]:
@@ -144,7 +160,7 @@ def _key_blocks(text: str) -> Iterator[Secret]:
 
 def _random(text: str) -> Iterator[Secret]:
     """Long strings that look drawn by lot, except checksums, public keys and the paths of URLs."""
-    for match in re.finditer(r"(?<![\w+/-])[\w+/-]{32,}+={0,2}", text, re.ASCII):
+    for match in re.finditer(r"(?:(?<![\w+/-])(?!(?<=\\)[nrt])|(?<=\\[nrt]))[\w+/-]{32,}+={0,2}", text, re.ASCII):
         word, before = match[0], text[max(match.start() - 100, 0) : match.start()]
         if not _looks_random(word[:_PROBE]) or word.startswith(("sha1-", "sha256-", "sha384-", "sha512-", "AAAA")):
             continue
@@ -167,10 +183,10 @@ def _looks_random(word: str) -> bool:
     )
 
 
-def _named(text: str) -> Iterator[Secret]:
+def _named(text: str, names: Iterator[re.Match[str]]) -> Iterator[Secret]:
     """Values given to a name such as `password`, in a settings file, code, a flag, a query string or a sentence."""
     position = 0
-    for match in re.finditer(_NAMED, text, re.ASCII):
+    for match in names:
         if match.start() < position:
             continue
         sign = match["sign"]
@@ -181,18 +197,37 @@ def _named(text: str) -> Iterator[Secret]:
         if sign == ">" and not before.removesuffix(stem).endswith("<"):
             continue
         start, end, quoted = _value(text, match.end(), stem + match["word"], sign, _PROBE)
-        if end - start >= 3 and _is_secret(text[start:end], stem, match, quoted, before, text[end : end + 1]):
+        if end - start < 3 or text.startswith(("...", "…"), end):
+            continue
+        if _is_secret(text[start:end], stem, match, quoted, before, text[end : end + 1]):
             start, position, _ = _value(text, match.end(), stem + match["word"], sign, None)
             yield start, position, "named"
 
 
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+def _names(text: str, lower: str, has_long_words: bool) -> Iterator[re.Match[str]]:
+    """Words like `key` are common in prose, so the pattern is tried only near a sign or when a value could follow."""
+    places = set()
+    for cue in _PASSWORD_CUES + _OTHER_CUES:
+        place = lower.find(cue)
+        while place >= 0:
+            near = lower[place : place + 24]
+            if (
+                cue in _PASSWORD_CUES
+                or has_long_words
+                or any(sign in near for sign in "=:：>\"'")
+                or "--" in lower[max(place - 40, 0) : place]
+            ):
+                places.add(place)
+            place = lower.find(cue, place + 1)
+    if places:
+        pattern = re.compile(_NAMED, re.ASCII)
+        yield from filter(None, (pattern.match(text, place) for place in sorted(places)))
 
 
 def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tuple[int, int, bool]:
     """The span of the value at `start`, and whether it is in quotes."""
     window = len(text) if limit is None else start + limit
-    if match := re.compile(_QUOTED % "").match(text, start, window):
+    if match := re.compile(_QUOTED).match(text, start, window):
         return *match.span("quoted"), True
     if sign == "=" and name.isupper():  # a .env line, where any character may be part of the value
         bare = r"""[^\s"'`，。；]*"""
@@ -205,7 +240,8 @@ def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tu
 def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before: str, after: str) -> bool:
     word, sign = match["word"], match["sign"]
     name = stem + word
-    if _is_placeholder(value) or (not quoted and re.match(_CODE, value, re.ASCII)):
+    variable = name.isupper() and (sign in ("=", ": ") or sign.endswith("value: "))
+    if _is_placeholder(value) or (not quoted and re.match(_LOOKUP if variable else _CODE, value, re.ASCII)):
         return False
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
     assigned = any(char in sign for char in "=:：>") or (sign == " " and stem.startswith("--"))
@@ -220,7 +256,7 @@ def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before
         strong = bool(re.search(_CREDENTIAL, before[-20:] + word)) or word in ("密钥", "令牌")
         is_id = re.fullmatch("[0-9a-f-]+", value) and not (strong or (name.isupper() and stem))
         return len(value) >= 16 and mixed and not is_id and _is_dense(value)
-    if name.isupper() and sign == "=":
+    if variable and (sign != ": " or stem):
         return not (value.isdigit() and len(value) < 6 and not match["password"])
     if value.lower() == name.lower() or re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value):  # a label, or a variable's name
         return False
@@ -230,8 +266,11 @@ def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before
         return " " not in value or (bool(match["password"]) and word.lower() not in value.lower())
     if mixed or value.isdigit():
         return not _is_term(value)
+    if stem.startswith("--") and sign == "=":
+        return True
     # A plain word is taken for a variable, unless the line looks like one from a settings file.
-    setting = sign in ("=", ": ", ">") and after in "\r\n<;&" and not re.search("(?i)pass|pwd|secret|key", value)
+    signs = ("=", ": ", ">", " = ") if name.isupper() else ("=", ": ", ">")
+    setting = sign in signs and after in "\r\n<;&" and not re.search("(?i)pass|pwd|secret|key", value)
     own_line = re.search(r"(?:^|\n)[ \t-]*$", before.removesuffix(stem))
     return setting and (sign != ": " or (bool(own_line) and not value.istitle())) and bool(match["password"] or stem)
 
