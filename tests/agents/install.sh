@@ -11,6 +11,9 @@ codex npm @openai/codex@0.177.3
 gemini npm @google/gemini-cli@0.72.0
 opencode npm opencode-ai@1.19.5
 aider pypi aider-chat==0.86.2
+copilot npm @github/copilot@1.0.102
+openclaw npm_with_forge openclaw@2026.9.6 24.16.0
+hermes pypi hermes-agent[mcp]==0.19.0
 '
 
 # An installer takes the agent's folder, the package, the command and the version, and sets $program.
@@ -23,6 +26,16 @@ from_npm() {
     chmod +x "$1/launch"
     program=$1/launch
   fi
+}
+
+# For a package that needs a newer Node than most systems have: micromamba takes one from conda-forge.
+from_npm_with_forge() {
+  micromamba create --quiet --yes --prefix "$1/node" --channel conda-forge "nodejs=$4"
+  PATH=$1/node/bin:$PATH npm install --prefix "$1" --no-audit --no-fund --loglevel error "$2"
+  program=$1/launch
+  # shellcheck disable=SC2016 # the launcher expands these
+  printf '#!/bin/sh\nPATH="%s:$PATH" exec "%s" "$@"\n' "$1/node/bin" "$1/node_modules/.bin/$3" >"$program"
+  chmod +x "$program"
 }
 
 from_pypi() {
