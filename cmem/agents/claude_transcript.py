@@ -1,0 +1,284 @@
+"""Reads Claude Code's transcripts, from 1.0 on. The format is private: unknown lines and fields are ignored.
+
+Only `user` and `assistant` lines and prompts typed mid-turn are read. What cmem injects is in none of them.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.lines import decode, json_lines
+from cmem.model import Found, Json, Report, Source, make_id
+from cmem.times import parse_time
+
+_TOOLS = {  # to the kind of action and the input that names its target
+    "bash": ("command", "command"),
+    "powershell": ("command", "command"),
+    "read": ("read", "file_path"),
+    "notebookread": ("read", "notebook_path"),
+    "write": ("change", "file_path"),
+    "edit": ("change", "file_path"),
+    "multiedit": ("change", "file_path"),
+    "notebookedit": ("change", "notebook_path"),
+}
+_SPEAKING_TOOLS = {"exitplanmode": "plan", "sendusermessage": "message"}  # their input is said to the user
+_ADDED = "system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|session-start-hook"
+_NOT_TYPED = ("<task-notification>", "<bash-notification>", "<teammate-message", "<local-command-", "<bash-std")
+_INTERRUPTED = "[Request interrupted by user"
+_REFUSED = "The user doesn't want to "
+_COMPACTED = "This session is being continued from a previous conversation"
+_STOPPED = 130  # as a shell reports Ctrl-C
+_REMEMBERED_LINES = 100_000
+
+
+def recognises(head: bytes) -> bool:
+    text = decode(head)
+
+    def has(key: str, value: str = "") -> bool:
+        return re.search(rf'"{key}"\s*:\s*{value}', text) is not None
+
+    return (
+        has("(?:parentUuid|leafUuid)")
+        or has("type", '"(?:queue-operation|file-history-snapshot|permission-mode)"')
+        or (has("type", '"(?:user|assistant)"') and has("message", r'\{[^{]*"role"'))
+    )
+
+
+def typed(text: str) -> str:
+    """What a person wrote, without what Claude Code and editors put around it. Empty if nobody did."""
+    if "<" in text:
+        text = re.sub(rf"(?s)<({_ADDED})>.*?(?:</\1>|\Z)", "", text) if _may_have_additions(text) else text
+        text = re.sub(r"</?(?:pasted_content(?: id=\"\w*\")?|user-memory-input)>", "", text)
+    text = text.strip()
+    return "" if text.startswith((*_NOT_TYPED, _INTERRUPTED)) else text
+
+
+def _may_have_additions(text: str) -> bool:
+    """They start a line. A tag in the middle of a sentence is the user's own word."""
+    return re.search(rf"(?m)^<(?:{_ADDED})>|</(?:{_ADDED})>", text) is not None
+
+
+def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    lines, source = _resume(path, cursor or {}, report)
+    reader = _Reader(path, source)
+    for offset, _, value in lines:
+        for line in value if isinstance(value, list) else (value,):
+            if isinstance(line, dict):
+                yield from reader.feed(offset, line)
+    yield from reader.close()
+
+
+def _resume(path: str, cursor: Json, report: Report) -> tuple[Iterator[tuple[int, int, Any]], Source | None]:
+    """The lines from the cursor on, or from the top if the file was cut or replaced since."""
+    offset = cursor.get("offset")
+    if isinstance(offset, int) and offset > 0:
+        trusted = False
+        lines = json_lines(path, offset, lambda fault: report(fault) if trusted else None)
+        first = next(lines, None)
+        if first and first[0] == offset and _mark(mapping(first[2])) == cursor.get("mark"):
+            trusted = True
+            return chain(iter([first]), lines), Source("claude", *cursor["source"])
+    return json_lines(path, 0, report), None
+
+
+def _mark(line: Json) -> str:
+    return make_id("", *(string(line.get(key)) for key in ("uuid", "sessionId", "timestamp")))
+
+
+def _is_human(holder: Json) -> bool:
+    return mapping(holder.get("origin")).get("kind", "human") == "human" and not holder.get("isMeta")
+
+
+def _is_copy(line: Json) -> bool:
+    """A fork marks the lines that it copies, or stamps them with the id of its own first prompt."""
+    ids = line.get("promptId"), line.get("turnPromptId")
+    return "forkedFrom" in line or (all(ids) and ids[0] != ids[1])
+
+
+def _is_headless(line: Json) -> bool:
+    entrypoint = string(line.get("entrypoint"))  # an editor's extension uses the SDK too, under its own name
+    scripted = entrypoint.startswith("sdk") or (entrypoint in ("", "cli") and line.get("promptSource") == "sdk")
+    return scripted and mapping(line.get("origin")).get("kind") != "human"
+
+
+def _tagged(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _summary(text: str) -> str:
+    """A compaction's summary, without the words that Claude Code puts around it for the model."""
+    text = typed(text)
+    if text.startswith(_COMPACTED):
+        text = text.partition("Summary:\n")[2] or text.partition("\n")[2]
+    return re.split(r"\n(?:If you need specific details from|Please continue the conversation from)", text)[0].strip()
+
+
+class _Open(NamedTuple):
+    turn: TurnBuilder
+    source: Source
+    cursor: Json
+
+
+class _Reader:
+    def __init__(self, path: str, source: Source | None) -> None:
+        self._path = path
+        self._source = source
+        self._open: _Open | None = None
+        self._command: tuple[int, Json, str] | None = None  # a /command or !command: a turn if the model answers
+        self._time = 0.0
+        self._first_time = 0.0
+        self._seen: set[str] = set()
+
+    def feed(self, offset: int, line: Json) -> Iterator[Found]:
+        kind = line.get("type")
+        if line.get("isSidechain"):  # a subagent's; the parent tells its result
+            return
+        if not self._first_time:
+            self._first_time = parse_time(line.get("timestamp")) or 0.0
+        if kind == "system":
+            self._system(line.get("subtype"))
+        elif kind == "attachment":
+            queued = mapping(line.get("attachment"))
+            if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
+                prompt = typed(text_of(queued.get("prompt"))) if _is_human(queued) else ""
+                if prompt and self._is_new(line):
+                    yield from self._switch(offset, line, prompt)
+        elif kind == "assistant" and self._is_new(line):
+            yield from self._assistant(line)
+        elif kind == "user" and self._is_new(line):
+            yield from self._user(offset, line)
+
+    def close(self) -> Iterator[Found]:
+        if self._open:
+            yield Found(self._open.source, self._open.turn.draft(), self._open.cursor)
+
+    def _is_new(self, line: Json) -> bool:
+        """Some versions write earlier lines again after a compaction."""
+        uuid = string(line.get("uuid"))
+        if len(uuid) < 32:
+            return True
+        if len(self._seen) > _REMEMBERED_LINES:
+            self._seen.clear()
+        new = uuid not in self._seen
+        self._seen.add(uuid)
+        return new
+
+    def _system(self, subtype: Any) -> None:
+        if subtype == "local_command":
+            self._command = None
+        elif subtype == "turn_duration" and self._open:
+            self._open.turn.finished = True
+
+    def _user(self, offset: int, line: Json) -> Iterator[Found]:
+        content = mapping(line.get("message")).get("content", line.get("message"))
+        blocks = [mapping(block) for block in content] if isinstance(content, list) else []
+        text = text_of(content).lstrip()
+        if results := [block for block in blocks if block.get("type") == "tool_result"]:
+            prompt = "\n".join(filter(None, [self._result(block, line) for block in results]))
+        elif line.get("isCompactSummary") or text.startswith(_COMPACTED):
+            if self._open:
+                self._open.turn.compaction = _summary(text)
+            return
+        elif line.get("isMeta"):
+            return
+        elif text.startswith(("<command-", "<bash-input>")):
+            slash = f"{_tagged(text, 'command-name')} {_tagged(text, 'command-args')}".strip()
+            self._command = (offset, line, slash or f"!{_tagged(text, 'bash-input')}")
+            return
+        else:
+            pictured = not text and any(block.get("type") in ("image", "document") for block in blocks)
+            prompt = ("[attachment]" if pictured else typed(text)) if _is_human(line) else ""
+            if not text.startswith("<bash-std"):
+                self._command = None
+            if self._open and text.startswith(_INTERRUPTED):
+                self._open.turn.finished = True
+        if prompt:
+            yield from self._switch(offset, line, prompt)
+
+    def _result(self, block: Json, line: Json) -> str:
+        """End a tool's action. Returns what the user typed in refusing it, which is a prompt like any other."""
+        if not self._open:
+            return ""
+        turn, call = self._open.turn, string(block.get("tool_use_id"))
+        if not block.get("is_error"):
+            turn.finish(call, 0)
+            for question, answer in mapping(mapping(line.get("toolUseResult")).get("answers")).items():
+                turn.say(f"{question} The user chose: {answer}")
+            return ""
+        output = text_of(block.get("content"))
+        if output.startswith((_REFUSED, _INTERRUPTED)):
+            turn.finish(call, _STOPPED)
+            return typed(output.partition("the user said:")[2].partition("\n\nNote: The user's next message")[0])
+        code = re.match(r"(?:Error: )?Exit code (\d{1,3})\b", output)
+        output = re.sub("</?tool_use_error>", "", output[code.end() :] if code else output)
+        turn.finish(call, int(code[1]) if code else 1, output)
+        return ""
+
+    def _assistant(self, line: Json) -> Iterator[Found]:
+        message = mapping(line.get("message"))
+        if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":  # Claude Code's words, no model's
+            if self._open:
+                self._open.turn.finished = True
+            return
+        if self._command:
+            yield from self._switch(*self._command)
+        if not self._open:  # the end of a turn that a fork copied without its prompt
+            return
+        turn, content = self._open.turn, message.get("content")
+        for block in content if isinstance(content, list) else (content,):
+            if mapping(block).get("type") == "tool_use":
+                _start_action(turn, mapping(block))
+                turn.finished = False
+            elif text := text_of(block):
+                turn.say(text)
+                turn.finished = message.get("stop_reason") not in ("tool_use", "pause_turn")
+
+    def _switch(self, offset: int, line: Json, prompt: str) -> Iterator[Found]:
+        if self._open:
+            self._open.turn.finished = True
+        yield from self.close()
+        self._open, self._command = self._begin(offset, line, prompt), None
+
+    def _begin(self, offset: int, line: Json, prompt: str) -> _Open:
+        stamp = parse_time(line.get("timestamp"))
+        self._time = stamp or self._time or self._first_time or Path(self._path).stat().st_mtime
+        session = string(line.get("sessionId")) or (self._source.id if self._source else Path(self._path).stem)
+        if not self._source or self._source.id != session:
+            started = self._time if self._source else min(self._first_time or self._time, self._time)
+            if _is_copy(line):
+                started = self._forked(offset)
+            self._source = Source("claude", session, string(line.get("cwd")), started)
+        origin = string(line.get("uuid"))
+        if len(origin) < 32:  # not one of Claude Code's own, so perhaps not unique
+            origin = make_id("", prompt, *((origin, str(stamp)) if origin and stamp else (session, str(offset))))
+        turn = TurnBuilder(
+            origin,
+            self._time,
+            prompt,
+            folder=self._source.folder,
+            branch=string(line.get("gitBranch")),
+            headless=_is_headless(line),
+        )
+        return _Open(turn, self._source, {"offset": offset, "mark": _mark(line), "source": list(self._source[1:4])})
+
+    def _forked(self, offset: int) -> float:
+        """When a fork began, whose copied lines bear its parent's times: at its first prompt, or after them all."""
+        latest = self._time
+        for _, _, value in json_lines(self._path, offset, lambda fault: None):
+            line = mapping(value)
+            latest = max(latest, parse_time(line.get("timestamp")) or 0.0)
+            if line.get("turnPromptId") and line.get("promptId") and not _is_copy(line):
+                return latest
+        return latest + 0.001
+
+
+def _start_action(turn: TurnBuilder, block: Json) -> None:
+    name, given = string(block.get("name")), mapping(block.get("input"))
+    kind, field = _TOOLS.get(name.lower(), ("tool", ""))
+    if name.lower() in _SPEAKING_TOOLS:
+        turn.say(string(given.get(_SPEAKING_TOOLS[name.lower()])))
+    turn.start(string(block.get("id")), kind, string(given.get(field)) if field else name)
