@@ -1,0 +1,122 @@
+"""One update of a catalog: read what changed in the store, distil it, and settle which session owns a shared turn."""
+
+import time
+from collections import Counter
+
+from cmem.model import Json, Progress, make_id
+from cmem.store.catalog import Catalog, Digest
+from cmem.store.files import Scan, describe, faults_in
+from cmem.store.project import ProjectStore
+from cmem.upkeep import digesting, standing
+
+
+class Update:
+    def __init__(self, project: ProjectStore, basis: str) -> None:
+        self.project = project
+        self.catalog = Catalog(project)
+        self.about = self.catalog.rows("about").get("catalog", {})
+        usable = self.about.get("basis") == basis
+        self.rows = self.catalog.rows("sessions") if usable else {}
+        self.marks = self.catalog.rows("files") if usable else {}
+        self.basis = basis
+        self.complete = True
+
+    def run(self, progress: Progress | None, deadline: float) -> bool:
+        """True if it found tombstoned records in the store, and erased them."""
+        listing = self.project.listing("sessions")
+        self._forget_outdated(listing)
+        changed = [name for name in listing if self.marks.get(name, {}).get("signature") != listing[name]]
+        changed.sort(key=lambda name: -listing[name][1])
+        erased = False
+        for done, name in enumerate(changed):
+            if done and time.monotonic() > deadline:
+                self.complete = False
+                break
+            erased |= self._read(Scan(self.project.store, name, listing[name], self.marks.get(name)))
+            if progress:
+                progress("summarising", done + 1, len(changed))
+        self._settle_forks()
+        self._save()
+        standing.update(self.project, self.catalog)
+        return erased
+
+    def totals(self) -> tuple[str, int, int, tuple[str, ...]]:
+        sessions = self.catalog.sessions()
+        faults = [pair for pair in faults_in(self.marks) if pair[1].id not in self.project.tombstones]
+        version = make_id("", *(session.version for session in sessions))
+        return version, len(sessions), sum(session.turns for session in sessions), tuple(describe(faults))
+
+    def _forget_outdated(self, listing: dict[str, list[int]]) -> None:
+        """Drop the sessions that more than an append has happened to, so that they are read afresh."""
+        tombstones, digests = self.project.tombstones, self.catalog.digest_names()
+        outdated = digests ^ self.rows.keys()
+        for name, mark in list(self.marks.items()):
+            now = listing.get(name)
+            if now != mark["signature"] and not (now and Scan(self.project.store, name, now, mark).continues):
+                outdated.update(self.marks.pop(name)["sessions"])
+        if self.about.get("tombstones") != tombstones.version:
+            outdated.update(
+                session
+                for session, row in self.rows.items()
+                if row["touched"] != tombstones.touching(session)
+                or any(each in tombstones for each in (session, *row["ids"].split()))
+            )
+        if outdated:
+            self.marks = {name: mark for name, mark in self.marks.items() if outdated.isdisjoint(mark["sessions"])}
+            for session in outdated:
+                self.rows.pop(session, None)
+                self.catalog.drop_digest(session)
+            self._save()
+
+    def _read(self, scan: Scan) -> bool:
+        digests: dict[str, Digest] = {}
+        dead = False
+        for record in scan:
+            if self.project.tombstones.kills(record):
+                dead = True
+                continue
+            if (session := record.body["session"]) not in digests:
+                digests[session] = self.catalog.digest(session) if session in self.rows else Digest(session)
+            digesting.add(self.project, digests[session], record)
+        for digest in digests.values():
+            digesting.distil(self.project, digest)
+            self._keep(digest)
+        earlier = self.marks[scan.name]["sessions"] if scan.continues else []
+        self.marks[scan.name] = scan.mark | {"sessions": sorted({*earlier, *digests})}
+        if dead := dead or any(fault.id in self.project.tombstones for _, fault in faults_in({scan.name: scan.mark})):
+            self.project.tombstones.erase_if_possible(self.project.store, scan.name)
+        return dead
+
+    def _keep(self, digest: Digest) -> None:
+        digest.session = digesting.describe(digest)
+        self.catalog.save_digest(digest)
+        self.rows[digest.id] = {
+            "session": digest.session,
+            "ids": " ".join(digest.ids()),
+            "facts": len(digest.facts),
+            "lends": bool(digest.lent),
+            "empty": not digest.session.turns and not digest.summaries,
+            "touched": self.project.tombstones.touching(digest.id),
+        }
+
+    def _settle_forks(self) -> None:
+        """A turn that several sessions hold belongs to the earliest, unless a later one has more of it."""
+        ids = {session: row["ids"].split() for session, row in self.rows.items()}
+        counts = Counter(each for names in ids.values() for each in names)
+        shared = {each for each, count in counts.items() if count > 1}
+        involved = [session for session, names in ids.items() if self.rows[session]["lends"] or shared.intersection(names)]
+        digests = sorted(map(self.catalog.digest, involved), key=lambda d: (d.about["started"], len(d.entries), d.id))
+        owners: dict[str, Digest] = {}
+        for digest in digests:
+            for turn in shared & digest.entries.keys():
+                if turn not in owners or digest.entries[turn].revision > owners[turn].entries[turn].revision:
+                    owners[turn] = digest
+        for digest in digests:
+            lent = [turn for turn in digest.in_order() if owners.get(turn, digest) is not digest]
+            if lent != digest.lent:
+                digest.lent = lent
+                self._keep(digest)
+
+    def _save(self) -> None:
+        about: Json = {"basis": self.basis, "tombstones": self.project.tombstones.version}
+        self.catalog.save(about={"catalog": about}, sessions=self.rows, files=self.marks)

@@ -1,0 +1,76 @@
+"""Slow work that has fallen due, noted on disk for the background job; and starting that job."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from cmem import disk
+from cmem.model import Json
+from cmem.store import sessions
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+
+JOB_LOCK = "job"
+
+
+def command() -> list[str]:
+    """Runs this cmem from anywhere. `-P` keeps a repository's own files from being imported."""
+    return [sys.executable, "-P", "-m", "cmem"]
+
+
+def _folder(home: Home) -> Path:
+    return home.folders.state / "due"
+
+
+def _note(home: Home, name: str, **facts: object) -> None:
+    with suppress(OSError):  # the catalog and the index also catch up when they are next used
+        disk.write_state(_folder(home) / name, disk.read_state(_folder(home) / name) | facts)
+
+
+def note_turns(project: ProjectStore, session: str, count: int) -> None:
+    if count:
+        turns = disk.read_state(_folder(project.home) / session).get("turns", 0) + count
+        ready = turns >= project.settings["summary.every"]
+        _note(project.home, session, project=project.id, turns=turns, ready=ready, ended=False)
+
+
+def note_end(home: Home, session: str) -> None:
+    if project := sessions.local_state(home, session).get("project"):
+        _note(home, session, project=project, ready=True, ended=True)
+
+
+def note_project(project: ProjectStore) -> None:
+    """For merges and vectors, which concern no one session."""
+    _note(project.home, project.id, project=project.id, ready=True)
+
+
+def ready(home: Home) -> dict[str, Json]:
+    notes = {name: disk.read_state(_folder(home) / name) for name in disk.names_in(_folder(home))}
+    return {name: note for name, note in notes.items() if note.get("ready")}
+
+
+def done(home: Home, name: str, note: Json) -> None:
+    if disk.read_state(_folder(home) / name) == note:
+        disk.remove(_folder(home) / name)
+
+
+def start_job(home: Home) -> None:
+    """Start the background job, if there is work and none is running. It holds none of our streams."""
+    if not home.settings["background"] or not ready(home):
+        return
+    with suppress(disk.Busy, OSError):
+        with disk.locked(home.folders.lock(JOB_LOCK), 0):
+            pass
+        streams = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        env = {name: value for name, value in os.environ.items() if name != "CMEM_RUN"}
+        pid = os.posix_spawn(sys.executable, [*command(), "job"], env, file_actions=streams, setsid=True)
+        _started.append(pid)
+    for pid in _started[:]:  # a wrapper lives long, and should collect no zombies
+        with suppress(ChildProcessError):
+            if not os.waitpid(pid, os.WNOHANG)[0]:
+                continue
+        _started.remove(pid)
+
+
+_started: list[int] = []

@@ -1,0 +1,91 @@
+"""The one way into the store: what a reader found is cleaned, redacted and appended, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+from cmem.model import Action, Draft, Found, Note, Source, Summary
+from cmem.redact import Redactor
+from cmem.store import sessions
+from cmem.store.project import ProjectStore
+from cmem.store.sessions import SessionWriter, Written
+from cmem.text import clean
+
+LONGEST_MESSAGE = 1_000_000  # bytes
+LONGEST_TARGET = 1_000
+MOST_ACTIONS = 1_000
+_BATCH_TURNS = 200
+_BATCH_SIZE = 4_000_000
+
+
+def by_source(found: Iterable[Found]) -> Iterator[tuple[Source, Iterator[Draft | Note | Summary]]]:
+    from itertools import chain
+
+    for _, group in groupby(found, lambda each: (each.source.agent, each.source.id, each.source.project)):
+        first = next(group)
+        source = first.source._replace(id=clean(first.source.id)[:200])
+        yield source, (each.item for each in chain([first], group))  # noqa: B031
+
+
+def safe_text(project: ProjectStore) -> Callable[[str], str]:
+    """What text goes through before it is stored."""
+    redact = Redactor(project.settings["redact"])
+    return lambda text: redact(clean(text)).strip()
+
+
+def shortened(text: str, longest: int) -> str:
+    """Head and tail of what is over `longest` bytes."""
+    if len(text) * 4 <= longest or len(data := text.encode()) <= longest:
+        return text
+    half = longest // 2 - 32
+    head, tail = (part.decode(errors="ignore") for part in (data[:half], data[-half:]))
+    return f"{head}\n[… {len(data) - 2 * half:,} bytes left out …]\n{tail}"
+
+
+class Recorder:
+    """Records one session, in the project that already has it, else in the one given."""
+
+    def __init__(self, project: ProjectStore, source: Source) -> None:
+        self.source = source
+        self.scope = sessions.scope_for(project, source)
+        self.session = sessions.session_id(source, self.scope)
+        self.project = sessions.owner(project.home, self.session) or project
+        self.writer = SessionWriter(self.project, self.session, self.scope)
+        self._safe = safe_text(self.project)
+
+    def record(self, drafts: Iterable[Draft], *, since: float = 0, dry: bool = False) -> Written:
+        """Turns from before `since` are counted but not stored."""
+        new: list[str] = []
+        withheld = 0
+        for batch in _batches(drafts):
+            written = self.writer.add(self.source, batch, lambda d: self._prepare(d) if d.time >= since else None, dry=dry)
+            new += written.new
+            withheld += written.withheld
+        return Written(new, withheld)
+
+    def _prepare(self, draft: Draft) -> Draft | None:
+        """Cut only after redacting, so that no cut can split a secret or a private span from its mark."""
+        prompt, reply, compaction = (
+            shortened(self._safe(text), LONGEST_MESSAGE) for text in (draft.prompt, draft.reply, draft.compaction)
+        )
+        if not prompt and (draft.prompt.strip() or not reply):  # the answer to a wholly private prompt is private too
+            return None
+        actions = tuple(
+            Action(kind, *self._fields(target, status, excerpt)) for kind, target, status, excerpt in draft.actions[-MOST_ACTIONS:]
+        )
+        return draft._replace(prompt=prompt, reply=reply, compaction=compaction, actions=actions, branch=clean(draft.branch))
+
+    def _fields(self, target: str, status: int | None, excerpt: str) -> tuple[str, int | None, str]:
+        return shortened(self._safe(target), LONGEST_TARGET), status, shortened(self._safe(excerpt), LONGEST_TARGET)
+
+
+def _batches(drafts: Iterable[Draft]) -> Iterator[list[Draft]]:
+    """Small enough that nobody waits long for the store's lock."""
+    batch, size = [], 0
+    for draft in drafts:
+        batch.append(draft)
+        size += len(draft.prompt) + len(draft.reply)
+        if len(batch) >= _BATCH_TURNS or size >= _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,71 @@
+"""Keeps a project's catalog in step with its store, whoever changed that: a hook, a sync tool or a restore."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from cmem import distil
+from cmem.model import Progress
+from cmem.store.catalog import OVERVIEW, CacheDamaged
+from cmem.store.project import ProjectStore
+
+_WAIT = 1800  # another process may be building a large catalog
+_ATTEMPTS = 4
+_T = TypeVar("_T")
+
+
+class Overview(NamedTuple):
+    version: str = ""  # changes whenever any session does
+    sessions: int = 0
+    turns: int = 0
+    problems: tuple[str, ...] = ()
+    stamp: str = ""  # of the store that it was made from; empty if the deadline cut the work short
+    tombstones: str = ""
+
+
+def last_overview(project: ProjectStore) -> Overview | None:
+    kept = project.sealed.read(OVERVIEW)
+    return Overview(*kept) if kept else None
+
+
+def refresh(project: ProjectStore, progress: Progress | None = None, deadline: float = math.inf) -> Overview:
+    """At a deadline (by `time.monotonic`) the newest sessions are in, and the next call goes on from there."""
+    if not project.exists:
+        return Overview()
+
+    def stamp() -> str:
+        files = sorted(project.listing("sessions").items())
+        return hashlib.sha256(repr((basis, project.reread_tombstones().version, files)).encode()).hexdigest()
+
+    basis = f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
+    if (overview := last_overview(project)) and overview.stamp == stamp():
+        return overview
+    from cmem.upkeep.cataloguing import Update
+
+    def update() -> Overview:
+        before = stamp()
+        if (known := last_overview(project)) and known.stamp == before:
+            return known
+        work = Update(project, basis)
+        if work.run(progress, deadline):  # erasing changes the files that the stamp was taken from
+            before, work = stamp(), Update(project, basis)
+            work.run(progress, deadline)
+        version, sessions, turns, problems = work.totals()
+        made = Overview(version, sessions, turns, problems, before * work.complete, project.tombstones.version)
+        project.sealed.write(OVERVIEW, made)
+        return made
+
+    with project.lock("catalog", min(_WAIT, deadline - time.monotonic())):
+        return mending(update)
+
+
+def mending(work: Callable[[], _T]) -> _T:
+    """Run work that starts with `refresh`, again if it comes upon a damaged part of the catalog."""
+    for _ in range(_ATTEMPTS):
+        try:
+            return work()
+        except CacheDamaged:
+            continue
+    return work()

@@ -1,0 +1,121 @@
+"""Open recordings, kept in state/ so that any later command can finish one whose process was killed."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cmem import disk
+from cmem.model import Json, Transcript
+from cmem.store.home import Home
+
+WRAPPED, HOOKED, DETACHED = "wrapped", "hooked", "detached"
+SCREEN = "terminal"  # the agent of a session recorded from the screen
+IDLE = 12 * 3600  # after which a hooked session whose end never came is closed
+
+
+class Run(NamedTuple):
+    """Holds no conversation text."""
+
+    id: str
+    kind: str
+    agent: str
+    folder: str
+    started: float
+    project: str = ""  # an id; empty if it could not be found, or is not to be recorded
+    private_from: float | None = None  # turns from then on are never recorded
+    inject: bool = True
+    briefed: bool = False  # by the wrapper, so the start hook need not
+    tools: bool = False
+    pid: int = 0
+    marks: Json = {}  # noqa: RUF012
+    transcripts: list[list[str]] = []  # noqa: RUF012 - agent, path and source
+    sessions: list[str] = []  # noqa: RUF012
+    litter: list[str] = []  # noqa: RUF012
+    nested: float = 0  # when a run inside this one was last open
+    active: float = 0
+
+    @property
+    def private(self) -> bool:
+        return self.private_from is not None
+
+    @property
+    def recorded_until(self) -> float:
+        return math.inf if self.private_from is None else self.private_from
+
+    def with_transcript(self, agent: str, transcript: Transcript) -> "Run":
+        entry = [agent, *transcript]
+        return self if entry in self.transcripts else self._replace(transcripts=[*self.transcripts, entry])
+
+    def with_session(self, session: str) -> "Run":
+        return self if session in self.sessions else self._replace(sessions=[*self.sessions, session])
+
+    def covers(self, folder: str) -> bool:
+        return bool(folder) and Path(os.path.realpath(folder)).is_relative_to(self.folder)
+
+
+def _path(home: Home, identifier: str) -> Path:
+    return home.folders.state / "runs" / identifier
+
+
+def read(home: Home, identifier: str) -> Run | None:
+    fields = disk.read_state(_path(home, identifier)) if identifier.isalnum() else {}
+    return Run(**{name: fields[name] for name in Run._fields if name in fields}) if fields else None
+
+
+def all_open(home: Home) -> list[Run]:
+    found = (read(home, name) for name in disk.names_in(home.folders.state / "runs"))
+    return sorted((run for run in found if run), key=lambda run: run.started)
+
+
+def detached_over(home: Home, folder: str) -> Run | None:
+    """The nearest `start --detach` that covers a folder."""
+    covering = (run for run in all_open(home) if run.kind == DETACHED and run.covers(folder))
+    return max(covering, key=lambda run: len(run.folder), default=None)
+
+
+def save(home: Home, run: Run) -> None:
+    # Durable where privacy depends on it. Any other session can be imported later.
+    disk.write_state(_path(home, run.id), run._asdict(), durable=run.private)
+
+
+def update(home: Home, run: Run, change: Callable[[Run], Run]) -> Run:
+    """Change a run as it is on disk, where hooks and `stop` also write. A closed run stays closed."""
+    with disk.locked(home.folders.lock("runs"), 5):
+        old = read(home, run.id)
+        new = change(old or run)
+        if old and new != old:
+            save(home, new)
+        return new
+
+
+def hold(home: Home, run: Run) -> int:
+    """Show that the wrapper lives, for as long as the returned descriptor is open."""
+    path = home.folders.lock(run.id)
+    disk.make_folder(path.parent)
+    fd = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    disk.try_lock(fd)
+    return fd
+
+
+def is_over(home: Home, run: Run) -> bool:
+    if run.kind != WRAPPED:
+        return run.kind == HOOKED and time.time() - max(run.active, run.started) > IDLE
+    try:
+        with disk.locked(home.folders.lock(run.id), 0):
+            return True
+    except disk.Busy:
+        return False
+
+
+def tidy(home: Home, run: Run) -> None:
+    """Remove the run's files, the record of it last."""
+    for path in run.litter:
+        with suppress(OSError):
+            disk.remove(Path(path))
+    with disk.locked(home.folders.lock("runs"), 5):
+        disk.remove(_path(home, run.id))
+        disk.remove(home.folders.lock(run.id))
