@@ -9,6 +9,10 @@ from cmem.errors import UsageError
 # A name is also the module's and the command's. In order of preference, when `start` is given no command.
 NAMES = (
     "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "aider",
 )
 
 

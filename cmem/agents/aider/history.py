@@ -1,0 +1,165 @@
+"""Reads aider's chat history, a Markdown file to which every session in a repository is appended.
+
+`#### ` starts the user's lines and `> ` aider's own. A reply may use both, but aider ends its lines with two spaces.
+Only a session's start is dated. A prompt's time comes from the input history beside it, else it follows by a second.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from cmem.agents.turns import TurnBuilder
+from cmem.lines import MAX_LINE, decode, encoding_of
+from cmem.model import Found, Json, Source, make_id
+
+HEADING = "# aider chat started at "
+NAME = ".aider.chat.history.md"
+INPUTS = ".aider.input.history"
+_LONGEST_PAUSE = 86_400  # a prompt that is found later than this was typed again, in another session
+_ASKS = ("/ask", "/code", "/architect", "/context")
+_RUNS = {"/run": "", "/test": "", "/git": "git "}
+
+
+def read(path: Path, cursor: Json | None) -> Iterator[Found]:
+    reader = _Reader(str(path.absolute().parent) if path.name == NAME else "", cursor or {}, _typing_times(path))
+    for offset, line in _lines(path, reader.state.get("offset", 0)):
+        yield from reader.take(offset, line)
+    yield from reader.submit()
+    yield from reader.close()
+
+
+def _typing_times(path: Path) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {}
+    with suppress(OSError):
+        text = decode(path.with_name(INPUTS).read_bytes()).replace("\r\n", "\n")
+        for stamp, lines in re.findall(r"(?m)^# (.+)((?:\n\+.*)+)", text):
+            with suppress(ValueError, OverflowError):
+                times.setdefault(lines.replace("\n+", "\n").strip(), []).append(_seconds(stamp))
+    return times
+
+
+def _lines(path: Path, offset: int) -> Iterator[tuple[int, str]]:
+    with path.open("rb") as file:
+        if encoding_of(file.peek(4)) != "utf-8":  # saved again by an editor, so no offset will hold
+            yield from ((-1, line) for line in decode(file.read()).splitlines())
+            return
+        file.seek(offset)
+        while data := file.readline(MAX_LINE):
+            yield offset, data.decode("utf-8-sig", "replace").rstrip("\r\n")
+            offset += len(data)
+
+
+class _Reader:
+    def __init__(self, folder: str, cursor: Json, times: dict[str, list[float]]) -> None:
+        self.folder = folder
+        self.times = times
+        self.state = dict(cursor)  # all that a turn needs from the lines before it
+        self.cursor: Json | None = None
+        self.turn: TurnBuilder | None = None
+        self.typed: list[str] = []
+        self.typed_from = 0
+        self.reply: list[str] = []
+        self.fenced = False
+        self.expected = ""  # a prompt that aider is about to log a second time
+        self.banner = ""
+        self.sources: Counter[str] = Counter()
+
+    def take(self, offset: int, line: str) -> Iterator[Found]:
+        # Some editors strip the two spaces. Then only a code block tells a reply's lines from aider's.
+        own = line.endswith("  ") or not (self.state.get("spaced") or self.fenced)
+        if own and (line + " ").startswith("#### ") and self.state:
+            self.typed_from = self.typed_from if self.typed else offset
+            self.typed.append(line[5:].removesuffix("  "))
+            return
+        yield from self.submit()
+        if line.startswith(HEADING) and (started := _time(line)):
+            yield from self.close(finished=True)
+            self.state, self.banner = {"started": started, "number": 0}, ""
+        elif own and (line + " ").startswith("> "):
+            self._output(line)
+        elif self.turn:
+            self.reply.append(line)
+            self.fenced ^= line.lstrip().startswith("```")
+
+    def submit(self) -> Iterator[Found]:
+        """Take up the lines that the user has typed."""
+        if not self.typed:
+            return
+        prompt, self.typed = "\n".join(self.typed).strip(), []
+        typed_at = self.times.get(prompt, ())
+        word, rest = (*prompt.split(maxsplit=1), "", "")[:2]
+        expected, self.expected = self.expected, ""
+        if word in _ASKS:
+            prompt = self.expected = rest
+        elif word in _RUNS or prompt.startswith("!"):
+            if self.turn:
+                self.turn.act("command", _RUNS[word] + rest if word in _RUNS else prompt[1:], None)
+            return
+        elif re.fullmatch(r"/[\w-]*", word) or prompt in (expected, "<blank>"):
+            return
+        if not prompt:
+            return
+        yield from self.close(finished=True)
+        state = self.state
+        if "id" not in state:
+            # aider has no ids, and the file may be moved or be one run's share of it.
+            stamp = state["started"]
+            name = f"{stamp.replace(' ', 'T')}-{make_id('', self.banner, prompt)[:8]}"
+            self.sources[name] += 1
+            state["id"] = name if self.sources[name] == 1 else f"{name}-{self.sources[name]}"
+        self.cursor = {**state, "offset": self.typed_from} if self.typed_from >= 0 else None
+        state["number"] += 1
+        last = state.get("time") or _seconds(state["started"])
+        time = state["time"] = next((time for time in typed_at if last < time < last + _LONGEST_PAUSE), last + 1)
+        self.turn = TurnBuilder(
+            f"{state['id']}/{state['number']}", time, prompt, folder=self.folder, headless=state.get("headless", False)
+        )
+
+    def close(self, *, finished: bool = False) -> Iterator[Found]:
+        if self.turn:
+            self._end_reply(self.turn)
+            self.turn.finished |= finished
+            source = Source("aider", self.state["id"], self.folder, _seconds(self.state["started"]))
+            yield Found(source, self.turn.draft(), self.cursor)
+        self.turn = None
+
+    def _output(self, line: str) -> None:
+        text = line[2:].strip()
+        if not self.banner and not self.state.get("number"):  # the command line comes first
+            self.banner = text
+            self.state["spaced"] = line.endswith("  ")
+            self.state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", text))
+        if not (turn := self.turn):
+            return
+        self._end_reply(turn)
+        if text.startswith("Tokens: "):
+            turn.finished = turn.answered
+        elif text.startswith("Applied edit to "):
+            turn.act("change", text.removeprefix("Applied edit to "))
+        elif text.startswith("Running "):
+            turn.act("command", text.removeprefix("Running "), None)
+        elif found := re.fullmatch(r"Added (.+) to the chat\.?", text):
+            if " of output" not in found[1] and " of command output" not in found[1]:
+                turn.act("read", found[1])
+        elif found := re.match(r"## SearchReplaceNoExactMatch: .* in (\S.*)", text):
+            turn.act("change", found[1], 1, "the SEARCH block matched nothing")
+
+    def _end_reply(self, turn: TurnBuilder) -> None:
+        turn.say("\n".join(self.reply))
+        self.reply, self.fenced = [], False
+
+
+def _time(heading: str) -> str:
+    text = heading.removeprefix(HEADING).strip()
+    try:
+        _seconds(text)
+    except (ValueError, OverflowError):
+        return ""
+    return text
+
+
+def _seconds(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()  # in local time, as aider wrote it

@@ -1,0 +1,90 @@
+"""Codex. A wrapped run gets a profile of its own; hooks come only by `install`, since the user has to approve them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cmem.agents import options
+from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
+from cmem.agents.codex import rollout
+from cmem.agents.payload import to_answer, to_event
+from cmem.lines import decode
+from cmem.model import Found, Json, Report, Transcript
+
+VALUED = (
+    *("-c", "--config", "--enable", "--disable", "-i", "--image", "-m", "--model", "--local-provider", "-p"),
+    *("--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval", "--color", "-o"),
+    *("--output-last-message", "--output-schema", "--thread-source"),
+)
+_NO_SESSION = (
+    *("agents", "login", "logout", "mcp", "mcp-server", "plugin", "app", "app-server", "remote-control", "completion"),
+    *("update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "cloud"),
+    *("migrate-nfs-db", "exec-server", "features", "help", "apply", "a", "review"),
+)
+
+
+def home(env: Env) -> Path:
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex")).absolute()
+
+
+class Codex(Agent):
+    name = "codex"
+    title = "Codex"
+    after_install = "start Codex and approve the new hooks when it asks; until then it skips them"
+
+    def recognises(self, path: Path, head: bytes) -> bool:
+        start = "".join(decode(head[:2048]).split())
+        if not start.startswith("{"):
+            return False
+        bare = start.startswith('{"id":') and path.name.startswith("rollout-")
+        return bare or ('"type":"session_meta"' in start and '"payload":' in start)
+
+    def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
+        return rollout.read(transcript.path, cursor, report)
+
+    def history(self, env: Env) -> Iterable[Path]:
+        folders = (home(env) / name for name in ("sessions", "archived_sessions"))
+        return sorted((path for folder in folders for path in folder.rglob("rollout-*.jsonl")), key=os.path.basename)
+
+    def converses(self, argv: list[str]) -> bool:
+        elsewhere = options.given(argv, "-h", "--help", "-V", "--version", "--remote", "--cloud")
+        return not elsewhere and not any(word in _NO_SESSION for word in options.words(argv, VALUED)[:1])
+
+    def launch(self, launch: Launch) -> Plan:
+        from cmem.agents.codex import profile
+
+        return profile.plan(launch)
+
+    def locate(self, trail: Trail) -> Iterable[Transcript]:
+        from cmem.agents.codex import tracking
+
+        return [Transcript(str(path)) for path in tracking.rollouts_of(trail)]
+
+    def settle(self, trail: Trail) -> None:
+        from cmem.agents.codex import profile
+
+        profile.hand_back(trail.marks)
+
+    def event(self, payload: Json, env: Env) -> Event:
+        return to_event(payload)
+
+    def answer(self, event: Event, context: str, notice: str) -> str:
+        return to_answer(event, context, notice)
+
+    def install(self, cmem: list[str], env: Env) -> list[Change]:
+        from cmem.agents.codex import settings
+
+        return settings.install(home(env), cmem)
+
+    def uninstall(self, env: Env) -> list[Change]:
+        from cmem.agents.codex import settings
+
+        return settings.uninstall(home(env))
+
+    def installed(self, env: Env) -> list[str] | None:
+        from cmem.agents.codex import settings
+
+        return settings.installed(home(env))
+
+
+AGENT = Codex()

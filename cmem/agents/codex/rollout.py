@@ -1,0 +1,177 @@
+"""Reads a rollout, Codex's transcript.
+
+Most things are written twice: as an event for the screen, and as a response item for the model. Response items also
+hold our own text and user messages that no user wrote, so their prompts and replies count only outside a task, which
+is to say in versions that marked no tasks.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cmem.agents.codex.actions import Actions
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.lines import json_lines
+from cmem.model import Found, Json, Report, Source, make_id
+from cmem.times import parse_time
+
+_NOT_TYPED = r"(?s)\s*(?:<[\w/].*>\s*$|# AGENTS\.md instructions|Warning: )"
+_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+
+
+def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    reader = _Reader(Path(path), cursor or {})
+    for start, _, line in json_lines(path, reader.state.get("offset", 0), report):
+        if isinstance(line, dict):
+            yield from reader.take(start, line)
+        if reader.done:
+            break
+    yield from reader.close()
+
+
+def header(path: Path) -> Json:
+    """A rollout's description of its session."""
+    for _, _, line in json_lines(path, 0, lambda _: None):
+        return mapping(mapping(line).get("payload", line))
+    return {}
+
+
+def is_subagent(meta: Json) -> bool:
+    return "subagent" in mapping(meta.get("source")) or meta.get("thread_source") == "subagent"
+
+
+class _Reader:
+    def __init__(self, path: Path, cursor: Json) -> None:
+        self.path = path
+        self.state = dict(cursor)  # all that a turn needs from the lines before it
+        self.done = False
+        self.turn: TurnBuilder | None = None
+        self.actions: Actions | None = None
+        self.cursor: Json = {}
+        self.heard: set[str] = set()  # the channels that have told the open turn's prompt
+        self.said = ("", "")
+
+    def take(self, offset: int, line: Json) -> Iterator[Found]:
+        channel = string(line.get("type"))
+        body = mapping(line.get("payload", line))
+        if "payload" not in line:  # the first versions had no envelope
+            channel = "response_item" if channel else "session_meta" if "id" in line else ""
+        if body.get("type") == "item_completed":
+            channel, body = "item", mapping(body.get("item"))
+        kind = string(body.get("type"))
+        if kind == "message" and not self.state.get("running"):
+            kind = string(body.get("role"))
+
+        if channel == "session_meta":
+            self._describe(body)
+        elif kind in ("task_started", "turn_started"):
+            self._start_task(body)
+        elif kind in ("task_complete", "turn_complete", "turn_aborted"):
+            self.state["running"] = False
+            if self.turn:
+                self.turn.finished = True
+        elif kind in ("user_message", "UserMessage", "user"):
+            if prompt := self._typed(kind, body):
+                yield from self._prompt(offset, channel, prompt, parse_time(line.get("timestamp")))
+        elif self.turn and self.actions:
+            if channel == "compacted":
+                self.turn.compaction = _summary(string(body.get("message"))) or self.turn.compaction
+            elif kind in ("AgentMessage", "Plan", "assistant") or (channel, kind) == ("event_msg", "agent_message"):
+                self._reply(self.turn, channel, body)
+            elif self.actions.take(kind, body):
+                self.turn.finished = False
+
+    def close(self) -> Iterator[Found]:
+        if self.turn and not (self.state.get("subagent") and self._parent_is_at_hand()):
+            state = self.state
+            source = Source("codex", state.get("id", self.path.stem), state.get("folder", ""), state.get("started", 0))
+            yield Found(source, self.turn.draft(), self.cursor)
+
+    def _describe(self, meta: Json) -> None:
+        """Older forks and subagents copy their parent's lines, so its description may follow their own."""
+        if self.turn or "offset" in self.state:
+            return
+        identifier = string(meta.get("id")) or self.path.stem
+        if "id" not in self.state and is_subagent(meta):
+            self.state.setdefault("subagent", identifier)
+        elif "id" not in self.state:
+            self.state.update(
+                id=identifier,
+                folder=string(meta.get("cwd")),
+                started=parse_time(meta.get("timestamp")) or 0.0,
+                branch=string(mapping(meta.get("git")).get("branch")),
+                headless=meta.get("source") == "exec"
+                or (meta.get("originator"), meta.get("source")) == ("codex_exec", None),
+            )
+        self.state["previous"] = identifier
+
+    def _start_task(self, body: Json) -> None:
+        task = string(body.get("turn_id"))
+        # Ids sort by time. What precedes a subagent's own is its parent's conversation, of use if that file is gone.
+        self.done = "subagent" in self.state and not ("id" in self.state and "" < task < self.state["subagent"])
+        self.state.update(running=True, task=task if len(task) > 8 else "", prompts=0)  # old ones merely count
+        if trigger := mapping(body.get("turn_attribution")).get("turn_trigger"):
+            self.state["headless"] = trigger == "exec"
+
+    def _parent_is_at_hand(self) -> bool:
+        return any(self.path.parent.glob(f"../../../*/*/*/rollout-*-{self.state.get('id')}.jsonl"))
+
+    def _typed(self, kind: str, body: Json) -> str:
+        content: Any = body.get("message", body.get("content"))
+        parts = content if isinstance(content, list) else [content]
+        texts = [text_of(part) for part in parts]
+        if kind == "user" or body.get("kind") in ("environment_context", "user_instructions"):
+            for text in texts:
+                if not self.state.get("folder") and (found := re.search(r"<cwd>(.+?)</cwd>", text)):
+                    self.state["folder"] = found[1]
+            texts = [text for text in texts if not re.match(_NOT_TYPED, text)]
+        text = "\n".join(filter(None, texts))
+        if text.lstrip().startswith("# "):
+            text = text.rpartition(_AFTER_EDITOR_CONTEXT)[2]
+        pictured = body.get("images") or body.get("local_images")
+        pictured = pictured or any("image" in string(mapping(part).get("type")) for part in parts)
+        return text.strip() or ("[image]" if pictured else "")
+
+    def _prompt(self, offset: int, channel: str, prompt: str, time: float | None) -> Iterator[Found]:
+        state = self.state
+        if "subagent" in state and not state.get("task"):
+            self.done = True
+            return
+        if self.turn and not (self.turn.answered or self.turn.finished or channel in self.heard):
+            self.heard.add(channel)
+            if channel != "response_item":
+                self.turn.prompt = prompt
+            return
+        if self.turn:
+            self.turn.finished = True
+        yield from self.close()
+        self.cursor, self.heard = {**state, "offset": offset}, {channel}
+        if state.get("running") and state.get("task"):
+            state["prompts"] += 1
+            origin = f"{state['task']}/{state['prompts']}"
+        else:  # a fork copies these lines with new times, so the prompts so far are all that identifies one
+            origin = make_id("", state.get("previous", self.path.stem), prompt)
+        state["previous"] = origin
+        self.turn = TurnBuilder(
+            origin,
+            time or state.get("started", 0.0),
+            prompt,
+            folder=state.get("folder", ""),
+            branch=state.get("branch", ""),
+            headless=state.get("headless", False),
+        )
+        self.actions, self.said = Actions(self.turn), ("", "")
+
+    def _reply(self, turn: TurnBuilder, channel: str, body: Json) -> None:
+        text = text_of(body.get("message") or body.get("content") or body.get("text")).strip()
+        if self.said[1] != text or self.said[0] == channel:
+            turn.say(text)
+            self.said = (channel, text)
+        turn.finished = body.get("phase") == "final_answer" or not self.state.get("running")
+
+
+def _summary(message: str) -> str:
+    """Without the paragraph by which Codex introduces it to the model."""
+    return message.partition("\n")[2].strip() if message.startswith("Another language model") else message

@@ -1,0 +1,181 @@
+"""Reads a Gemini CLI chat: one JSON document in old versions, and since then a log of changes to the messages.
+
+Removals are ignored, because what was said stays said. When Gemini rewrites its history, as it does to compress it, it
+logs the messages that it keeps once more under new ids, all in one burst. Such a replay shows in the model's
+messages, which then name no model; so a prompt waits for what follows it before it counts.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cmem.agents.gemini.folders import folder_of
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.lines import json_lines
+from cmem.model import Found, Json, Report, Source, make_id
+from cmem.times import parse_time
+
+_BURST = 2.0  # seconds between two messages of one replay, at most
+_CONTEXT = r"(?s)<(session_context|hook_context|loaded_context)>.*?(?:</\1>|$)"
+_NOT_TYPED = r"(?:System: )?Please continue\.$|I ran the following shell command:|Here is .* user's editor context"
+_ATTACHED = "--- Content from referenced files ---"
+_READS = ("read_file", "read_many_files")
+_CHANGES = ("write_file", "replace", "edit")
+_HOUSEKEEPING = ("write_todos", "update_topic")
+
+
+class _Held(NamedTuple):
+    offset: int
+    time: float
+    message: Json
+
+
+def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    reader = _Reader(Path(path), cursor)
+    for start, _, line in json_lines(path, cursor["offset"] if cursor else 0, report):
+        record = mapping(line)
+        if "sessionId" in record:
+            if record.get("kind") == "subagent":
+                return
+            reader.describe(record)
+            for message in _items(record.get("messages")):
+                yield from reader.take(-1, message)
+        elif "type" in record:
+            yield from reader.take(start, record)
+        elif "$patch" in record or "$rewindTo" in record:
+            yield from reader.rewrite(mapping(record.get("$patch")).get("removeIds") or [record.get("$rewindTo")])
+    if not reader.replaying:
+        yield from reader.release()
+    yield from reader.close()
+
+
+def typed(text: str) -> str:
+    """A prompt without what hooks and Gemini add to it."""
+    return re.sub(_CONTEXT, "", text).partition(_ATTACHED)[0].strip()
+
+
+class _Reader:
+    def __init__(self, path: Path, cursor: Json | None) -> None:
+        self.path = path
+        self.source = Source(*cursor["source"]) if cursor else Source("gemini", path.stem)
+        self.turn: TurnBuilder | None = None
+        self.cursor: Json | None = None
+        self.held: list[_Held] = []
+        self.replaying = False
+        self.prompt_id = ""
+        self.seen: set[str] = set()  # the open turn's messages and tool calls, which are logged again as they change
+        self.time = self.source.started
+
+    def describe(self, header: Json) -> None:
+        self.time = parse_time(header.get("startTime")) or 0.0
+        folder, project = folder_of(self.path, string(header.get("projectHash")))
+        self.source = Source("gemini", string(header["sessionId"]) or self.path.stem, folder, self.time, project)
+
+    def take(self, offset: int, message: Json) -> Iterator[Found]:
+        time = parse_time(message.get("timestamp")) or self.time
+        if abs(time - self.time) > _BURST:
+            yield from self.release()
+        self.time, kind = time, message.get("type")
+        if kind == "user":
+            self.held.append(_Held(offset, time, message))
+        elif kind == "gemini" and isinstance(message.get("content"), list) and not message.get("model"):
+            self._drop_replay()
+            self.replaying = True
+        else:
+            yield from self.release()
+            if self.turn and kind in ("gemini", "model") and time >= self.turn.time - _BURST:
+                self._answer(self.turn, message)
+            elif self.turn and (kind == "error" or "cancelled" in text_of(message.get("content"))):
+                self.turn.finished = True
+
+    def rewrite(self, removed: Any) -> Iterator[Found]:
+        """The end of a replay, or of a turn that was cancelled."""
+        if self.replaying:
+            self._drop_replay()
+        yield from self.release()
+        if self.turn and isinstance(removed, list) and self.prompt_id in removed and not self.turn.answered:
+            self.turn.finished = True
+
+    def release(self) -> Iterator[Found]:
+        """Accept the user's messages that were waiting."""
+        held, self.held, self.replaying = self.held, [], False
+        for offset, time, message in held:
+            prompt = _prompt(message)
+            identifier = string(message.get("id"))
+            if not prompt or self._compacts(prompt) or (identifier and identifier == self.prompt_id):
+                continue
+            if self.turn:
+                self.turn.finished = True
+            yield from self.close()
+            origin = f"{identifier or make_id('', self.source.id, prompt)}@{time:.3f}"
+            self.turn = TurnBuilder(origin, time, prompt, folder=self.source.folder)
+            self.cursor = {"offset": offset, "source": list(self.source)} if offset >= 0 else None
+            self.prompt_id, self.seen = identifier, set()
+
+    def close(self) -> Iterator[Found]:
+        if self.turn:
+            yield Found(self.source, self.turn.draft(), self.cursor)
+
+    def _drop_replay(self) -> None:
+        for held in self.held:
+            self._compacts(_prompt(held.message))
+        self.held.clear()
+
+    def _compacts(self, text: str) -> bool:
+        found = re.match(r"(?s)(?:<scratchpad>.*?</scratchpad>|```\w*|\s)*<state_snapshot>(.*)</state_snapshot>", text)
+        if found and self.turn:
+            self.turn.compaction = found[1].strip()
+        return bool(found)
+
+    def _answer(self, turn: TurnBuilder, message: Json) -> None:
+        identifier, text = string(message.get("id")), text_of(message.get("content") or message.get("parts"))
+        if text and not (identifier and identifier in self.seen):
+            self.seen.add(identifier)
+            turn.say(text)
+        calls = _items(message.get("toolCalls"))
+        for number, call in enumerate(calls):
+            key = f"{identifier}/{string(call.get('id')) or number}"
+            if key not in self.seen:
+                self.seen.add(key)
+                for kind, target in _intents(call):
+                    turn.start(key, kind, target)
+            if call.get("status") in ("success", "error"):
+                turn.finish(key, *_outcome(call))
+        turn.finished = bool(text) and not calls
+
+
+def _items(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _prompt(message: Json) -> str:
+    content = message.get("displayContent") or message.get("content") or message.get("parts")
+    if any("functionResponse" in part for part in _items(content)):
+        return ""
+    text = typed(text_of(content))
+    return "" if re.match(_NOT_TYPED, text) else text
+
+
+def _intents(call: Json) -> list[tuple[str, str]]:
+    name, arguments = string(call.get("name")), mapping(call.get("args"))
+    if name == "run_shell_command":
+        return [("command", string(arguments.get("command")))]
+    if name in _READS + _CHANGES:
+        paths = next(filter(None, map(arguments.get, ("file_path", "absolute_path", "paths", "include"))), "")
+        kind = "read" if name in _READS else "change"
+        return [(kind, string(path)) for path in (paths if isinstance(paths, list) else [paths])]
+    return [] if name in _HOUSEKEEPING else [("tool", name)]
+
+
+def _outcome(call: Json) -> tuple[int, str]:
+    responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in _items(call.get("result"))]
+    text = "\n".join(string(response.get("error")) or string(response.get("output")) for response in responses)
+    status = int(call.get("status") == "error")
+    if call.get("name") == "run_shell_command":
+        # The output comes first and may hold anything, so the last such line is Gemini's own.
+        status = next(map(int, reversed(re.findall(r"(?:^|\n|\\n)Exit Code: (\d+)", text))), status)
+        framing = r"(?m)^(?:Output: |(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): .*"
+        text = re.sub(framing + r"|Error: \(none\)|</?untrusted_context>)", "", text) if status else ""
+    return status, text
