@@ -23,7 +23,10 @@ _ELSEWHERE = ("-h", "--help", "-v", "-V", "--version", "--bg", "--background", "
 _RESUMING = ("-c", "--continue", "-r", "--resume", "--from-pr", "--teleport")
 _APPEND = "--append-system-prompt-file"
 _SNAPSHOT = "--system-prompt-snapshot"
-_HAS_SNAPSHOT = (2, 1, 358)  # the first version known to have that flag; older ones are asked
+# The oldest versions that were seen to take each flag. An unknown flag stops Claude Code from starting.
+_HAS_PLUGINS = (2, 0, 30)
+_HAS_APPEND = (2, 1, 10)
+_HAS_SNAPSHOT = (2, 1, 358)  # and takes appended text both inline and from a file
 _READ_ONLY_TOOLS = ("search", "timeline", "get_observations", "smart_search", "smart_outline", "smart_unfold")
 # Where an organisation fixes the list of servers, Claude Code refuses to start with another.
 _MANAGED_SERVERS = ("/etc/claude-code/managed-mcp.json", "/Library/Application Support/ClaudeCode/managed-mcp.json")
@@ -35,23 +38,32 @@ def converses(argv: list[str]) -> bool:
 
 def plan(launch: Launch, folder: Path, hooks: config.Events) -> Plan:
     """`folder` is Claude Code's configuration folder."""
-    argv, ours = launch.argv, _server_flags(launch)
-    ours += ["--plugin-dir", _plugin(launch, hooks)]
+    argv = launch.argv
+    program = shutil.which(argv[0], path=launch.env.get("PATH")) or argv[0]
+    version = _version(Path(program).resolve())
+    if version and version < _HAS_PLUGINS:
+        return Plan(argv, briefed=False, notice="this Claude Code is too old to be wrapped; run `claude update`")
+    appends = not version or version >= (_HAS_SNAPSHOT if _has(argv, "--append-system-prompt") else _HAS_APPEND)
+    ours = [*_server_flags(launch), "--plugin-dir", _plugin(launch, hooks)]
     session = _known_session(launch, folder)
+    if session is None and version and version < _HAS_APPEND and _has(argv, "--fork-session"):
+        session = ""  # it refuses an id for a fork
     if session is None:
         session = str(uuid.uuid4())
         ours += ["--session-id", session]
     fds: tuple[int, ...] = ()
-    if launch.brief and (theirs := _users_text(launch)) is not None:
+    if launch.brief and appends and (theirs := _users_text(launch)) is not None:
         # By our own pid where possible: a launcher script, or Claude Code restarting itself, drops descriptors.
         inherits = not os.path.isdir("/proc/self/fd")
         text = "\n\n".join(filter(None, (theirs, launch.brief)))
         path, fds = hand_over(text, launch.runtime, "brief.md", read_once=True, inherits=inherits)
         argv = _without(argv, _APPEND)
         ours += [_APPEND, path]
-        if _snapshots(launch):  # else a resumed session keeps the system prompt that it began with
+        # Else a resumed session keeps the system prompt that it began with.
+        if not _has(argv, _SNAPSHOT) and (version >= _HAS_SNAPSHOT or _snapshots(program, launch)):
             ours += [_SNAPSHOT, "off"]
-    return Plan([argv[0], *ours, *argv[1:]], fds=fds, marks={"config": str(folder), "session": session})
+    marks = {"config": str(folder), "session": session}
+    return Plan([argv[0], *ours, *argv[1:]], fds=fds, marks=marks, briefed=appends)
 
 
 def _plugin(launch: Launch, hooks: config.Events) -> str:
@@ -95,13 +107,8 @@ def _users_text(launch: Launch) -> str | None:
         return None
 
 
-def _snapshots(launch: Launch) -> bool:
-    """Whether it has the flag. Asking takes a second, so it is asked only for a resume by an unknown version."""
-    program = shutil.which(launch.argv[0], path=launch.env.get("PATH"))
-    if not program or _has(launch.argv, _SNAPSHOT):
-        return False
-    if _version(Path(program).resolve()) >= _HAS_SNAPSHOT:
-        return True
+def _snapshots(program: str, launch: Launch) -> bool:
+    """Whether its help lists the flag. That takes up to a second, so it is asked only for a resume."""
     if not _has(launch.argv, *_RESUMING):
         return False
     try:

@@ -72,6 +72,16 @@ def test_an_unknown_version_is_asked_about_snapshots_only_for_a_resume(plan, mac
     assert [path.read_text() for path in machine.root.glob("*.log")] == ["asked\n"]
 
 
+def test_an_old_version_gets_no_flag_that_would_stop_it(plan, machine):
+    def made(version, *args):
+        return plan(*args, program=str(machine.root / "versions" / version))
+
+    assert made("1.0.80").argv[1:] == [] and "too old" in made("1.0.80").notice
+    for left_to_the_hook in (made("2.0.30"), made("2.1.10", "--append-system-prompt", "mine")):
+        assert "--append-system-prompt-file" not in left_to_the_hook.argv and not left_to_the_hook.briefed
+    assert made("2.1.10").briefed
+
+
 def test_commands_that_open_no_session():
     for args in (["--version"], ["-p", "-h"], ["mcp", "list"], ["--bg", "fix it"]):
         assert not AGENT.converses(["claude", *args])
