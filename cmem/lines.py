@@ -12,6 +12,8 @@ from cmem.model import Report
 
 MAX_LINE = 64 << 20
 _PIECE = 1 << 20
+_LONG = 8 << 20  # from here on, how wide Python makes a string matters
+_ASTRAL = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w"
 _REPORTS = 3  # lines that are named one by one; the rest are counted
 _PADDING = " \t\r\n\0\ufeff"  # a crash leaves NULs, and joined files have a BOM in the middle
 _DECODER = json.JSONDecoder(strict=False)
@@ -101,8 +103,11 @@ def _parse(data: bytearray | None, encoding: str) -> list[Any]:
     """The values in a line: several where a newline is missing. Empties `data`, to halve the peak memory."""
     if data is None:
         raise ValueError
-    text = _text(data, encoding) if len(data) < 4 * _PIECE else _ascii(data, encoding)
+    long = len(data) > _LONG
+    text = _ascii(data, encoding) if long else _text(data, encoding)
     data.clear()
+    if long and re.search(_ASTRAL, text):
+        text = re.sub(r'"(?:[^"\\]++|\\.)*+"?', _narrowed, text)
     values: list[Any] = []
     position = 0
     while True:
@@ -130,3 +135,8 @@ def _ascii(data: bytearray, encoding: str) -> str:
         re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text if index else text.removeprefix("\ufeff"))
         for index, text in enumerate(codecs.iterdecode(pieces, encoding, "replace"))
     )
+
+
+def _narrowed(string: re.Match[str]) -> str:
+    """A string far over the limit for a message gives up its emoji, to take a quarter of the memory."""
+    return re.sub(_ASTRAL, r"\\u003f", string[0]) if string.end() - string.start() > _LONG else string[0]
