@@ -13,6 +13,9 @@ NAMES = (
     "gemini",
     "opencode",
     "aider",
+    "copilot",
+    "hermes",
+    "openclaw",
 )
 
 

@@ -1,0 +1,128 @@
+"""Reads events.jsonl. A fork copies the events with their ids, and a subagent's are among its parent's."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cmem.agents.patches import start_patch
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.lines import json_lines
+from cmem.model import Found, Json, Report, Source
+from cmem.times import parse_time
+
+_TOOLS = {
+    "view": ("read", "path"),
+    "create": ("change", "path"),
+    "edit": ("change", "path"),
+    "bash": ("command", "command"),
+    "shell": ("command", "command"),
+    "powershell": ("command", "command"),
+    "local_shell": ("command", "command"),
+}
+_CHATTER = ("report_intent", "task_complete")
+_PLACES = ("session.start", "session.resume", "session.context_changed")
+_SHELL_FOOTER = r"\s*<[^<>\n]*exit code (-?\d+)>\s*$"
+
+
+def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    """A cursor holds where its turn starts, and where the event is that last named the folder and branch."""
+    header = mapping(_event_at(path, 0).get("data"))
+    source = Source(
+        "copilot",
+        string(header.get("sessionId")) or Path(path).parent.name,
+        string(_place(header).get("cwd")),
+        parse_time(header.get("startTime")) or 0.0,
+    )
+    at: Json = {"offset": 0, "place": 0, "headless": False}
+    if cursor and _event_at(path, cursor["offset"]).get("id") == cursor["id"]:  # a rewind cuts the file
+        at.update(cursor)
+    place = _place(mapping(_event_at(path, at["place"]).get("data")))
+    turn, opened = None, at
+    for offset, _, event in json_lines(path, at["offset"], report):
+        kind, data = mapping(event).get("type"), mapping(mapping(event).get("data"))
+        if not data or event.get("agentId") or data.get("parentToolCallId"):
+            continue
+        if kind in _PLACES and _place(data):
+            place, at["place"] = _place(data), offset
+        elif kind == "system.message" and "You are the" in (opening := string(data.get("content"))[:300]):
+            at["headless"] = "non-interactive mode" in opening
+            if turn and not turn.answered and not turn.finished:  # newer versions write it after the prompt
+                turn.headless = at["headless"]
+        elif kind == "user.message" and (prompt := _typed(data)):
+            if turn:
+                turn.finished = True
+                yield Found(source, turn.draft(), opened)
+            opened = {**at, "offset": offset, "id": event.get("id")}
+            turn = TurnBuilder(
+                _origin(event, source, offset),
+                parse_time(event.get("timestamp")) or (turn.time if turn else source.started),
+                prompt,
+                folder=string(place.get("cwd")),
+                branch=string(place.get("branch")),
+                headless=at["headless"],
+            )
+        if turn:
+            _follow(turn, string(kind), data)
+    if turn:
+        yield Found(source, turn.draft(), opened)
+
+
+def _event_at(path: str, offset: int) -> Json:
+    return next((mapping(event) for _, _, event in json_lines(path, offset, lambda _: None)), {})
+
+
+def _place(data: Json) -> Json:
+    return data if "cwd" in data else mapping(data.get("context"))
+
+
+def _origin(event: Json, source: Source, offset: int) -> str:
+    given = string(event.get("id"))
+    return given if re.fullmatch(r"[0-9a-f-]{36}", given) else f"{source.id}:{offset}"
+
+
+def _typed(data: Json) -> str:
+    """Skills, schedules, autopilot and notices of finished tasks also speak in the user's role."""
+    by_hand = string(data.get("source")).partition("-")[0] in ("", "user", "command")
+    return text_of(data.get("content")).strip() if by_hand and not data.get("isAutopilotContinuation") else ""
+
+
+def _follow(turn: TurnBuilder, kind: str, data: Json) -> None:
+    call = string(data.get("toolCallId"))
+    if kind == "assistant.message":
+        turn.say(text_of(data.get("content")))
+        turn.finished = not data.get("toolRequests")
+    elif kind in ("tool.execution_start", "tool.user_requested"):
+        _start(turn, call, string(data.get("toolName")), data.get("arguments"))
+    elif kind == "tool.execution_complete":
+        turn.finish(call, *_outcome(data))
+    elif kind == "session.task_complete":
+        turn.say(string(data.get("summary")))
+        turn.finished = True
+    elif kind == "session.compaction_complete":
+        turn.compaction = string(data.get("summaryContent")) or turn.compaction
+    elif kind in ("abort", "session.error", "session.shutdown", "session.resume"):
+        turn.finished = True
+
+
+def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
+    fields = mapping(arguments)
+    if tool == "str_replace_editor":
+        tool = "view" if fields.get("command") == "view" else "edit"
+    if tool == "apply_patch":
+        start_patch(turn, call, string(arguments) or string(fields.get("input")))
+    elif tool in _TOOLS:
+        kind, field = _TOOLS[tool]
+        turn.start(call, kind, string(fields.get(field)))
+    elif tool not in _CHATTER:
+        turn.start(call, "tool", tool)
+
+
+def _outcome(data: Json) -> tuple[int, str]:
+    """A command that exits non-zero still counts as a success of the tool."""
+    output = string(mapping(data.get("error")).get("message")) or string(mapping(data.get("result")).get("content"))
+    status = mapping(data.get("shellExecution")).get("exitCode")
+    if footer := re.search(_SHELL_FOOTER, output[-200:]):
+        output, status = output[: -len(footer[0])], int(footer[1])
+    return status if isinstance(status, int) else int(data.get("success") is False), output

@@ -1,0 +1,40 @@
+"""Opens an agent's SQLite database for reading, whether or not the agent is writing to it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from cmem.errors import CmemError
+
+SIGNATURE = b"SQLite format 3\0"
+
+
+def is_database(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE
+
+
+@contextmanager
+def reading(path: str) -> Iterator[sqlite3.Connection]:
+    # Without a log nobody is writing, and a plain reader would leave a -wal and a -shm file behind.
+    real = Path(path).resolve()
+    live = any(os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "journal"))
+    try:
+        with closing(sqlite3.connect(f"{real.as_uri()}?mode=ro&immutable={int(not live)}", 2, uri=True)) as database:
+            database.text_factory = lambda data: data.decode("utf-8", "replace")
+            yield database
+    except sqlite3.Error as error:
+        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").lower() or "damaged"
+        raise CmemError(f"the database {path} cannot be read ({cause})", "close its agent and try again") from None
+
+
+def has_tables(path: Path, head: bytes, *names: str) -> bool:
+    if not head.startswith(SIGNATURE):
+        return False
+    try:
+        with reading(str(path)) as database:
+            return set(names) <= {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
+    except CmemError:
+        return False

@@ -1,0 +1,200 @@
+"""Reads state.db.
+
+Compaction and /branch write old messages again, under new ids and times. A message is taken for such a copy if its
+text is known and it was written in a burst. An origin is the session, the prompt and its occurrence.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+from sqlite3 import Connection
+from typing import Any
+
+from cmem.agents.patches import start_patch
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.model import Found, Json, Source, make_id
+from cmem.times import parse_time
+
+OWN_DOORS = ("cli", "tui", "acp", "desktop")
+"""Where the user alone talks to it. The rest are subagents, schedules and chat services, which others can write to."""
+
+_TOOLS = {
+    "read_file": ("read", "path"),
+    "write_file": ("change", "path"),
+    "patch": ("change", "path"),
+    "terminal": ("command", "command"),
+}
+_NOTICES = ("[System", "[IMPORTANT: ", "[ASYNC DELEGATION", "[Continuing toward", "[Your active task list")
+_SKILL = r'\[IMPORTANT: The user has invoked the "?([^"\n]{1,200})"'
+_SKILL_WORDS = r"(?s)(?:alongside the skill invocation|\nUser instruction): (.*?)(?:\n\n\[(?:Runtime|Loaded as)|$)"
+_SUMMARY = r"(?s)(?:\A|BELOW\]\s*)\[CONTEXT (?:COMPACTION|SUMMARY)[^\]]*\](.*?)(?:--- END OF CONTEXT SUMMARY[^\n]*|\Z)"
+_BATCH = 1e-5  # seconds: the rows of one batch are stamped a microsecond apart
+_BRANCHING = 2.0  # a branch's copies are written one by one, each sooner than this after the last
+
+
+def sessions(database: Connection) -> dict[str, Json]:
+    """The user's own, oldest first. Each has a `root`: older versions went on under a new id at every compaction."""
+    wanted = ("id", "source", "parent_session_id", "started_at", "end_reason", "cwd", "git_branch", "model_config")
+    found: dict[str, Json] = {}
+    for row in database.execute(f"SELECT {_columns(database, 'sessions', wanted)} FROM sessions ORDER BY started_at"):
+        session = dict(zip(wanted, row, strict=True))
+        marks, parent = string(session.pop("model_config")), found.get(session["parent_session_id"], {})
+        goes_on = parent.get("end_reason") == "compression" and "_branched_from" not in marks
+        forked = parent.get("end_reason") == "branched" or "_branched_from" in marks
+        helper = "_delegate_from" in marks or (session["parent_session_id"] and parent and not goes_on and not forked)
+        if session["source"] in OWN_DOORS and not helper:
+            session.update(root=parent["root"] if goes_on else session["id"], cwd=session["cwd"] or parent.get("cwd"))
+            found[session["id"]] = session
+    return found
+
+
+def read(database: Connection, only: str, cursor: Json | None) -> Iterator[Found]:
+    """A cursor serves one session, since old sessions grow too."""
+    known = sessions(database)
+    chains: dict[str, list[Json]] = {}
+    for session in known.values():
+        chains.setdefault(session["root"], []).append(session)
+    if not only:
+        for parts in chains.values():
+            yield from (found._replace(cursor=None) for found in _turns(database, parts, 0))
+    elif only in known:
+        yield from _turns(database, chains[known[only]["root"]], (cursor or {}).get("row", 0))
+
+
+def typed(text: str) -> str:
+    """What a person wrote in a message that has the user's role; often nothing."""
+    text = re.sub(r"\A\[Note: model was just switched[^\n]*\]\s*", "", text.strip())
+    if skill := re.match(_SKILL, text):
+        words = re.search(_SKILL_WORDS, text)
+        return f"/{skill[1].lstrip('/')} {words[1] if words else ''}".strip()
+    return "" if text.startswith(_NOTICES) else text.partition("\n\n[Your active task list")[0]
+
+
+def _turns(database: Connection, parts: list[Json], since: int) -> Iterator[Found]:
+    first = parts[0]
+    source = Source("hermes", first["id"], string(first["cwd"]), parse_time(first["started_at"]) or 0.0)
+    copies, occurrences = _Copies(parts), Counter[str]()
+    for row in _messages(database, [first["parent_session_id"]]):
+        copies.learn(row)
+    turn, opened = None, 0
+    for row, after in pairwise(chain(_messages(database, [part["id"] for part in parts], since), [{}])):
+        if row["summary"] and turn:
+            turn.compaction = row["summary"]
+        if copies.holds(row, after, idle=turn is not None and turn.finished):
+            continue
+        if row["role"] == "user" and row["text"]:
+            if turn and opened >= since:
+                turn.finished = True
+                yield Found(source, turn.draft(), {"row": opened})
+            prompt = make_id("", row["text"])
+            occurrences[prompt] += 1
+            origin, time = f"{source.id}:{prompt}:{occurrences[prompt]}", parse_time(row["timestamp"]) or source.started
+            branch = string(first["git_branch"])
+            turn, opened = TurnBuilder(origin, time, row["text"], folder=source.folder, branch=branch), row["id"]
+        elif turn:
+            _follow(turn, row)
+    if turn and opened >= since:
+        yield Found(source, turn.draft(), {"row": opened})
+
+
+class _Copies:
+    """Tells a copy from a message that merely repeats an earlier one's words."""
+
+    def __init__(self, parts: list[Json]) -> None:
+        self._starts = {part["id"]: part["started_at"] for part in parts if part["parent_session_id"]}
+        self._times: dict[str, set[float]] = {}
+        self._unanswered: list[str] = []
+        self._last = 0.0
+        self._branching = False
+
+    def learn(self, row: Json) -> None:
+        self._times.setdefault(_mark(row), set()).add(row["timestamp"])
+        self._unanswered = [*self._unanswered[-20:], row["text"]] if row["role"] == "user" else []
+        for start in range(len(self._unanswered) - 1):  # prompts that follow each other are joined in a copy
+            self._times.setdefault(_mark({**row, "text": "\n\n".join(self._unanswered[start:])}), set())
+
+    def holds(self, row: Json, after: Json, *, idle: bool) -> bool:
+        if row["session_id"] in self._starts:
+            self._branching, self._last = True, self._starts.pop(row["session_id"])
+        time, times = row["timestamp"], self._times.get(_mark(row))
+        gap, self._last = abs(time - self._last), time
+        self._branching = self._branching and gap < _BRANCHING
+        if row["role"] == "tool":  # a copied result finds no call that waits for it
+            return False
+        may_be_new = idle and row["role"] == "user"  # a compaction that a prompt sets off ends its batch with it
+        batched = abs(after.get("timestamp", 0) - time) < _BATCH or (gap < _BATCH and not may_be_new)
+        if times is not None and (batched or self._branching or time in times):
+            return True
+        if row["summary"] and not row["text"] and not row["calls"]:
+            return True
+        self._branching = self._branching and not row["text"] and not row["calls"]
+        self.learn(row)
+        return False
+
+
+def _mark(row: Json) -> str:
+    return make_id("", row["role"], *([string(call.get("id")) for call in row["calls"]] or [row["text"]]))
+
+
+def _messages(database: Connection, ids: list[str], since: int | None = None) -> Iterator[Json]:
+    """Tools' output, the bulk of a session, is fetched only from the row `since` on."""
+    wanted = ("id", "session_id", "role", "timestamp", "tool_calls", "tool_call_id", "finish_reason")
+    query = f"""SELECT {_columns(database, "messages", wanted)}, CASE WHEN role != 'tool' OR id >= ? THEN content END
+        FROM messages WHERE session_id IN ({", ".join("?" * len(ids))}) ORDER BY id"""
+    for *values, content in database.execute(query, [since, *ids]):
+        row = dict(zip(wanted, values, strict=True))
+        text, summary = string(content), ""
+        if text.startswith("\0json:"):
+            text = text_of(_parsed(text[6:]))
+        if row["role"] != "tool" and (found := re.search(_SUMMARY, text)):
+            text, summary = text[found.end() :], re.sub(r"(?s)\A.*?\n(?=## )", "", found[1]).strip()
+        calls = _parsed(row["tool_calls"])
+        yield {
+            **row,
+            "timestamp": parse_time(row["timestamp"]) or 0.0,
+            "text": typed(text) if row["role"] == "user" else text.strip(),
+            "summary": summary,
+            "calls": [mapping(call) for call in calls] if isinstance(calls, list) else [],
+        }
+
+
+def _columns(database: Connection, table: str, wanted: Iterable[str]) -> str:
+    present = {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
+    return ", ".join(name if name in present else "NULL" for name in wanted)
+
+
+def _follow(turn: TurnBuilder, row: Json) -> None:
+    if row["role"] == "assistant":
+        turn.say(row["text"])
+        turn.finished = not row["calls"] and row["finish_reason"] != "verification_required"
+        for call in row["calls"]:
+            function = mapping(call.get("function"))
+            _start(turn, string(call.get("id")), string(function.get("name")), _parsed(function.get("arguments")))
+    elif row["role"] == "tool":
+        result = mapping(_parsed(row["text"]))
+        status, error = result.get("exit_code"), string(result.get("error"))
+        failed = bool(error) or result.get("success") is False
+        output = "\n".join((string(result.get("output")), error))
+        turn.finish(string(row["tool_call_id"]), status if isinstance(status, int) else int(failed), output)
+
+
+def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
+    fields = mapping(arguments)
+    if tool == "patch" and fields.get("patch"):
+        start_patch(turn, call, string(fields["patch"]))
+    elif tool in _TOOLS:
+        kind, field = _TOOLS[tool]
+        turn.start(call, kind, string(fields.get(field)))
+    else:
+        turn.start(call, "tool", tool)
+
+
+def _parsed(text: Any) -> Any:
+    """The JSON that a text starts with: hints for the model may follow a tool's result."""
+    try:
+        return json.JSONDecoder().raw_decode(text)[0] if isinstance(text, str) else text
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,161 @@
+"""Reads an agent's database, or the JSON Lines file of a session from older versions. Both hold the same events.
+
+An event keeps its id and time in a fork. Older ids are short, so an origin has the time as well.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from sqlite3 import Connection
+from typing import Any
+
+from cmem.agents.patches import start_patch
+from cmem.agents.payload import mapping, string
+from cmem.agents.turns import TurnBuilder, text_of
+from cmem.lines import json_lines
+from cmem.model import Found, Json, Report, Source
+from cmem.times import parse_time
+
+NOT_OWN = r"(?:^|:)(?:subagent|cron|hook|acp|heartbeat|group|channel|room|direct|dm)(?::|$)"
+"""The keys of sessions that a program drives, or that other people write to."""
+
+_TOOLS = {"read": "read", "write": "change", "edit": "change", "exec": "command", "bash": "command"}
+_SILENT = ("NO_REPLY", "HEARTBEAT_OK")
+_NOTICE = r"\[OpenClaw heartbeat|Read HEARTBEAT\.md|\[cron:|\[Subagent|A new session was started|Pre-compaction memory"
+_ADDED = (
+    r"(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
+    r"|(?m:^)[^\n]{1,80}\(untrusted[^\n]{0,40}\):\n```json\n.*?\n```"
+)
+_STAMP = r"\A\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,30}\] "
+
+
+def read_database(database: Connection, only: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    """A cursor serves one session, since old sessions grow too."""
+    query = "SELECT session_id, session_key, created_at FROM session_windows WHERE ? IN ('', session_id) ORDER BY 3"
+    for session, key, created in database.execute(query, (only,)).fetchall():
+        if not is_own(key):
+            continue
+        source = _source(next(_events(database, session, 0, report), (0, {}))[1], session)
+        source = source._replace(started=parse_time(created) or source.started)
+        at = cursor["at"] if only and cursor else 0
+        at = at if at and _names(_events(database, session, at, report), cursor) else 0
+        for found in _turns(source, _events(database, session, at, report)):
+            yield found if only else found._replace(cursor=None)
+
+
+def read_file(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    def events(offset: int, report: Report = lambda _: None) -> Iterator[tuple[int, Json]]:
+        return ((start, mapping(event)) for start, _, event in json_lines(path, offset, report))
+
+    source = _source(next(events(0), (0, {}))[1])
+    return _turns(source, events(cursor["at"] if cursor and _names(events(cursor["at"]), cursor) else 0, report))
+
+
+def is_own(key: str) -> bool:
+    return not re.search(NOT_OWN, re.sub(r"^agent:[^:]*", "", key))
+
+
+def current_session(database: Connection, key: str) -> str:
+    rows = database.execute("SELECT current_session_id FROM session_nodes WHERE session_key = ?", (key,))
+    return next((string(row[0]) for row in rows), "")
+
+
+def typed(text: str) -> str:
+    """A prompt without what OpenClaw wraps around it; nothing if OpenClaw wrote it."""
+    text = re.sub(_STAMP, "", re.sub(_ADDED, "", text).strip())
+    return "" if re.match(_NOTICE, text) else text
+
+
+def _names(events: Iterator[tuple[int, Json]], cursor: Json | None) -> bool:
+    """Whether a cursor still names its event: a repair or a rewind renumbers them."""
+    return next(events, (0, {}))[1].get("id") == mapping(cursor).get("id")
+
+
+def _source(header: Json, session: str = "") -> Source:
+    started = parse_time(header.get("timestamp")) or 0.0
+    return Source("openclaw", session or string(header.get("id")), string(header.get("cwd")), started)
+
+
+def _events(database: Connection, session: str, at: int, report: Report) -> Iterator[tuple[int, Json]]:
+    packed = any(row[1] == "event_zstd" for row in database.execute("PRAGMA table_info(transcript_events)"))
+    query = f"""SELECT seq, event_json, {"event_zstd" if packed else "NULL"} FROM transcript_events
+        WHERE session_id = ? AND seq >= ? ORDER BY seq"""
+    for number, text, blob in database.execute(query, (session, at)):
+        try:
+            yield number, mapping(json.loads(_unpack(blob) if text is None else text))
+        except (ValueError, TypeError, RecursionError):
+            report(f"skipped event {number} of OpenClaw's session {session}, which is damaged")
+
+
+def _unpack(blob: bytes) -> bytes:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    try:
+        return zstd.ZstdDecompressor().decompress(blob, max_length=4 << 20)  # OpenClaw packs nothing longer
+    except zstd.ZstdError:
+        raise ValueError from None
+
+
+def _turns(source: Source, events: Iterable[tuple[int, Json]]) -> Iterator[Found]:
+    turn, cursor = None, {}
+    for at, event in events:
+        message = mapping(event.get("message"))
+        if message.get("role") == "user":
+            cause = mapping(message.get("provenance"))
+            if cause.get("kind") == "inter_session":  # a subagent's report, which the open turn was waiting for
+                continue
+            if turn:
+                turn.finished = True
+                yield Found(source, turn.draft(), cursor)
+            turn, cursor = None, {"at": at, "id": event.get("id")}
+            if _is_owners(message) and (prompt := typed(text_of(message.get("content")))):
+                time = parse_time(message.get("timestamp")) or parse_time(event.get("timestamp")) or source.started
+                origin = f"{string(event.get('id')) or f'{source.id}:{at}'}:{time:.0f}"
+                turn = TurnBuilder(origin, time, prompt, folder=source.folder)
+        elif turn and event.get("type") == "compaction":
+            turn.compaction = string(event.get("summary"))
+        elif turn:
+            _follow(turn, message)
+    if turn:
+        yield Found(source, turn.draft(), cursor)
+
+
+def _is_owners(message: Json) -> bool:
+    """The local terminal marks no owner either, but it names no sender."""
+    about = mapping(message.get("__openclaw"))
+    stranger = about.get("senderIsOwner") is not True and (about.get("senderId") or message.get("sourceChannel"))
+    return not stranger and mapping(message.get("provenance")).get("kind") != "internal_system"
+
+
+def _follow(turn: TurnBuilder, message: Json) -> None:
+    content = message.get("content")
+    if message.get("role") == "assistant":
+        text = re.sub(r"\[\[\s*reply_to[^]\n]*\]\]|</?final>", "", text_of(content)).strip()
+        if text not in _SILENT and message.get("model") not in ("delivery-mirror", "gateway-injected"):
+            turn.say(text)
+        for block in map(mapping, content if isinstance(content, list) else ()):
+            if block.get("type") == "toolCall":
+                _start(turn, string(block.get("id")), string(block.get("name")), block.get("arguments"))
+        turn.finished = message.get("stopReason") != "toolUse"
+    elif message.get("role") == "toolResult":
+        details = mapping(message.get("details"))
+        status = details.get("exitCode")
+        if not isinstance(status, int):
+            status = None if details.get("status") == "running" else int(bool(message.get("isError")))
+        turn.finish(string(message.get("toolCallId")), status, string(details.get("error")) or text_of(content))
+
+
+def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
+    fields = mapping(arguments)
+    if tool == "tool_call":  # the door to tools that are found by search
+        tool, fields = string(fields.get("id")).rpartition(":")[2] or tool, mapping(fields.get("args"))
+    if tool == "apply_patch":
+        start_patch(turn, call, string(fields.get("input")))
+    elif tool in _TOOLS:
+        turn.start(call, _TOOLS[tool], string(fields.get("command") or fields.get("path") or fields.get("file_path")))
+    else:
+        turn.start(call, "tool", tool)
