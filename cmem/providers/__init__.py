@@ -1,1 +1,1 @@
-"""Calls to a summarising model."""
+"""Calls to a summarising model. Nothing here runs unless the user sets `summary.provider`."""
