@@ -1,0 +1,90 @@
+"""Symbols by name, in every source file under a folder. There is no index, so the work is bounded instead."""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from cmem.errors import CmemError, UsageError
+from cmem.language import stem
+from cmem.outline.files import confine, read, walk
+from cmem.outline.languages import BY_SUFFIX
+from cmem.outline.symbols import DATA, Symbol, parse, parser
+from cmem.outline.views import View, describe, span
+from cmem.text import fold, one_line, words
+
+MOST_FILES = 50_000
+MOST_SECONDS = 10
+MOST_HITS = 100
+LARGEST_FILE = 1 << 20
+
+Word = tuple[str, str]  # as written, and its stem
+
+
+def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) -> View:
+    """`folder` is inside `root`, and may be one file. Paths are shown from `root`."""
+    parser()
+    wanted = _words(query)
+    start = confine(root, folder)
+    if not os.path.exists(start):
+        raise CmemError(f"no such folder: {one_line(str(folder))[:200]}", "give a path inside the project")
+    hits: list[tuple[float, str, Symbol]] = []
+    deadline, searched, skipped, complete = time.monotonic() + MOST_SECONDS, 0, 0, True
+    for count, path in enumerate(walk(start) if start.is_dir() else [start]):
+        if count >= MOST_FILES or time.monotonic() > deadline:
+            complete = False
+            break
+        if path.suffix.lower() not in BY_SUFFIX:
+            continue
+        try:
+            code = read(path, root, LARGEST_FILE)
+        except CmemError:
+            skipped += 1
+            continue
+        searched += 1
+        if _found(wanted, fold(code.text) + fold(code.name)) * 2 >= len(wanted):  # far cheaper than parsing
+            scored = ((_score(wanted, symbol, code.name), symbol) for symbol in parse(code)[0])
+            hits += ((score, code.name, symbol) for score, symbol in scored if score)
+    best = sorted(hits, key=lambda hit: -hit[0])[: min(max(limit, 1), MOST_HITS)]
+    lines = [f"{name}:{span(symbol)} {_line(symbol)}" for _, name, symbol in best]
+    if not hits:
+        lines.append(f"No symbol matches, in {searched} source files. Only names are searched: grep finds other text.")
+    if len(hits) > len(best):
+        lines.append(f"{len(hits) - len(best)} weaker matches are not shown.")
+    if skipped:
+        lines.append(f"Skipped as too large, binary or unreadable: {skipped}.")
+    if not complete:
+        lines.append(f"Stopped after {searched} source files. Give a narrower folder.")
+    found = [{"path": name} | describe(symbol) for _, name, symbol in best]
+    data = {"symbols": found, "matches": len(hits), "files": searched, "skipped": skipped, "complete": complete}
+    return View("\n".join(lines), data)
+
+
+def _words(query: str) -> list[Word]:
+    every = list(dict.fromkeys(words(query[:300])))
+    # An identifier comes whole and in parts. The parts find it in any naming style.
+    parts = [word for word in every if sum(other in word for other in every) < 3] or every
+    if not parts:
+        raise UsageError("the query has no word in it", "give a symbol's name, or some words of it")
+    return [(word, stem(word)) for word in parts]
+
+
+def _found(wanted: Sequence[Word], text: str) -> int:
+    return sum(word in text or root in text for word, root in wanted)
+
+
+def _score(wanted: Sequence[Word], symbol: Symbol, path: str) -> float:
+    """Zero unless the name holds a word and half of them are near. The more of the name they cover, the better."""
+    name, qualified = fold(symbol.name), fold(symbol.qualified)
+    in_name = _found(wanted, name)
+    near = _found(wanted, f"{qualified} {fold(symbol.signature)} {fold(path)}") if in_name else 0
+    if not in_name or near * 2 < len(wanted):
+        return 0
+    covered = sum(len(word if word in name else root) for word, root in wanted if word in name or root in name)
+    fit = min(covered / max(sum(map(str.isalnum, name)), 1), 1)
+    return (3 * _found(wanted, qualified) + near) / len(wanted) + fit - 0.1 * (symbol.kind in (*DATA, "test", "impl"))
+
+
+def _line(symbol: Symbol) -> str:
+    owner = symbol.qualified.removesuffix(symbol.name).rstrip(".")
+    return f"{symbol.signature} (in {owner})" if symbol.depth else symbol.signature

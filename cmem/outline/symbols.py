@@ -1,0 +1,143 @@
+"""From source text to its symbols."""
+
+import re
+from typing import Any, NamedTuple
+
+from cmem.outline.files import Code, extra_missing
+from cmem.outline.languages import SHAPES, Shape
+from cmem.text import one_line
+
+Node = Any
+
+DATA = ("variable", "constant", "declaration")
+_ROUTINES = ("function", "method")
+_OWNERS = ("class", "struct", "trait", "impl", "interface")
+# These hold one symbol and add a keyword or a decorator to it.
+_WRAPPERS = {"decorated_definition", "export_statement", "expression_statement"} | {
+    f"{word}_declaration" for word in ("ambient", "lexical", "variable", "type", "const", "var", "template")
+}
+_LEADS = ("comment", "line_comment", "block_comment", "attribute_item", "decorator")
+_LONGEST_SIGNATURE = 160
+_DEEPEST = 8
+
+
+class Symbol(NamedTuple):
+    name: str
+    qualified: str  # with the names of what it belongs to, joined by dots
+    kind: str
+    signature: str
+    line: int  # its first, from 1, with decorators
+    end_line: int
+    doc_line: int  # where the comments above it start
+    depth: int
+
+
+def parser() -> Any:
+    try:
+        from ast_grep_py import SgRoot
+    except ImportError:
+        raise extra_missing() from None
+    return SgRoot
+
+
+def parse(code: Code) -> tuple[list[Symbol], bool]:
+    """The symbols in the order of the file, and whether all of it could be parsed."""
+    root: Node = parser()(code.text, code.language).root()
+    found: dict[tuple[int, int], tuple[Node, Shape]] = {}
+    for shape in SHAPES[code.language]:
+        for node in root.find_all({"rule": shape.rule}):
+            if node.is_named():  # `class` and `module` are keywords too
+                place = node.range()
+                found.setdefault((place.start.index, -place.end.index), (node, shape))
+    symbols: list[Symbol] = []
+    around: list[tuple[int, Symbol]] = []
+    for (start, minus_end), (node, shape) in sorted(found.items(), key=lambda item: item[0]):
+        while around and around[-1][0] <= start:
+            around.pop()
+        parent = around[-1][1] if around else None
+        if len(around) < _DEEPEST and (symbol := _symbol(code.text, node, shape, parent)):
+            symbols.append(symbol)
+            around.append((-minus_end, symbol))
+    return symbols, root.find(kind="ERROR") is None
+
+
+def _symbol(text: str, node: Node, shape: Shape, parent: Symbol | None) -> Symbol | None:
+    name, kind = _name(node, shape), shape.kind
+    if not name or (parent and kind in DATA and parent.kind in _ROUTINES):
+        return None
+    if parent and parent.name == name and parent.kind == "type":  # typedef struct a {...} a;
+        return None
+    if kind == "variable" and re.search(r"=\s*require\(", node.text()[:300]):
+        return None
+    owner = parent.qualified if parent else _receiver(node)
+    if kind == "function" and parent and parent.kind in _OWNERS:
+        kind = "method"
+    whole = node
+    while (above := whole.parent()) and above.kind() in _WRAPPERS and _holds_one(above):
+        whole = above
+    start, end = whole.range().start, whole.range().end
+    return Symbol(
+        name=name,
+        qualified=f"{owner}.{name}" if owner else name,
+        kind=kind,
+        signature=_signature(text, node, node if whole.kind() == "decorated_definition" else whole, kind),
+        line=start.line + 1,
+        end_line=end.line + (end.column > 0),
+        doc_line=_first_line(text, whole) + 1,
+        depth=parent.depth + 1 if parent else 0,
+    )
+
+
+def _holds_one(wrapper: Node) -> bool:
+    if wrapper.child(20):  # a long group of constants, not to be listed once for each
+        return False
+    extras = (*_LEADS, "template_parameter_list")
+    return sum(child.kind() not in extras for child in wrapper.named_children()) == 1
+
+
+def _name(node: Node, shape: Shape) -> str:
+    part = node.field(shape.name)
+    if part is None:
+        return "default" if node.parent().kind() == "export_statement" else ""
+    if shape.kind == "test":
+        part = part.child(1)
+        return one_line(part.text()[1:-1][:80]) if part and "string" in part.kind() else ""
+    while part.kind().endswith("declarator") or part.kind() in ("generic_type", "reference_type"):
+        inner = part.field("declarator") or part.field("name") or part.field("type")
+        if not (inner := inner or next(reversed(part.named_children()), None)):
+            break
+        part = inner
+    if part.kind().endswith("_pattern"):  # const {a, b} = ...
+        return ""
+    return one_line(part.text()[:120]).strip("'\"").replace("::", ".").replace(".prototype.", ".")
+
+
+def _receiver(node: Node) -> str:
+    """Go declares a method outside its type."""
+    receiver = node.field("receiver")
+    named = receiver.find(kind="type_identifier") if receiver else None
+    return str(named.text()) if named else ""
+
+
+def _signature(text: str, node: Node, whole: Node, kind: str) -> str:
+    value = node.field("value") or node.field("right")
+    body = node.field("body") or (value.field("body") if value else None)
+    start, end = whole.range().start.index, (body.range().start if body else node.range().end).index
+    head = text[start : min(end, start + 1000)]
+    if not body and (kind not in (*_ROUTINES, "declaration") or "=" in head.partition("(")[0]):
+        head = head.partition("\n")[0]
+    head = re.sub(r"(?m)/\*.*?\*/|(?:^|\s)(?://|# ).*$|^\s*@\w[\w.]*(?:\(.*\))?$", "", head)
+    head = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", one_line(head)).removesuffix("=>").rstrip(" {:;=")
+    longest = _LONGEST_SIGNATURE // 2 if kind in DATA else _LONGEST_SIGNATURE
+    return head if len(head) <= longest else head[: longest - 1] + "…"
+
+
+def _first_line(text: str, node: Node) -> int:
+    """Takes in the comments and attributes right above, unless one trails other code."""
+    line: int = node.range().start.line
+    while (node := node.prev()) and node.kind() in _LEADS:
+        start, end = node.range().start, node.range().end
+        if end.line + (end.column > 0) < line or text[start.index - start.column : start.index].strip():
+            break
+        line = start.line
+    return line
