@@ -1,11 +1,156 @@
-"""Which facts later ones have retired."""
+"""Which facts later ones have retired: a reversed decision, a resolved blocker, a finished or restated step."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
-from cmem.model import Fact
+from cmem.distil import keys
+from cmem.distil.prose import Sentence, telling
+from cmem.model import DONE, Fact
+
+_LASTING = ("decision", "preference")
+_RETIRES = {
+    "decision": ("decision", "preference", "rejected", "next"),
+    "preference": ("decision", "preference"),
+    "rejected": ("decision", "rejected", "next"),
+    "blocker": ("blocker",),
+    "next": ("next",),
+    DONE: ("blocker", "next"),
+}
+_REACH = 6  # how many of the latest facts that share a term are compared, which keeps the work linear
+
+
+class _Reading:
+    """A fact's terms, by the part they play."""
+
+    def __init__(self, fact: Fact) -> None:
+        self.fact = fact
+        self.terms = frozenset(telling(fact.text))
+        marks = fact.keys
+        if not marks and fact.kind in (*_LASTING, "rejected"):  # a model's fact has only its text
+            marks = keys.of_decision(Sentence(fact.text), ())
+            if fact.kind == "rejected" and not any(mark[0] == keys.DROPPED for mark in marks):
+                marks += keys.mark(keys.DROPPED, self.names)
+        self.marks = marks
+        self.topic = self.terms.union(marks)  # a marked key never equals a term
+
+    def role(self, sign: str) -> frozenset[str]:
+        return frozenset(mark[1:] for mark in self.marks if mark[0] == sign)
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        return self.role(keys.SUBJECT)
+
+    @cached_property
+    def dropped(self) -> frozenset[str]:
+        return self.role(keys.DROPPED)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return keys.names(self.fact.text)
 
 
 def replaced(facts: Sequence[Fact]) -> dict[str, str]:
-    """Each retired fact's id, to the id of the turn that retired it."""
-    last = {fact.text: fact for fact in facts}
-    return {fact.id: last[fact.text].turn for fact in facts if last[fact.text].turn != fact.turn}
+    """Each retired fact's id, to the id of the turn that retired it. `facts` are in time order."""
+    retired: dict[str, str] = {}
+    index: dict[str, dict[str, list[_Reading]]] = {kind: {} for kind in _RETIRES}
+    gone: set[_Reading] = set()
+    for fact in facts:
+        if fact.kind not in _RETIRES:
+            continue
+        new = _Reading(fact)
+        for kind in _RETIRES[fact.kind]:
+            holders = index[kind]
+            shared: dict[_Reading, int] = {}
+            for term in holders.keys() & new.topic:
+                for old in holders[term][-_REACH:]:
+                    shared[old] = shared.get(old, 0) + 1
+            # One common word is no evidence, unless it is the very thing given up.
+            lone = kind not in _LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
+            for old, count in shared.items():
+                if (count > 1 or lone) and old not in gone and old.fact.turn != fact.turn and _retires(new, old):
+                    retired[old.fact.id] = fact.turn
+                    gone.add(old)
+                    for term in _handles(old):
+                        holders[term].remove(old)
+        if fact.kind != DONE:
+            for term in _handles(new):
+                index[fact.kind].setdefault(term, []).append(new)
+    return retired
+
+
+def _handles(reading: _Reading) -> set[str]:
+    """What a later fact may find this one by."""
+    commands = (mark for mark in reading.marks if mark[0] == keys.COMMAND)
+    return {*reading.terms, *commands, keys.TURN + reading.fact.turn}
+
+
+def _retires(new: _Reading, old: _Reading) -> bool:
+    kind = old.fact.kind
+    if kind == "blocker":
+        return _unblocks(new, old)
+    if kind == "next":
+        return _completes(new, old)
+    if kind == new.fact.kind and old.terms <= new.terms and len(new.terms) <= 2 * len(old.terms):
+        return new.fact.weight >= old.fact.weight  # said again
+    if kind == "rejected":
+        return new.fact.kind == "decision" and _revives(new, old)
+    return keys.TURN + old.fact.turn in new.marks or _reverses(new, old)
+
+
+def _size(terms: frozenset[str]) -> float:
+    """In words: a Chinese term is a pair of characters, and overlaps its neighbours."""
+    return sum(0.6 if term >= "\u3040" else 1 for term in terms)
+
+
+def _unblocks(new: _Reading, old: _Reading) -> bool:
+    if commands := old.role(keys.COMMAND):
+        # The same check has since been run, or one that includes it.
+        return any(command.startswith(later) for command in commands for later in new.role(keys.COMMAND))
+    shared = old.terms & new.topic
+    if new.fact.kind == "blocker":
+        return len(shared) >= 0.6 * len(old.terms)
+    if keys.WORK in new.marks:
+        return False
+    return _size(shared) + 0.5 * len(shared & old.names) >= 2 or len(shared) * 3 >= len(old.terms)
+
+
+def _completes(new: _Reading, old: _Reading) -> bool:
+    core = old.subject or old.terms
+    if new.fact.kind == "next":
+        # A headless run does not displace a person's plan.
+        displaces = (old.fact.headless or not new.fact.headless) and new.fact.weight >= min(old.fact.weight, 1)
+        return displaces and len(core & new.terms) >= 0.8 * len(core)
+    shared = core & (new.dropped if new.fact.kind == "rejected" else new.topic if new.fact.kind == DONE else new.terms)
+    if new.fact.kind == "decision" and not new.fact.keys:
+        return False  # a model reports finished work as such
+    return len(shared) > 0.5 * len(core) or (_size(shared) >= 2 and len(shared) >= 0.4 * len(core))
+
+
+def _revives(new: _Reading, old: _Reading) -> bool:
+    """What was given up is taken up after all."""
+    again = (old.dropped & new.terms & new.names) - new.dropped - new.subject
+    return new.fact.weight >= 1 and bool(again) and len(again) * 2 >= len(old.dropped) and not new.dropped & old.dropped
+
+
+def _reverses(new: _Reading, old: _Reading) -> bool:
+    given_up = (new.dropped & old.terms) - old.dropped
+    if given_up:
+        # "Celery for webhooks was wrong" gives up Celery, not webhooks, which the new fact is itself about.
+        thing = given_up - new.subject - old.subject
+        rest = (old.terms & new.topic) - (thing & old.names or thing)
+        if thing & old.names:
+            unrelated = old.subject and (new.subject or new.fact.kind == "rejected") and not rest
+            if not unrelated or old.subject & given_up:
+                return True
+        elif (thing and _size(rest) >= 1 and (old.subject & new.topic or not old.subject)) or given_up == old.terms:
+            return True
+    if new.fact.kind == "rejected" or new.fact.weight < min(old.fact.weight, 1):
+        return False
+    shared = old.terms & new.terms
+    alike = len(shared) / len(old.terms | new.terms)
+    if old.subject and old.subject == new.subject:
+        return alike >= 0.5 or (keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3) or (
+            keys.SWITCH in new.marks and (_size(shared - old.subject) >= 1 or bool(old.names and new.names))
+        )
+    related = not (old.subject and new.subject) or old.subject <= new.subject or new.subject <= old.subject
+    return keys.SWITCH in new.marks and related and _size(shared) >= 2 and len(shared) >= 0.5 * min(len(old.terms), len(new.terms))

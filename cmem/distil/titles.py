@@ -1,10 +1,60 @@
 """A turn's title and type."""
 
+from cmem.distil import decisions
+from cmem.distil.exchange import Exchange
+from cmem.distil.prose import plain, shorten
 from cmem.model import Turn
 from cmem.text import one_line
-from cmem.tokens import clip
+
+WIDEST = 100
 
 
 def describe(turn: Turn) -> tuple[str, str]:
-    changed = any(action.kind == "change" for action in turn.actions)
-    return clip(one_line((turn.prompt or turn.reply)[:400]), 24), "change" if changed else "discovery"
+    exchange = Exchange(turn)
+    kind = _type(exchange)
+    return shorten(plain(one_line(_title(exchange, kind))), WIDEST).rstrip(".。") or "(empty)", kind
+
+
+def _title(exchange: Exchange, kind: str) -> str:
+    """What was asked, or what came of it where the prompt says too little."""
+    if exchange.heading:
+        return exchange.heading
+    lead = exchange.lead
+    asks = [each for each in exchange.said[:4] if each.size >= 3 and not each.opens("assent", "pronoun")]
+    outcome = lead and lead.size >= 3 and not lead.opens("pronoun")
+    answers = decisions.picked(exchange.turn.prompt) or (exchange.said and exchange.said[0].has("assent"))
+    if lead and outcome and (not asks or answers or (kind == "decision" and lead.terms & exchange.asked)):
+        return lead.text
+    if asks:
+        return asks[0].text
+    said = " ".join(each.text for each in exchange.said[:3])
+    return said or (lead.text if lead else exchange.turn.prompt.strip()[:400] or exchange.turn.reply.strip()[:400])
+
+
+def _type(exchange: Exchange) -> str:
+    turn, lead = exchange.turn, exchange.lead
+    heading = Exchange(turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
+    stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
+    switched = exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
+    if stated or switched or (lead and lead.has("decided")) or (decisions.picked(turn.prompt) and not exchange.user("bug")):
+        return "decision"
+    # An imported chat has no actions, so the reply's own word is taken for it.
+    worked = exchange.changed or (not turn.actions and any(each.has("done", "me", "state") for each in exchange.answer))
+    if not worked:
+        return "change" if exchange.user("chore") and not exchange.enquires else "discovery"
+    if heading.user("refactor"):
+        return "refactor"
+    if heading.user("bug") or _mended(turn):
+        return "bugfix"
+    if exchange.user("chore"):
+        return "change"
+    if exchange.enquires and not exchange.changed:
+        return "discovery"
+    return "feature" if exchange.user("feature") or (lead and lead.has("feature")) else "change"
+
+
+def _mended(turn: Turn) -> bool:
+    """Whether a command that failed before any change passes in the end."""
+    first = next((at for at, action in enumerate(turn.actions) if action.kind == "change"), 0)
+    failed = {action.target for action in turn.actions[:first] if action.kind == "command" and action.status}
+    return any(action.target in failed and action.status == 0 for action in turn.actions[first:])

@@ -1,0 +1,125 @@
+"""Dead ends: what was tried and given up, and why."""
+
+import re
+from collections.abc import Iterator
+
+from cmem.distil import cues, keys
+from cmem.distil.exchange import Claim, Exchange, text
+from cmem.distil.prose import Sentence, statement, telling
+
+_GIT_UNDO = re.compile(r"\bgit (?:revert|restore (?!--staged)|checkout (?:HEAD )?(?:--|\.)|reset --hard)")
+
+
+def find(exchange: Exchange) -> Iterator[Claim]:
+    if claim := _told(exchange) or _taken_back(exchange) or _given_up(exchange):
+        yield claim
+
+
+def _tried(exchange: Exchange) -> frozenset[str]:
+    """The terms of what the user asks to have tried."""
+    asks = [each for each in exchange.said if each.has("try")]
+    named = frozenset().union(*(keys.names(each.text) for each in asks))
+    objects = [telling(cues.after(each.words, each.cues["try"][0], 3))[:2] for each in asks]
+    # A name typed in lower case is known by the way the reply writes it.
+    spelled = keys.names(" ".join(each.text for each in exchange.reply[:12])) if asks else frozenset()
+    found = named | (spelled & frozenset().union(*(each.terms for each in asks))) | frozenset().union(*objects)
+    return found or frozenset().union(*(each.terms for each in asks))
+
+
+def _claim(line: str, weight: float, dropped: frozenset[str] | set[str]) -> Claim:
+    return Claim("rejected", line, weight, keys.mark(keys.DROPPED, dropped) or (keys.FLAG,))
+
+
+def _told(exchange: Exchange) -> Claim | None:
+    """The user reports it: "tried X, not worth it"."""
+    for each in exchange.said:
+        following = exchange.near(each, 1)
+        attempt = each.has("try") and not each.opens("if") and not exchange.enquires and not exchange.user("bug")
+        verdict = each if each.has("futile", "undone") else following
+        failed = attempt and verdict and verdict.has("futile", "undone")
+        if each.asserts and each.size >= 2 and (failed or (each.has("undone") and each.has("because", "futile"))):
+            named = keys.names(each.text)
+            if named or not each.has("pronoun"):
+                return _claim(statement(each.text, text(verdict)), 1.3, named or keys.dropped(each))
+    return None
+
+
+def _taken_back(exchange: Exchange) -> Claim | None:
+    """The last turn's work is undone in this one."""
+    previous = exchange.previous
+    if not previous or not previous.said or exchange.enquires:
+        return None
+    ran = any(action.kind == "command" and _GIT_UNDO.search(action.target) for action in exchange.turn.actions)
+    asked = [each for each in exchange.said[:3] if each.has("undo")]
+    tried = _tried(previous)
+    if not (asked or (ran and tried)) or _given_up(previous):
+        return None
+    named = frozenset().union(*(each.terms for each in asked))
+    if sum(each.size for each in asked) > 2 and not named & (previous.asked | (previous.lead.terms if previous.lead else frozenset())):
+        return None  # something older is meant
+    attempt = next((each for each in previous.said if each.has("try")), None) or previous.lead
+    if not attempt or attempt.size < 1 or (not tried and not exchange.agent("undone", "removed") and not ran):
+        return None
+    reasons = [each for each in exchange.said if each.size >= 2 and (each not in asked or each.has("because", "harm"))]
+    reasons += [each for each in previous.answer if each.has("futile", "harm") and each.asserts]
+    why = reasons[0] if reasons else previous.lead
+    line = statement(*[attempt.text] * (not why or not why.terms & tried), text(why))
+    claim = _claim(line, 1.3 if tried or reasons else 0.8, tried or attempt.terms)
+    return claim._replace(keys=(*claim.keys, keys.TURN + previous.turn.id))
+
+
+def _given_up(exchange: Exchange) -> Claim | None:
+    """The agent reports it."""
+    if exchange.muses and not exchange.user("try"):
+        return None
+    tried = _tried(exchange)
+    trial = bool(tried) or exchange.agent("try")
+    scored = [(_finality(exchange, each, tried, trial), -at, each) for at, each in enumerate(exchange.answer)]
+    score, _, verdict = max(scored, default=(0, 0, None))
+    if not verdict or score < 3:
+        return None
+
+    earlier, later = exchange.near(verdict, -1), exchange.near(verdict, 1)
+    parts: list[Sentence] = [verdict]
+    if tried and not verdict.terms & tried:
+        before = exchange.reply[: exchange.reply.index(verdict)]
+        naming = [each for each in before if each.terms & tried and each.asserts]
+        parts.insert(0, naming[-1] if naming else next(each for each in exchange.said if each.has("try")))
+    elif earlier and (verdict.size < 2 or verdict.opens("pronoun") or _leans(verdict)):
+        parts.insert(0, earlier)
+    if not any(each.has("because", "futile", "harm") for each in parts):
+        why = [each for each in (later, earlier) if each and each.has("because", "futile", "harm")]
+        parts += why[:1] or ([later] if later and later.line == verdict.line else [])
+    line = statement(*(each.text for each in parts))
+    if verdict.text[:20] not in line and tried:  # the sentence that names it left no room
+        line = statement(next(each.text for each in exchange.said if each.has("try")), verdict.text)
+    if sum(each.size for each in parts) < 2:
+        return None
+    return _claim(line, 1.4 if score >= 4 else 1.1, (tried & frozenset(telling(line))) or keys.dropped(verdict))
+
+
+def _leans(sentence: Sentence) -> bool:
+    """Whether what is undone is only an "it"."""
+    spans = sentence.cues.get("undone", []) + sentence.cues.get("removed", [])
+    return any({"it", "that", "them", "isso"} & set(sentence.words[start : end + 1]) for start, end in spans)
+
+
+def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str], trial: bool) -> float:
+    """How sure it is that a sentence gives something up; 3 is enough."""
+    if not sentence.has("undone", "removed", "futile") or not sentence.asserts or sentence.item:
+        return 0
+    if sentence.has("if") and not sentence.has("undone"):
+        return 0
+    score = 2.0 if sentence.has("undone") else 1.0 * sentence.has("removed")
+    neighbours = [each for step in (-1, 1) if (each := exchange.near(sentence, step))]
+    if sentence.has("futile"):
+        score += 1 + 0.5 * sentence.has("because") + 0.5 * (sentence.has("removed") and sentence.has("me"))
+    elif sentence.has("because", "harm") or any(each.has("futile") for each in neighbours):
+        score += 1
+    elif any(each.has("harm", "because") for each in neighbours):
+        score += 0.5
+    if sentence.terms & tried:
+        score += 2
+    elif trial:
+        score += 1 if tried or sentence.has("try") or any(each.has("try") for each in neighbours) else 0.5
+    return score

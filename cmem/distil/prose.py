@@ -1,0 +1,160 @@
+"""A message as sentences, without its code, logs, tables and quotations."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from cmem.distil import cues
+from cmem.text import one_line, terms
+
+HEAD, TAIL = 2500, 4500  # characters read of a long message: what matters is said first or last
+WIDEST = 270  # of a fact, in `width`
+
+_FENCE = re.compile(r"\s*(```|~~~)")
+_ITEM = re.compile(r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,2})[、）]")
+_OPTION = re.compile(r"(?i)(?:option|approach|op[cç][aã]o|alternativa|方案|选项)\s*([1-9a-d一二三四])\s*[:：.)—–-]\s*")
+_NOT_PROSE = re.compile(
+    r"[|>$❯⎿│├└┌+@{}\[<]|//|/\*|at \S+[:(]|File \"|Traceback|\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d|\S+:\d+[:)]"
+    r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]|[A-Z]{4,}:? +\S*[/:=\[]"
+    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b|\w+=\S+ \w+=|[0-9a-f]{7,40} "
+)
+_SENTENCE = re.compile(r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*")
+_DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
+_CLAUSE_END = re.compile(r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]")
+_COMMON = frozenset(term for language in cues.LANGUAGES for term in terms(language.COMMON))
+
+
+def telling(text: str) -> list[str]:
+    """The terms that can tell one subject from another."""
+    return [term for term in terms(text) if term not in _COMMON]
+
+
+class Sentence:
+    def __init__(self, text: str, line: int = 0, item: str = "", section: frozenset[str] = frozenset()) -> None:
+        self.text = text
+        self.line = line
+        self.item = item  # "-", or an option's number or letter, in a list
+        self.section = section  # the cues of the heading above
+        self.words, self.cues = cues.read(text)
+
+    def has(self, *names: str) -> bool:
+        return not self.cues.keys().isdisjoint(names)
+
+    def opens(self, *names: str) -> bool:
+        """Whether the sentence begins with one of these cues."""
+        return any(self.cues[name][0][0] <= 1 for name in names if name in self.cues)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(telling(self.text))
+
+    @cached_property
+    def size(self) -> float:
+        """About how many telling words it has."""
+        return sum(0.5 if term >= "\u3040" else 1 for term in self.terms)
+
+    @property
+    def question(self) -> bool:
+        return self.text[-1] in "?？"
+
+    @property
+    def asserts(self) -> bool:
+        """Whether it states something, rather than asking, supposing or announcing the agent's next move."""
+        return not (self.question or self.opens("if") or "narration" in self.cues)
+
+
+def _lines(message: str) -> list[str]:
+    kept, fence = [], ""
+    for line in message.splitlines():
+        if mark := _FENCE.match(line):
+            if line.count(mark[1]) == 1:
+                fence = "" if fence == mark[1] else fence or mark[1]
+        elif not fence:
+            kept.append(line)
+    text = "\n".join(kept)
+    if len(text) > HEAD + TAIL:
+        # The sentence that each cut falls in is dropped.
+        head, tail = text[:HEAD], text[-TAIL:]
+        end = max(map(head.rfind, ("\n", ". ", "。")))
+        start = min((at for at in map(tail.find, ("\n", ". ", "。")) if at >= 0), default=TAIL)
+        text = f"{head[: end + 1] or head}\n{tail[start + 1 :]}"
+    return text.split("\n")
+
+
+def _is_code(line: str) -> bool:
+    return line.endswith(("{", "}", ");")) or " := " in line or (" = " in line and "`" not in line and len(line) < 60)
+
+
+def _parse(message: str) -> Iterator[Sentence]:
+    section: frozenset[str] = frozenset()
+    for number, raw in enumerate(_lines(message)):
+        line = raw.strip()
+        if not line or _NOT_PROSE.match(line) or _is_code(line):
+            continue
+        heading = line[0] == "#" and line.lstrip("#")[:1] == " "
+        heading = heading or (line[:2] == "**" and line.rstrip(":：")[-2:] == "**" and line.count("**") == 2 and len(line) < 50)
+        line = one_line(_DECORATION.sub("", line.lstrip("#") if heading else line))
+        item = ""
+        if mark := _ITEM.match(line):
+            item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]
+        elif raw.startswith(("    ", "\t")):
+            continue
+        if mark := _OPTION.match(line):
+            item, line, heading = mark[1].lower(), line[mark.end() :], False
+        if heading or (line.endswith((":", "：")) and len(line) < 40):
+            section = frozenset(cue for cue in cues.read(line)[1] if cue[0] == "#")
+            if heading or section:
+                continue
+        for text in _SENTENCE.findall(line):
+            if text := text.strip():
+                yield Sentence(text, number, item, section)
+        if not item and "#quoted" not in section and not line.endswith((":", "：")):
+            section = frozenset()
+
+
+@lru_cache(8)  # a turn is read for its title, for its facts, and as the one before the next
+def sentences(message: str) -> tuple[Sentence, ...]:
+    return tuple(_parse(message))
+
+
+def width(text: str) -> int:
+    """Length, with a Chinese character as four: it says about as much as four letters."""
+    return len(text) if text.isascii() else len(text) + 3 * len(_WIDE.findall(text))
+
+
+def shorten(text: str, widest: int = WIDEST) -> str:
+    """As many whole clauses as fit; failing that, words and an ellipsis."""
+    if width(text) <= widest:
+        return text
+    head = text[:widest]
+    while (excess := width(head) - widest + 1) > 0:
+        head = head[: -max(excess // 4, 1)]
+    ends = [end.start() for end in _CLAUSE_END.finditer(head) if not head.count("`", 0, end.start()) % 2]
+    if ends and ends[-1] > len(head) // 2:
+        return head[: ends[-1]]
+    space = head.rfind(" ")
+    return (head[:space] if space > len(head) * 0.7 else head).rstrip(" ,;:") + "…"
+
+
+def plain(text: str) -> str:
+    """Without the "OK," or "Understood," that it opens with."""
+    while mark := _CLAUSE_END.search(text, 0, 30):
+        opening, rest = Sentence(text[: mark.start()] or "."), text[mark.end() :].strip()
+        empty = len(opening.words) == 2 or (opening.has("chatter", "heeds", "assent", "leaving") and opening.size <= 2)
+        if not (empty and rest):
+            break
+        text = rest
+    return text.rstrip(":： ")
+
+
+def statement(*parts: str) -> str:
+    """The parts as one line. The first is always there; each other one, if it fits."""
+    text = ""
+    for part in dict.fromkeys(map(plain, filter(None, parts))):
+        wide = text[-1:] >= "\u3000"
+        stop = "" if not text or text[-1] in ".!?…。！？；;" else "。" if wide else "."
+        longer = f"{text}{stop}{'' if wide or not text else ' '}{part}"
+        if not text or width(longer) <= WIDEST or WIDEST - width(text) > 110:
+            text = shorten(longer)
+    return text
