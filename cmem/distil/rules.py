@@ -1,0 +1,135 @@
+"""Rules: corrections and practices that recur in three sessions. A bad rule is worse than none.
+
+`signals` looks at one turn, so that its result can be kept. `suggest` looks at a project's signals.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cmem.distil import rules_done
+from cmem.distil.rules_repeats import Claim, Repeats, claim_of
+from cmem.distil.rules_said import said
+from cmem.distil.rules_tokens import Signal, Token, language_of, pattern, sentences, terms_of, tokens
+from cmem.model import Rule, Turn, make_id
+from cmem.text import one_line
+
+__all__ = ["Signal", "signals", "suggest"]
+
+_LONGEST_PROMPT = 900  # characters outside code fences; more than this was pasted
+_LONGEST_SENTENCE = 240
+_MOST_TERMS = 12
+_MOST_SIGNALS = 3
+_REPLY = 400  # characters at each end of a reply, where it says what was done
+_NOT_TYPED = r"(?m)\A\s*(?:/[\w:-]+(?:\s|\Z)|<[a-z][\w-]*[ >]|Base directory for this skill)|^#{1,4} \S"
+_QUOTED = r"(?ms)```.*?(?:```|\Z)|^(?:\s*[>$❯|]| {4}|\t)[^\n]*"
+_REPORTS_WORK = (
+    r"\b(?:[Aa]dded|[Ww]rapped|[Ii]ntroduced|[Ii]mplemented|[Ii]ncluded|I (?:set|put|used|gave)|now \w+s|stores|uses"
+    r"|[Aa]dicion\w+|[Cc]oloquei|[Ii]ncluí|[Ee]nvolvi|[Ii]mplementei|[Aa]pliquei|[Aa]crescentei|[Uu]sei|agora \w+)\b"
+    r"|加了|加上|加入|补上|补了|引入|设置了|用了|添加|增加"
+)
+
+_Sentence = tuple[str, list[Token]]
+
+
+def signals(turn: Turn, before: Sequence[Turn] = ()) -> list[Signal]:
+    """What this turn could be evidence for. `before` holds the session's last few turns."""
+    prompt = turn.prompt[:20_000]
+    if turn.headless or pattern(_NOT_TYPED).search(prompt):
+        return []
+    prompt = pattern(_QUOTED).sub("", prompt)
+    if len(prompt) > _LONGEST_PROMPT:
+        return []
+    language = language_of(prompt)
+    last_reply = before[-1].reply[-20_000:] if before else ""
+    # A sentence of the agent's, pasted back, is not the user's instruction.
+    typed = _tokenised((s for s in sentences(prompt) if len(s) < 30 or s not in last_reply), language)
+    blank = Signal(turn.id, turn.session, turn.time, "said", 0, "", "")
+    told = sorted(_instructions(blank, typed, language), key=lambda signal: -signal.strength)
+    told = [signal for signal in told if signal.strength] or told[:1]
+    return [*told[:_MOST_SIGNALS], *_measures(blank, typed, language, turn.reply)]
+
+
+def suggest(signals: Iterable[Signal], settled: Sequence[Rule] = ()) -> list[Rule]:
+    """Pending rules, the best supported first. `settled` are those already approved or rejected."""
+    ordered = sorted(signals, key=lambda signal: (signal.time, signal.turn))
+    repeats = Repeats([signal for signal in ordered if signal.kind != "done"])
+    found: list[tuple[Rule, list[Claim]]] = []
+    for text, group in repeats.groups():
+        first = group[0].signal  # later evidence leaves it first, so the id lasts
+        found.append(
+            (Rule(make_id("r", first.turn, first.want, first.avoid), text, _turns(c.signal for c in group)), group)
+        )
+    for key, text, evidence in rules_done.practices([signal for signal in ordered if signal.kind == "done"]):
+        rule = Rule(make_id("r", "practice", key), text, _turns(evidence))
+        if not any(_overlap(rule, other) for other, _ in found):
+            found.append((rule, _claims(text)))
+    known = [(rule, _claims(rule.text)) for rule in settled]
+    pending: list[Rule] = []
+    for rule, group in sorted(found, key=lambda each: -len(each[0].evidence)):
+        if not any(_same(repeats, rule, group, *other) for other in known):
+            pending.append(rule)
+    return pending
+
+
+def _tokenised(some: Iterable[str], language: str) -> list[_Sentence]:
+    short = (one_line(sentence) for sentence in some if len(sentence) <= _LONGEST_SENTENCE)
+    return [(sentence, words) for sentence in short if (words := tokens(sentence, language))]
+
+
+def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Iterator[Signal]:
+    for index, (sentence, words) in enumerate(typed):
+        found = said(sentence, words, language)
+        if not found or len(found.want) + len(found.avoid) > _MOST_TERMS:
+            continue
+        around = terms_of([word for _, some in typed[max(index - 1, 0) : index + 2] for word in some])
+        yield blank._replace(
+            kind="blamed" if found.blames else "said",
+            strength=found.strength,
+            text=found.text if found.strength else "",
+            want=" ".join(found.want),
+            avoid=" ".join(found.avoid),
+            about=" ".join([term for term in around if term not in found.want + found.avoid][:_MOST_TERMS]),
+            choice=" ".join(found.choice),
+            wording=make_id("", *(word.word for word in words if not word.word.isdigit()))[:6],
+        )
+
+
+def _measures(blank: Signal, typed: list[_Sentence], language: str, reply: str) -> list[Signal]:
+    ends = reply if len(reply) < 2 * _REPLY else f"{reply[:_REPLY]}\n{reply[-_REPLY:]}"
+    reports = [s for s in sentences(ends) if pattern(_REPORTS_WORK).search(s)][:2]
+    spoken = language_of(ends) if reports else language
+    asked = [(*each, language) for each in typed if not each[0].endswith(("?", "？")) or each[1][0].cue == "filler"]
+    found: dict[str, Signal] = {}
+    for sentence, words, tongue in [*asked, *((*each, spoken) for each in _tokenised(reports, spoken))]:
+        for text, terms, denied in rules_done.measures(sentence, words, tongue):
+            context = [(sentence, words, tongue), *((*each, language) for each in typed)]
+            context += [(*each, spoken) for each in _tokenised(list(sentences(ends))[:1], spoken)]
+            about = rules_done.about(place for each in context for place in rules_done.places(*each, terms))
+            if about or denied:
+                sides = ("", " ".join(terms)) if denied else (" ".join(terms), "")
+                signal = blank._replace(
+                    kind="done", text=text, want=sides[0], avoid=sides[1], about=about, choice=tongue
+                )
+                found.setdefault(terms[-1], signal)
+    return list(found.values())[:2]
+
+
+def _claims(text: str) -> list[Claim]:
+    return [claim_of(signal) for signal in signals(Turn("", "", 0, 0.0, text)) if signal.kind != "done"]
+
+
+def _turns(evidence: Iterable[Signal]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(signal.turn for signal in evidence))
+
+
+def _overlap(rule: Rule, other: Rule) -> bool:
+    return len(set(rule.evidence) & set(other.evidence)) >= 2
+
+
+def _same(repeats: Repeats, rule: Rule, group: list[Claim], other: Rule, claims: list[Claim]) -> bool:
+    """By id, evidence or wording: the evidence may have been pruned, and the wording may have been changed."""
+    pairs = ((mine, theirs) for theirs in claims for mine in group if not mine.terms.isdisjoint(theirs.terms))
+    return (
+        rule.id == other.id
+        or _overlap(rule, other)
+        or any(repeats.agree(mine, theirs) or repeats.agree(theirs, mine) for mine, theirs in pairs)
+    )
