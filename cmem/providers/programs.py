@@ -32,6 +32,14 @@ OUTPUT_LIMIT = 1 << 20
 # These tie a process to the session that is being summarised.
 _WITHHELD = ("CMEM_RUN", "CMEM_CONTEXT_FILE", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "OLDPWD")
 
+# Claude Code's own retries would be requests that the daily cap never sees.
+_FRUGAL = {
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    "MAX_STRUCTURED_OUTPUT_RETRIES": "2",
+    "MAX_THINKING_TOKENS": "0",
+    "ENABLE_TOOL_SEARCH": "false",
+}
+
 
 class Output(NamedTuple):
     status: int
@@ -44,7 +52,9 @@ def command(choice: Choice) -> Ask:
         raise CmemError("summary.command is not set", "run `cmem config set summary.command 'PROGRAM ARGUMENTS'`")
 
     def ask(question: Question) -> Json:
-        output = run(["/bin/sh", "-c", choice.command], f"{question.instructions}\n\n{question.material}\n", choice)
+        output = run(
+            ["/bin/sh", "-c", choice.command], f"{question.instructions}\n\n{_inert(question.material)}\n", choice
+        )
         if output.status in (126, 127):
             raise Outage("summary.command could not be run", "give its absolute path: it runs in an empty folder")
         if output.status:
@@ -66,11 +76,15 @@ def claude(choice: Choice) -> Ask:
         argv = [os.path.abspath(program), "-p", "--safe-mode", "--no-session-persistence", "--tools", ""]
         argv += ["--model", choice.model or "haiku", "--system-prompt", question.instructions]
         argv += ["--output-format", "json", "--json-schema", json.dumps(question.schema)]
-        # Its own retries would be calls that the daily cap never sees.
-        output = run(argv, question.material, choice, {"CLAUDE_CODE_MAX_RETRIES": "0", "MAX_THINKING_TOKENS": "0"})
+        output = run(argv, _inert(question.material), choice, _FRUGAL)
         return _claude_answer(output, question.schema)
 
     return ask
+
+
+def _inert(material: str) -> str:
+    """The same JSON without an at sign. Agents attach the file that `@path` names, even when they have no tools."""
+    return material.replace("@", "\\u0040")
 
 
 def _claude_answer(output: Output, schema: Json) -> Json:
