@@ -3,6 +3,8 @@
 A turn mixes languages and a query is too short to tell its own, so the same rules serve every word.
 """
 
+from functools import lru_cache
+
 STOP_WORDS = frozenset(
     """
     a about after again all also am an and any are arent as at be because been before being both but by can cant could
@@ -13,12 +15,13 @@ STOP_WORDS = frozenset(
 
     ao aos aquela aquele aquilo aqui ate com como da das de dela dele deles dos e ela elas ele eles em entao era essa
     essas esse esses esta estamos estao estas estava este estes estou eu foi foram ha isso isto ja la lhe mais mas meu
-    minha muito na nao nas nem nos nossa nosso num numa o onde os ou para pela pelas pelo pelos por porque pra pro quais
+    minha muito na nao nas nem nos nossa nosso numa o onde ou para pela pelas pelo pelos por porque pra quais
     qual quando que quem sao se sem ser sera seu seus sobre sua suas tambem tem temos ter tinha um uma umas uns vai
     vamos voce voces
 
-    我们 你们 他们 这个 那个 这些 那些 什么 为什 怎么 怎样 如何 哪个 哪些 哪里 是不 是否 一下 一个 可以 的 了 是 吗 呢 吧 啊 和 我 你
-    """.split()
+    我们 你们 他们 这个 那个 这些 那些 什么 为什 怎么 怎样 如何 哪个 哪些 哪里 是不 是否
+    一下 一个 可以 的 了 是 吗 呢 吧 啊 和 我 你
+    """.split()  # noqa: SIM905
 )
 
 _IRREGULAR = dict(
@@ -34,7 +37,7 @@ _IRREGULAR = dict(
     spoke:speak spoken:speak stood:stand swam:swim taken:take taught:teach thought:think threw:throw thrown:throw
     told:tell took:take understood:understand used:use using:use went:go women:woman won:win wore:wear written:write
     wrote:write ids:id choice:choose decision:decide decisions:decide decisao:decide decisoes:decide
-    """.split()
+    """.split()  # noqa: SIM905
 )
 
 # Each row: the letters that must be left, then suffixes, longest first. The first match wins.
@@ -51,6 +54,7 @@ _PLURALS = (("coes", "cao"), ("soes", "sao"), ("roes", "rao"), ("veis", "vel"), 
 _VOWELS = frozenset("aeiouy")
 
 
+@lru_cache(1 << 16)
 def stem(word: str) -> str:
     """What the forms of a folded word share."""
     word = _IRREGULAR.get(word, word)
@@ -58,9 +62,8 @@ def stem(word: str) -> str:
         return word
     word = _uninflected(_singular(word))
     for least, endings in _ENDINGS:
-        ending = next((each for each in endings if word.endswith(each) and len(word) - len(each) >= least), "")
-        if ending:
-            word = word[: -len(ending)]
+        if word.endswith(endings, least):
+            word = word.removesuffix(next(each for each in endings if word.endswith(each, least)))
             break
     if len(word) > 4 and word[-1] in "aeoyi":
         word = word[:-1]
@@ -87,3 +90,11 @@ def _uninflected(word: str) -> str:
         return root[:-1]
     short = len(root) == 3 and root[1] in _VOWELS and not _VOWELS.intersection(root[::2]) and root[2] not in "wx"
     return root + "e" if short or root.endswith(("at", "iz", "is", "bl", "iv", "ur", "nc")) else root
+
+
+@lru_cache(1 << 10)
+def openings(term: str) -> tuple[str, ...]:
+    """How the words that give this stem begin."""
+    regular = term[: min(4, max(len(term) - 1, 2))]
+    others = (form for form, plain in _IRREGULAR.items() if plain[:2] == term[:2] and stem(form) == term)
+    return (regular, *(form for form in others if not form.startswith(regular)))

@@ -1,0 +1,144 @@
+"""The inverted index: Whoosh's term dictionary and posting lists, written by its codec into memory.
+
+All use of Whoosh's private interfaces is here. Its own writer is left out because it spills plaintext into temporary
+files, and its matchers because they step through a list a posting at a time.
+"""
+
+import io
+import pickle
+import struct
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain
+from operator import sub
+from types import ModuleType
+from typing import Any
+
+from cmem.search.sealed import SealedFile
+
+FIELD = "text"
+_FIELD_NUMBER = b"\0\0"
+_EXTENT = struct.Struct("!qi")  # ends a term's entry: where its postings are
+_BLOCK_HEADER = 8  # a tag and the block's length
+
+Postings = tuple[Sequence[int], Sequence[int]]
+"""The documents that hold a term, in order, and its weight in each."""
+
+
+@contextmanager
+def _importing_whoosh() -> Iterator[None]:
+    """Whoosh has escapes that Python warns of, and imports an HTTP client that costs more than a whole query."""
+    placeholder = ModuleType("urllib.request")
+    vars(placeholder)["urlretrieve"] = None
+    sys.modules.setdefault(placeholder.__name__, placeholder)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        if sys.modules.get(placeholder.__name__) is placeholder:
+            del sys.modules[placeholder.__name__]
+
+
+with _importing_whoosh():
+    from whoosh.filedb.filetables import OrderedHashReader
+    from whoosh.filedb.structfile import StructFile
+
+
+def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
+    """Whoosh's term file and posting file, from terms in order. Each list is one block."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        from whoosh.codec.whoosh3 import W3Codec, W3PostingsWriter
+        from whoosh.fields import ID
+        from whoosh.filedb.filestore import RamStorage
+
+    class WholeLists(W3PostingsWriter):  # type: ignore[misc]
+        def add_all(self, documents: Sequence[int], weights: Sequence[int]) -> None:
+            self._ids, self._weights, self._maxweight = documents, weights, max(weights)
+
+        def _mini_ids(self) -> tuple[int, ...]:
+            return tuple(map(sub, self._ids, chain((0,), self._ids)))
+
+        def _mini_weights(self) -> tuple[int, ...]:
+            return tuple(self._weights)
+
+    class Codec(W3Codec):  # type: ignore[misc]
+        def postings_writer(self, file: Any) -> WholeLists:
+            return WholeLists(file, blocklimit=sys.maxsize, compression=0)  # sealing compresses
+
+    codec, storage = Codec(), RamStorage()
+    segment = codec.new_segment(storage, FIELD)
+    writer = codec.field_writer(storage, segment)
+    writer.start_field(FIELD, ID())
+    for term, (documents, weights) in postings:
+        writer.start_term(term)
+        writer._postwriter.add_all(documents, weights)
+        writer.finish_term()
+    writer.finish_field()
+    writer.close()
+    return storage.files[segment.make_filename(codec.TERMS_EXT)], storage.files[segment.make_filename(codec.POSTS_EXT)]
+
+
+class Window(StructFile):  # type: ignore[misc]
+    """A stretch of a sealed file, as a file that Whoosh can read."""
+
+    def __init__(self, sealed: SealedFile, start: int, size: int) -> None:
+        super().__init__(io.BufferedReader(_Stream(sealed, start, size), 4096))
+        self.is_real = False
+        self._sealed, self._start, self.size = sealed, start, size
+
+    def get(self, position: int, length: int) -> bytes:
+        return self._sealed.get(self._start + position, length)
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, sealed: SealedFile, start: int, size: int) -> None:
+        self._sealed, self._start, self._size, self._at = sealed, start, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = (0, self._at, self._size)[whence] + offset
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._sealed.get(self._start + self._at, min(len(buffer), self._size - self._at))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+
+class Terms:
+    """Reads what `write` wrote."""
+
+    def __init__(self, terms: Window, postings: Window) -> None:
+        self._table = OrderedHashReader(terms, terms.size)
+        self._postings = postings
+
+    def __contains__(self, term: bytes) -> bool:
+        return _FIELD_NUMBER + term in self._table
+
+    def postings(self, term: bytes, base: int = 0) -> Postings:
+        """`base` is added to the documents' numbers."""
+        entry = self._table.get(_FIELD_NUMBER + term)
+        return ((), ()) if entry is None else self._read(entry, base)
+
+    def starting(self, prefix: bytes, base: int = 0) -> Iterator[tuple[bytes, Postings]]:
+        for key, entry in self._table.items_from(_FIELD_NUMBER + prefix):
+            if not key.startswith(prefix, len(_FIELD_NUMBER)):
+                return
+            yield key[len(_FIELD_NUMBER) :], self._read(entry, base)
+
+    def _read(self, entry: bytes, base: int) -> Postings:
+        offset, size = _EXTENT.unpack(entry[-_EXTENT.size :])
+        block = io.BytesIO(self._postings.get(offset + _BLOCK_HEADER, size - _BLOCK_HEADER))
+        pickle.load(block)  # the block's statistics
+        gaps, weights, _ = pickle.load(block)
+        return list(accumulate(gaps, initial=base))[1:], weights

@@ -1,0 +1,86 @@
+"""A query as terms. Only quotes mean anything: no other character or word is an operator."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cmem.language import stem
+from cmem.search.document import characters, chunk_terms
+from cmem.text import clean, fold, is_wide, words
+
+MOST_TERMS = 64
+CHARACTER = 0.5  # the weight of a Chinese character that the query has only as part of a longer word
+_QUOTES = str.maketrans(dict.fromkeys("“”„「」＂", '"'))
+
+
+class Query(NamedTuple):
+    text: str
+    terms: dict[str, float]  # each with its weight
+    phrases: tuple[str, ...] = ()  # as `flatten` gives them; a hit has them all
+    required: tuple[str, ...] = ()  # the phrases' terms
+
+
+def parse(text: str) -> Query:
+    text = clean(text).translate(_QUOTES)
+    telling, plain = _split(text)
+    terms = dict.fromkeys(_ends(telling or plain), 1.0)
+    for character in _ends(characters(" ".join(telling or [text]))):
+        terms.setdefault(character, CHARACTER if telling else 1.0)
+    quoted = [phrase for phrase in text.split('"')[1:-1:2] if words(phrase)]
+    # A lone character is indexed as itself, even where it is a stop word.
+    required = (
+        term.lstrip("\1") if is_wide(term[-1]) and len(term.lstrip("\1")) == 1 else term for term in _all(quoted)
+    )
+    return Query(text, terms, tuple(map(flatten, quoted)), tuple(_ends(list(required))))
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    chunks = [chunk_terms(chunk) for chunk in text.split()]
+    return [term for telling, _ in chunks for term in telling], [term for _, plain in chunks for term in plain]
+
+
+def _all(phrases: list[str]) -> list[str]:
+    telling, plain = _split(" ".join(phrases))
+    return telling + plain
+
+
+def _ends(terms: list[str]) -> list[str]:
+    """Each term once. Of a pasted log or file, the first and the last, where the question is."""
+    distinct = list(dict.fromkeys(terms))
+    return distinct if len(distinct) <= MOST_TERMS else distinct[: MOST_TERMS // 2] + distinct[-MOST_TERMS // 2 :]
+
+
+class _Separators(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        self[code] = f" {character} " if is_wide(character) else character if character.isalnum() else " "
+        return self[code]
+
+
+_SEPARATORS = _Separators()
+
+
+def flatten(text: str) -> str:
+    """Words between single spaces, so that one text holds another whatever its case, punctuation or line breaks."""
+    return f" {' '.join(fold(text).translate(_SEPARATORS).split())} "
+
+
+def misspelled(query: Query) -> list[str]:
+    """The words worth correcting: in a short word or one with digits, one letter makes another word."""
+    return [
+        word for word in dict.fromkeys(words(query.text)) if word.isascii() and word.isalpha() and 4 < len(word) < 30
+    ]
+
+
+def corrections(word: str) -> set[str]:
+    """The terms of all that is one slip away: a letter missing, extra, wrong or swapped."""
+    return set(map(stem, _slips(word)))
+
+
+def _slips(word: str) -> Iterator[str]:
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in "abcdefghijklmnopqrstuvwxyz":
+            yield head + letter + tail
+            yield head + letter + tail[1:]

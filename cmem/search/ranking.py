@@ -1,0 +1,249 @@
+"""Which documents answer a query, best first.
+
+A document's own score is BM25. The leaders then gain for terms that stand together, and every candidate for what
+surrounds it: the turns before and after, its session as a whole, and a date that the query names.
+"""
+
+import heapq
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from cmem.search import matches
+from cmem.search.dates import named_period
+from cmem.search.document import BODY, chunk_terms, tag_term
+from cmem.search.index import Snapshot
+from cmem.search.query import Query, corrections, flatten, misspelled
+from cmem.search.segment import LENGTHS
+from cmem.text import fold
+
+K1, B = 2.0, 0.75  # BM25's, for a document
+GROUP_K1 = 5.0  # and for a session, where a term goes on counting for longer
+TOGETHER = 0.5  # shares of the best own score
+NEIGHBOUR = 0.25
+GROUP = 0.6
+OPENING = 0.1  # a session's first turn says what it is about
+DATE = 0.5  # twice within the period, once in the week after, when it is talked about
+MEANING = 0.8
+NEAR = 0.2  # the cosine under which a document is not found by meaning alone
+COMMON = 0.4
+
+CANDIDATES = 300
+READ = 20  # how many leaders are opened to see where their terms stand
+MOST_CHECKED = 3000  # for a phrase
+DAY = 86400
+
+Texts = Callable[[int], Sequence[str]]
+"""Gives the parts of a document's text, or none if it is gone."""
+
+
+class Request(NamedTuple):
+    limit: int
+    now: float
+    tags: tuple[tuple[str, ...], ...] = ()  # a document has one of each; a tag that ends in `*` is a prefix
+    since: float | None = None
+    until: float | None = None
+
+
+class Term(NamedTuple):
+    text: str
+    weight: float  # in the query, times its rarity
+    documents: Sequence[int]
+    counts: Sequence[int]
+
+    def count_in(self, document: int) -> int:
+        at = bisect_left(self.documents, document)
+        return self.counts[at] if at < len(self.documents) and self.documents[at] == document else 0
+
+
+Meaning = Callable[[Sequence[Term]], Mapping[int, float]]
+"""Gives each document's cosine to the query, where both have a vector."""
+
+
+class Ranking(NamedTuple):
+    scores: list[tuple[int, float]]  # documents, best first
+    weights: dict[str, float]  # of the terms that were looked for
+
+
+def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
+    found = []
+    for text, weight in terms.items():
+        documents, counts = index.postings(text)
+        rarity = math.log(1 + (index.count - len(documents) + 0.5) / (len(documents) + 0.5))
+        found.append(Term(text, weight * rarity, documents, counts))
+    return found
+
+
+def bm25(index: Snapshot, terms: Iterable[Term]) -> tuple[dict[int, float], dict[int, float]]:
+    """The scores of documents and of groups. Each is at most the sum of the terms' weights."""
+    total = sum(index.group_lengths.values()) or 1
+    norms = [BODY * K1 * (1 - B + B * length * index.count / total) for length in LENGTHS]
+    per_length = BODY * GROUP_K1 * B * len(index.group_lengths) / total
+    lengths, groups, group_lengths = index.column("length"), index.column("group"), index.group_lengths
+    scores: dict[int, float] = {}
+    group_scores: dict[int, float] = {}
+    for _, weight, documents, counts in terms:
+        in_group = [0] * (index.last_group + 1)
+        for document, count in zip(documents, counts, strict=True):
+            scores[document] = scores.get(document, 0) + weight * count / (count + norms[lengths[document]])
+            in_group[groups[document]] += count
+        for group, count in enumerate(in_group):
+            if count:
+                norm = BODY * GROUP_K1 * (1 - B) + per_length * group_lengths[group]
+                group_scores[group] = group_scores.get(group, 0) + weight * count / (count + norm)
+    return scores, group_scores
+
+
+def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
+    """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
+    least = heapq.nlargest(count, scores.values())[-1] if len(scores) > count else -math.inf
+    leaders = [document for document, score in scores.items() if score >= least]
+    times = index.column("time")
+    order = sorted(leaders, key=lambda each: (scores[each], times[each]), reverse=True)
+    if len({(scores[each], times[each]) for each in leaders}) < len(leaders):
+        stamps = index.column("stamp")
+        order.sort(key=lambda each: (scores[each], times[each], stamps[each]), reverse=True)
+    return order[:count]
+
+
+def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
+    """The documents that pass the filter and have the phrases' words; None for all."""
+    sets = [set(index.postings(term)[0]) for term in query.required]
+    for choices in only.tags:
+        lists = (
+            index.holding_prefix(tag_term(tag[:-1])) if tag.endswith("*") else index.postings(tag_term(tag))[0]
+            for tag in choices
+        )
+        sets.append(set().union(*lists))
+    if only.since is not None or only.until is not None:
+        since, until = only.since or -math.inf, math.inf if only.until is None else only.until
+        sets.append({each for each, time in enumerate(index.column("time")) if since <= time <= until})
+    return set.intersection(*sets) - index.deleted if sets else None
+
+
+def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning | None = None) -> Ranking:
+    """By keywords, and with `meaning` by both."""
+    terms = _matching(index, query)
+    weights = {term.text: term.weight for term in terms if term.documents}
+    allowed = selected(index, query, request)
+    own, groups = bm25(index, terms)
+    if allowed is not None:
+        own = {document: own[document] for document in allowed.intersection(own)}
+    cosines = meaning(terms) if meaning else {}
+    if query.phrases:
+        chosen = _with_phrases(query, best(index, own, MOST_CHECKED), texts, request.limit)
+    else:
+        count = max(CANDIDATES, 2 * request.limit)
+        chosen = best(index, own, count) + _nearest(index, cosines, allowed, count)
+    own = _without_repeats(index, {document: own.get(document, 0.0) for document in chosen}, terms)
+    if not own:
+        return Ranking([], weights)
+
+    surroundings = _surroundings(index, own, groups, query, request.now)
+    for document in best(index, _with_context(index, own, surroundings), READ) if len(weights) > 1 else ():
+        if len(held := [term.text for term in terms if term.count_in(document)]) > 1:
+            near = matches.closeness(texts(document), held)
+            own[document] += TOGETHER * sum(weights[term] * share for term, share in near.items())
+    # Scaled by how much of the query the best document has, scores compare across projects, and meaning counts for
+    # more when the words do poorly.
+    top = max(own.values()) or 1
+    quality = max(own.values()) / (sum(term.weight for term in terms) or 1)
+    scores = {each: score * quality for each, score in _with_context(index, own, surroundings).items()}
+    if cosines:
+        nearest = max(cosines.get(each, 0) for each in scores)
+        for each in scores:  # without a vector, a document is taken to be as near in meaning as it is in words
+            scores[each] += MEANING * max(0, cosines.get(each, nearest * own[each] / top))
+    return Ranking([(each, scores[each]) for each in best(index, scores, request.limit)], weights)
+
+
+def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning) -> Ranking:
+    """By meaning alone, unless the model can read neither the query nor any document."""
+    terms = look_up(index, query.terms)
+    if not (cosines := meaning(terms)):
+        return rank(index, query, texts, request)
+    chosen = _nearest(index, cosines, selected(index, query, request), MOST_CHECKED)
+    chosen = _with_phrases(query, chosen, texts, request.limit) if query.phrases else chosen[: 2 * request.limit]
+    scores = _without_repeats(index, {document: cosines[document] for document in chosen}, terms)
+    return Ranking(list(scores.items())[: request.limit], {term.text: term.weight for term in terms})
+
+
+def subject(index: Snapshot, query: Query, terms: Sequence[Term]) -> str:
+    """The query for a model: without the words that much of the project has, which would draw it to all alike."""
+    common = {term.text for term in terms if len(term.documents) > max(COMMON * index.count, READ)}
+    kept = [word for word in query.text.split() if not common.issuperset(chunk_terms(word)[0] or ("",))]
+    return " ".join(kept) if any(chunk_terms(word)[0] for word in kept) else query.text
+
+
+def _nearest(index: Snapshot, cosines: Mapping[int, float], allowed: set[int] | None, count: int) -> list[int]:
+    near = {each: cosine for each, cosine in cosines.items() if cosine >= NEAR and (allowed is None or each in allowed)}
+    return best(index, near, count)
+
+
+def _with_phrases(query: Query, documents: Iterable[int], texts: Texts, enough: int) -> list[int]:
+    found = []
+    for document in documents:
+        if all(map("|".join(map(flatten, texts(document))).__contains__, query.phrases)):
+            found.append(document)
+            if len(found) >= max(enough, READ):
+                break
+    return found
+
+
+def _without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequence[Term]) -> dict[int, float]:
+    """Leaves out a session's summary, unless it has more of the query than any of the session's turns."""
+    groups, positions = index.column("group"), index.column("position")
+
+    def share(document: int) -> float:
+        return sum(term.weight for term in terms if term.count_in(document))
+
+    summaries = {groups[each]: each for each in scores if not positions[each]}
+    repeats: set[int] = set()
+    for each in scores:
+        summary = summaries.get(groups[each], each)
+        if summary != each and summary not in repeats and share(each) >= share(summary):
+            repeats.add(summary)
+    return {each: score for each, score in scores.items() if each not in repeats}
+
+
+def _matching(index: Snapshot, query: Query) -> list[Term]:
+    """The query's terms; if no whole word is anywhere, those of what it may have meant."""
+    terms = look_up(index, query.terms)
+    if any(term.documents for term in terms if query.terms[term.text] == 1):
+        return terms
+    characters = [term for term in terms if query.terms[term.text] < 1]
+    if characters and all(term.documents for term in characters):
+        return terms
+    meant: list[Term] = []
+    for word in () if query.phrases else misspelled(query)[:3]:
+        known = look_up(index, dict.fromkeys(index.known(corrections(word)), 1))
+        meant += sorted(known, key=lambda term: (term.weight, term.text))[:1]
+    # The words as typed stay, unmatched, so that a guess scores under a true match in another project.
+    return meant + [term for term in terms if not term.documents]
+
+
+def _surroundings(
+    index: Snapshot, documents: Iterable[int], group_scores: Mapping[int, float], query: Query, now: float
+) -> dict[int, float]:
+    groups, positions, times = index.column("group"), index.column("position"), index.column("time")
+    top = max((group_scores.get(groups[each], 0) for each in documents), default=0) or 1
+    found = {
+        each: GROUP * group_scores.get(groups[each], 0) / top + OPENING * (positions[each] == 1) for each in documents
+    }
+    if period := named_period(fold(query.text), now, max(times[each] for each in found)):
+        start, end = period
+        for each in found:
+            found[each] += DATE * ((start <= times[each] < end + DAY) + (start <= times[each] < end + 7 * DAY))
+    return found
+
+
+def _with_context(index: Snapshot, own: Mapping[int, float], surroundings: Mapping[int, float]) -> dict[int, float]:
+    groups, positions = index.column("group"), index.column("position")
+    top = max(own.values(), default=0) or 1
+    at = {(groups[each], positions[each]): score for each, score in own.items() if positions[each]}
+    scores = {}
+    for each, score in own.items():
+        group, position = groups[each], positions[each]
+        beside = at.get((group, position - 1), 0) + at.get((group, position + 1), 0) if position else 0
+        scores[each] = (score + NEIGHBOUR * beside) / top + surroundings[each]
+    return scores

@@ -1,0 +1,138 @@
+"""Search and recall: from a query to hits."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cmem import times
+from cmem.errors import UsageError
+from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, short
+from cmem.search import matches, ranking
+from cmem.search.index import Snapshot
+from cmem.search.query import Query, parse
+from cmem.search.ranking import Ranking, Request
+from cmem.search.sealed import Damaged
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+from cmem.upkeep import documents, indexing
+from cmem.upkeep.documents import Reader
+
+LONGEST_QUERY = 10_000
+MODES = ("auto", "keyword", "semantic", "hybrid")
+TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
+
+
+def search(
+    projects: Sequence[ProjectStore],
+    query: str,
+    *,
+    limit: int = 10,
+    mode: str | None = None,
+    type: str | None = None,
+    file: str | None = None,
+    since: float | None = None,
+    until: float | None = None,
+    progress: Progress | None = None,
+) -> list[Hit]:
+    """The best hits of all the projects. `file` is a path, its tail or a folder."""
+    if len(query) > LONGEST_QUERY:
+        raise UsageError(f"the query is longer than {LONGEST_QUERY:,} characters", "search for a few words of it")
+    if limit < 1:
+        raise UsageError("the limit must be 1 or more")
+    mode, type = _one_of(MODES, mode, "mode"), _one_of(TYPES, type, "type")
+    tags = ((f"type:{type}",),) if type else ()
+    request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
+    parsed = parse(query)
+    hits: list[Hit] = []
+    for project in projects:
+        work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
+        hits += indexing.use(project, work, progress) or ()
+    distinct: dict[tuple[str, str], Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):  # every project has the global notes
+        distinct.setdefault((hit.id, "" if hit.kind == "note" else hit.project), hit)
+    return list(distinct.values())[:limit]
+
+
+def _one_of(choices: Sequence[str], value: str | None, what: str) -> str | None:
+    if value and (value := value.strip().lower()) not in choices:
+        raise UsageError(f"unknown {what} {one_line(value)[:40]!r}", f"use one of {', '.join(choices)}")
+    return value
+
+
+def _file_choices(path: str) -> tuple[str, ...]:
+    """Turns name their files from the session's folder, which is taken to be this one or the repository's top."""
+    path = os.path.expanduser(path)
+    folders = [os.getcwd()] if os.path.isabs(path) else []
+    while folders and not os.path.exists(f"{folders[-1]}/.git") and folders[-1] != "/":
+        folders.append(os.path.dirname(folders[-1]))
+    inside = (path.removeprefix(f"{folder}/") for folder in folders[:1] + folders[-1:])
+    return tuple(tag for each in {path, *inside} for tag in documents.file_filter(each))
+
+
+def _search(
+    project: ProjectStore, query: Query, request: Request, mode: str, progress: Progress | None, index: Snapshot
+) -> list[Hit]:
+    reader, meaning = Reader(project, index), None
+    if mode in ("semantic", "hybrid") or (mode == "auto" and (project.cache / "vectors").exists()):
+        from cmem.upkeep import embedding
+
+        named = mode != "auto"
+        meaning = (
+            embedding.require(project, index, query, progress) if named else embedding.at_hand(project, index, query)
+        )
+    if meaning and mode == "semantic":
+        return _hits(project, index, reader, ranking.rank_by_meaning(index, query, reader.texts, request, meaning))
+    return _hits(project, index, reader, ranking.rank(index, query, reader.texts, request, meaning))
+
+
+def relevant(
+    project: ProjectStore, prompt: str, *, skip: Callable[[str, str | None, float], bool], limit: int = 3
+) -> list[Hit]:
+    """What is worth adding to a prompt, by keywords and without waiting. `skip` takes a whole id, session and time."""
+    from cmem.search import relevance
+
+    query = relevance.subject(prompt[: LONGEST_QUERY // 2] + " " + prompt[LONGEST_QUERY // 2 :][-LONGEST_QUERY // 2 :])
+    if not query.terms or not (project.exists or project.notes()):
+        return []
+    try:
+        index = indexing.without_waiting(project)
+        reader = Reader(project, index)
+
+        def wanted(document: int) -> bool:
+            identifier, stored = reader.stored(document)
+            return not skip(identifier, stored.session, index.column("time")[document])
+
+        return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
+    except Damaged:  # the next search or background job mends it
+        return []
+
+
+def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking) -> list[Hit]:
+    hits = []
+    for document, score in found.scores:
+        if not (parts := reader.texts(document)):
+            continue
+        identifier, stored = reader.stored(document)
+        repeated = stored.kind != "turn" and parts[0].rstrip("…") in parts[1]
+        snippet, highlights = matches.snippet("\n".join(parts[repeated:]), found.weights)
+        replaced_by = index.manifest.state.get("replaced", {}).get(identifier)
+        hits.append(
+            Hit(
+                id=short(identifier),
+                project=project.name,
+                kind=stored.kind,
+                type=stored.type,
+                time=times.iso(index.column("time")[document]),
+                title=one_line(stored.title),
+                snippet=snippet,
+                source=stored.source,
+                turn=stored.turn,
+                tokens=stored.tokens,
+                score=round(score, 4),
+                session=stored.session and short(stored.session),
+                replaced_by=replaced_by and short(replaced_by),
+                highlights=highlights,
+            )
+        )
+    return hits
