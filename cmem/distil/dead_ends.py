@@ -73,8 +73,7 @@ def _given_up(exchange: Exchange) -> Claim | None:
     if exchange.muses and not exchange.user("try"):
         return None
     tried = _tried(exchange)
-    trial = bool(tried) or exchange.agent("try")
-    scored = [(_finality(exchange, each, tried, trial), -at, each) for at, each in enumerate(exchange.answer)]
+    scored = [(_finality(exchange, each, tried), -at, each) for at, each in enumerate(exchange.answer)]
     score, _, verdict = max(scored, default=(0, 0, None))
     if not verdict or score < 3:
         return None
@@ -104,13 +103,13 @@ def _leans(sentence: Sentence) -> bool:
     return any({"it", "that", "them", "isso"} & set(sentence.words[start : end + 1]) for start, end in spans)
 
 
-def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str], trial: bool) -> float:
+def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str]) -> float:
     """How sure it is that a sentence gives something up; 3 is enough."""
-    if not sentence.has("undone", "removed", "futile") or not sentence.asserts or sentence.item:
+    if not sentence.has("undone", "removed", "futile") or not sentence.asserts or sentence.opens("when"):
         return 0
     if sentence.has("if") and not sentence.has("undone"):
         return 0
-    score = 2.0 if sentence.has("undone") else 1.0 * sentence.has("removed")
+    score = 2.0 if sentence.has("undone") else 1.0 * (sentence.has("removed") and (bool(tried) or sentence.has("me")))
     neighbours = [each for step in (-1, 1) if (each := exchange.near(sentence, step))]
     if sentence.has("futile"):
         score += 1 + 0.5 * sentence.has("because") + 0.5 * (sentence.has("removed") and sentence.has("me"))
@@ -118,8 +117,9 @@ def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str], tri
         score += 1
     elif any(each.has("harm", "because") for each in neighbours):
         score += 0.5
+    score -= bool(sentence.item)
     if sentence.terms & tried:
         score += 2
-    elif trial:
-        score += 1 if tried or sentence.has("try") or any(each.has("try") for each in neighbours) else 0.5
+    elif tried or any(each.has("try") for each in (sentence, *neighbours)):
+        score += 1
     return score

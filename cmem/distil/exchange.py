@@ -54,8 +54,13 @@ class Exchange:
     @cached_property
     def answer(self) -> tuple[Sentence, ...]:
         """The reply from where the agent stops narrating its work."""
-        start = max((at + 1 for at, each in enumerate(self.reply[:-1]) if each.opens("narration")), default=0)
+        start = max((at + 1 for at, each in enumerate(self.reply[:-1]) if each.opens("narration") and each.words[1][:4] != "here"), default=0)
         return self.reply[start:]
+
+    @property
+    def narrated(self) -> int:
+        """How many sentences precede the answer. After a long run of work, its first sentence seldom is the point."""
+        return len(self.reply) - len(self.answer)
 
     @cached_property
     def lead(self) -> Sentence | None:
@@ -63,6 +68,7 @@ class Exchange:
         summary = [each for each in self.answer if "#summary" in each.section and not each.item]
         for each in (*summary[:1], *self.answer[:5]):
             idle = each.has("chatter", "heeds", "chore") and each.size < 4
+            idle = idle or (each.text[-1] == ":" and each.size < 6 and each.opens("me"))
             if each.asserts and each.size >= 2 and not idle and not each.item and not each.opens("narration"):
                 return each
         return None

@@ -10,7 +10,7 @@ from cmem.model import DONE, FACT_KINDS, Fact, Turn
 
 _PATH = re.compile(r"(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])", re.ASCII)
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
-_SUMMARY_CUES = {"undone": "rejected", "blocked": "blocker", "standing": "preference", "decided": "decision"}
+_SUMMARY_CUES = {"undone": "rejected", "blocked": "blocker", "standing": "preference", "decided": "decision", "recalled": "decision"}
 
 
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
@@ -28,7 +28,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     if wishes or blockers or dropped:
         decided = [claim for claim in decided if claim.weight >= 1.2]
     claims = [*blockers, *steps, *dropped, *wishes]
-    for claim in (*decided, *_listed(exchange.answer, 0.85), *_compacted(compaction)):
+    for claim in (*decided, *_listed(exchange.answer, 0.9, ("decision", "rejected")), *_compacted(compaction)):
         twin = next((other for other in claims if _repeats(claim, other)), None)
         if not twin:
             claims.append(claim)
@@ -51,15 +51,15 @@ def _repeats(claim: Claim, other: Claim) -> bool:
     return len(terms.intersection(telling(other.text))) >= 0.7 * len(terms)
 
 
-def _listed(message: Sequence[Sentence], weight: float, kinds: Sequence[str] = ("decision", "rejected", "blocker")) -> Iterator[Claim]:
+def _listed(message: Sequence[Sentence], weight: float, kinds: Sequence[str]) -> Iterator[Claim]:
     """The first few items under a heading such as "Key decisions"."""
     for kind in kinds:
         lines: dict[int, list[Sentence]] = {}
         for each in message:
             if "#" + kind in each.section and each.asserts:
                 lines.setdefault(each.line, []).append(each)
-        for line in list(lines.values())[:4]:
-            if line[0].size >= 2 and line[0].words[1] not in ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没"):
+        for line in list(lines.values())[: 5 if weight >= 1 else 3]:
+            if line[0].size >= 2 and line[-1].text[-1] != ":" and line[0].words[1] not in ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没"):
                 yield Claim(kind, statement(*(each.text for each in line)), weight, keys.of_decision(line[0], line[1:]))
 
 

@@ -14,11 +14,13 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     opening = exchange.reply[:3]
     heeded = any(each.opens("heeds") for each in opening[:2])
     promise = next((each for each in opening if each.has("promises") and each.asserts), None)
-    echo = heeded + 1.0 * bool(promise) + 0.5 * exchange.user("scold")
+    # "You're right" also opens the long answer to any bug report.
+    echo = heeded * (1 if len(exchange.reply) <= 12 else 0.5) + bool(promise) + 0.5 * exchange.user("scold")
+    echo -= 0.5 * (len(exchange.turn.prompt) > 600)
     english = not _PORTUGUESE.search(exchange.turn.reply, 0, 600)
     scored = [(_force(each, english), each) for each in exchange.said]
     force = max((score for score, _ in scored), default=0)
-    if force + echo < 2 or not (force or (heeded and promise)):
+    if (force + echo < 2 and force < 3) or not (force or (heeded and promise)):
         return
     chosen = [each for score, each in scored if score and score + echo >= min(force + echo, 2)]
     chosen = chosen or [each for each in exchange.said if each.size >= 2 and not each.question][:2]
@@ -39,7 +41,7 @@ def find(exchange: Exchange) -> Iterator[Claim]:
         lines.insert(len(lines) - (parts[-1] is later), restated.text)
     elif sum(each.size for each in parts) < 1:
         return
-    weight = 1.4 if force + echo >= 3 else 1.15
+    weight = 1.4 if force + echo >= 3 else 1.15 if force >= 2 or not exchange.narrated else 0.8
     yield Claim("preference", statement(*lines), weight, keys.of_decision(chosen[0], chosen[1:]))
 
 
@@ -54,4 +56,4 @@ def _force(sentence: Sentence, english: bool) -> float:
     if sentence.has("ban"):
         return 2
     refusal = sentence.has("don't") or (english and sentence.opens("none") and sentence.size >= 2)
-    return 1.0 * refusal + sentence.has("always")
+    return 0 if sentence.size > 14 else 1.0 * refusal + sentence.has("always")

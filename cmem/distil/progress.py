@@ -47,7 +47,7 @@ def blockers(exchange: Exchange) -> Iterator[Claim]:
 
 def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
     """How sure it is that work is held up by someone else; 3 is enough."""
-    if not sentence.asserts or sentence.has("if") or (sentence.has("resolved") and not sentence.has("still", "not", "until", "waits")):
+    if not sentence.asserts or sentence.has("if") or sentence.opens("when") or (sentence.has("resolved") and not sentence.has("still", "not", "until", "waits")):
         return 0
     if sentence.item and "#blocker" not in sentence.section and not sentence.has("blocked"):
         return 0
@@ -58,7 +58,7 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
         score += 1
     elif any(each.has("outside") for each in around):
         score += 0.5 + 0.5 * sentence.has("blocked")
-    elif sentence.has("blocked") and sentence.has("because", "still") + bool(keys.names(sentence.text)):
+    elif sentence.has("blocked") and sentence.has("because", "by"):
         score += 1
     message = exchange.said if sentence in exchange.said else exchange.answer
     refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
@@ -116,7 +116,7 @@ def next_steps(exchange: Exchange) -> Iterator[Claim]:
         yield Claim("next", statement(text(best) if tidy else step.text), 1.4, keys.mark(keys.SUBJECT, core))
     for each in [each for each in restated if each not in used and each.size >= 2][:3]:
         if leaving or each.opens("later") or "#next" in each.section or (each.opens("then") and own):
-            yield Claim("next", statement(each.text), 1.3 if leaving or own else 1 if each.opens("later") else 0.8, (keys.FLAG,))
+            yield Claim("next", statement(each.text), 1.3 if leaving or own else 1 if each.opens("later") and not exchange.narrated else 0.8, (keys.FLAG,))
 
 
 def _plan(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]:

@@ -18,6 +18,7 @@ _NOT_PROSE = re.compile(
     r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]|[A-Z]{4,}:? +\S*[/:=\[]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b|\w+=\S+ \w+=|[0-9a-f]{7,40} "
 )
+_LOCATION = re.compile(r"\.\w{1,4}:\d+:\d+: ")  # a compiler's message
 _SENTENCE = re.compile(r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*")
 _DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
@@ -35,6 +36,7 @@ class Sentence:
         self.text = text
         self.line = line
         self.item = item  # "-", or an option's number or letter, in a list
+        self.alternative = False  # whether it is headed "Option B"
         self.section = section  # the cues of the heading above
         self.words, self.cues = cues.read(text)
 
@@ -83,7 +85,7 @@ def _lines(message: str) -> list[str]:
 
 
 def _is_code(line: str) -> bool:
-    return line.endswith(("{", "}", ");")) or " := " in line or (" = " in line and "`" not in line and len(line) < 60)
+    return bool(_LOCATION.search(line)) or line.endswith(("{", "}", ");")) or " := " in line or (" = " in line and "`" not in line and len(line) < 60)
 
 
 def _parse(message: str) -> Iterator[Sentence]:
@@ -100,15 +102,17 @@ def _parse(message: str) -> Iterator[Sentence]:
             item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]
         elif raw.startswith(("    ", "\t")):
             continue
-        if mark := _OPTION.match(line):
-            item, line, heading = mark[1].lower(), line[mark.end() :], False
+        if option := _OPTION.match(line):
+            item, line, heading = option[1].lower(), line[option.end() :], False
         if heading or (line.endswith((":", "：")) and len(line) < 40):
             section = frozenset(cue for cue in cues.read(line)[1] if cue[0] == "#")
             if heading or section:
                 continue
         for text in _SENTENCE.findall(line):
             if text := text.strip():
-                yield Sentence(text, number, item, section)
+                sentence = Sentence(text, number, item, section)
+                sentence.alternative = bool(option)
+                yield sentence
         if not item and "#quoted" not in section and not line.endswith((":", "：")):
             section = frozenset()
 

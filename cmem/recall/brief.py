@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from cmem.model import DONE, Card, Fact, Note, short
+from cmem.language import STOP_WORDS
+from cmem.model import DONE, Card, Fact, Note, Session, short
 from cmem.recall.ageing import caveat, stage
 from cmem.recall.material import Material, Present, next_steps, ranked
 from cmem.recall.quoting import defuse, quote
+from cmem.text import words
 from cmem.tokens import clip, estimate
 
 __all__ = ["CAPS", "Brief", "Line", "Material", "compose", "defuse"]
@@ -57,7 +59,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     identity = [write.note(note) for note in notes if note.type == "user"]
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += map(write.fact, reversed(material.pinned))
-    plan = next_steps(facts, material.branch)
+    plan = next_steps(material, facts)
     steps = [write.fact(fact) for fact in plan[:3]]
 
     page.add("identity", identity)
@@ -172,7 +174,7 @@ class _Writer:
     def __init__(self, material: Material) -> None:
         self.material = material
         self.ended = {session.id: session.ended for session in material.sessions}
-        self.outdated = {each for fact in material.retired if fact.kind != DONE for each in (fact.turn, fact.session)}
+        self.outdated = {fact.turn for fact in material.retired}
 
     def entry(self, identifier: str, about: str, label: str, text: str, day: str, mark: str = "") -> _Entry:
         text = clip(quote(text[: LONGEST * 10]), LONGEST)
@@ -192,8 +194,8 @@ class _Writer:
         text = note.description or note.name or note.body
         if note.pinned and note.body.startswith(text.rstrip("…")):
             text = note.body
-        words = f"{text} {note.body[:2000]}".split() if self.material.files else []
-        mark = caveat([word.lstrip("`'\"(").rstrip("`'\"),.:;") for word in words], note.time, self.material.files)
+        named = f"{text} {note.body[:2000]}".split() if self.material.files else []
+        mark = caveat([word.lstrip("`'\"(").rstrip("`'\"),.:;") for word in named], note.time, self.material.files)
         return self.entry(note.id, note.id, label + " (by an agent)" * note.by_agent, text, _day(note.time), mark)
 
     def card(self, card: Card, label: str) -> _Entry:
@@ -228,5 +230,10 @@ class _Writer:
         cards = [card for card in cards if offered(card.id, card.session, card.time)][: material.recent_turns]
         yield from (self.card(card, "Recent turn") for card in cards)
         for session in sorted(material.sessions, key=lambda session: -session.ended)[:5]:
-            if session.topic and session.turns > 1 and offered(session.id, session.id, session.ended):
+            if session.topic and offered(session.id, session.id, session.ended) and not self.echoes(session):
                 yield self.entry(session.id, session.id, "Session", session.topic, _day(session.ended))
+
+    def echoes(self, session: Session) -> bool:
+        """Whether a topic may repeat a retired fact."""
+        retired = " ".join(fact.text for fact in self.material.retired if fact.session == session.id)
+        return bool(retired and set(words(retired)).intersection(words(session.topic)) - STOP_WORDS)

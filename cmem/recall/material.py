@@ -28,6 +28,8 @@ class Material(NamedTuple):
 
 # How much each kind is worth, and the effective age in days at which that has halved.
 _WORTH = {"next": (1.0, 4), "blocker": (1.2, 20), "preference": (1.2, 90), "decision": (1, 40), "rejected": (1, 40)}
+_OVERTAKEN = 5  # sessions on its branch, after which a plan is no longer taken to be the next thing
+_REMARKS = 5  # how many are offered
 _PASSING = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full
 
 
@@ -67,12 +69,15 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
             score *= 1.1
         scored.append((-score, -order, fact))
     scored.sort()
-    return [fact for _, _, fact in scored]
+    remarks = [fact for _, _, fact in scored if fact.weight < _PASSING]
+    return [fact for _, _, fact in scored if fact.weight >= _PASSING] + remarks[:_REMARKS]
 
 
-def next_steps(facts: Sequence[Fact], branch: str) -> list[Fact]:
+def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
     """The latest plan: a person's before a headless run's, and this branch's before another's."""
-    steps = [fact for fact in facts if fact.kind == "next"]
+    offered = {id(fact) for fact in facts if fact.kind == "next"}
+    steps = [fact for fact in material.facts if id(fact) in offered]
+    branch = material.branch
     if not steps:
         return []
     last = max(
@@ -84,5 +89,8 @@ def next_steps(facts: Sequence[Fact], branch: str) -> list[Fact]:
             fact.time,
         ),
     )
+    since = {each.id for each in material.sessions if each.started > last.time and each.branch == last.branch and not each.headless}
+    if len(since) >= _OVERTAKEN:
+        return []
     plan = [fact for fact in steps if (fact.session, fact.branch) == (last.session, last.branch)]
-    return sorted(reversed(plan), key=lambda fact: (fact.weight < _PASSING, -fact.time))
+    return sorted(plan, key=lambda fact: (fact.weight < _PASSING, -fact.time))  # a turn's steps stay in order

@@ -84,6 +84,8 @@ PHRASES = {
         |habilitada|renovado|renovada|renovou|chegou|chegaram|desbloqueado|desbloqueada|destravou|destravado|destravada
         |resolvido|resolvida|resolveram|assinou|assinado|verificou|publicado|funcionou|normalizado|mandou|mandaram|enviou
         |recebemos|concedido, voltou|voltaram a|ao, agora foi|funciona, ja funciona|temos|esta, saiu a|o""",
+    "when": "^ quando|sempre_que",
+    "by": "bloqueado|bloqueada|travado|travada|parado|parada por|pelo|pela|no|na",
     "still": "ainda|continua|segue|quando|enquanto|aguardando|assim_que",
     "done": """feito|feita|pronto|pronta|prontos|prontas|implementei|implementado|implementada|criei|adicionei|fiz|terminei
         |concluido|concluida|escrevi|corrigi|rodei|acrescentei|funcionando|no_ar""",
