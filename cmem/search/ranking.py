@@ -4,22 +4,18 @@ A document's own score is BM25. The leaders then gain for terms that stand toget
 surrounds it: the turns before and after, its session as a whole, and a date that the query names.
 """
 
-import heapq
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cmem.search import matches
 from cmem.search.dates import named_period
-from cmem.search.document import BODY, chunk_terms, tag_term
+from cmem.search.document import chunk_terms, tag_term
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, corrections, flatten, misspelled
-from cmem.search.segment import LENGTHS
+from cmem.search.scoring import Term, best, bm25, look_up
 from cmem.text import fold
 
-K1, B = 2.0, 0.75  # BM25's, for a document
-GROUP_K1 = 5.0  # and for a session, where a term goes on counting for longer
 TOGETHER = 0.5  # shares of the best own score
 NEIGHBOUR = 0.25
 GROUP = 0.6
@@ -46,17 +42,6 @@ class Request(NamedTuple):
     until: float | None = None
 
 
-class Term(NamedTuple):
-    text: str
-    weight: float  # in the query, times its rarity
-    documents: Sequence[int]
-    counts: Sequence[int]
-
-    def count_in(self, document: int) -> int:
-        at = bisect_left(self.documents, document)
-        return self.counts[at] if at < len(self.documents) and self.documents[at] == document else 0
-
-
 Meaning = Callable[[Sequence[Term]], Mapping[int, float]]
 """Gives each document's cosine to the query, where both have a vector."""
 
@@ -64,47 +49,6 @@ Meaning = Callable[[Sequence[Term]], Mapping[int, float]]
 class Ranking(NamedTuple):
     scores: list[tuple[int, float]]  # documents, best first
     weights: dict[str, float]  # of the terms that were looked for
-
-
-def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
-    found = []
-    for text, weight in terms.items():
-        documents, counts = index.postings(text)
-        rarity = math.log(1 + (index.count - len(documents) + 0.5) / (len(documents) + 0.5))
-        found.append(Term(text, weight * rarity, documents, counts))
-    return found
-
-
-def bm25(index: Snapshot, terms: Iterable[Term]) -> tuple[dict[int, float], dict[int, float]]:
-    """The scores of documents and of groups. Each is at most the sum of the terms' weights."""
-    total = sum(index.group_lengths.values()) or 1
-    norms = [BODY * K1 * (1 - B + B * length * index.count / total) for length in LENGTHS]
-    per_length = BODY * GROUP_K1 * B * len(index.group_lengths) / total
-    lengths, groups, group_lengths = index.column("length"), index.column("group"), index.group_lengths
-    scores: dict[int, float] = {}
-    group_scores: dict[int, float] = {}
-    for _, weight, documents, counts in terms:
-        in_group = [0] * (index.last_group + 1)
-        for document, count in zip(documents, counts, strict=True):
-            scores[document] = scores.get(document, 0) + weight * count / (count + norms[lengths[document]])
-            in_group[groups[document]] += count
-        for group, count in enumerate(in_group):
-            if count:
-                norm = BODY * GROUP_K1 * (1 - B) + per_length * group_lengths[group]
-                group_scores[group] = group_scores.get(group, 0) + weight * count / (count + norm)
-    return scores, group_scores
-
-
-def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
-    """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
-    least = heapq.nlargest(count, scores.values())[-1] if len(scores) > count else -math.inf
-    leaders = [document for document, score in scores.items() if score >= least]
-    times = index.column("time")
-    order = sorted(leaders, key=lambda each: (scores[each], times[each]), reverse=True)
-    if len({(scores[each], times[each]) for each in leaders}) < len(leaders):
-        stamps = index.column("stamp")
-        order.sort(key=lambda each: (scores[each], times[each], stamps[each]), reverse=True)
-    return order[:count]
 
 
 def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
@@ -136,7 +80,7 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
     else:
         count = max(CANDIDATES, 2 * request.limit)
         chosen = best(index, own, count) + _nearest(index, cosines, allowed, count)
-    own = _without_repeats(index, {document: own.get(document, 0.0) for document in chosen}, terms)
+    own = without_repeats(index, {document: own.get(document, 0.0) for document in chosen}, terms)
     if not own:
         return Ranking([], weights)
 
@@ -164,7 +108,7 @@ def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Reques
         return rank(index, query, texts, request)
     chosen = _nearest(index, cosines, selected(index, query, request), MOST_CHECKED)
     chosen = _with_phrases(query, chosen, texts, request.limit) if query.phrases else chosen[: 2 * request.limit]
-    scores = _without_repeats(index, {document: cosines[document] for document in chosen}, terms)
+    scores = without_repeats(index, {document: cosines[document] for document in chosen}, terms)
     return Ranking(list(scores.items())[: request.limit], {term.text: term.weight for term in terms})
 
 
@@ -190,7 +134,7 @@ def _with_phrases(query: Query, documents: Iterable[int], texts: Texts, enough: 
     return found
 
 
-def _without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequence[Term]) -> dict[int, float]:
+def without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequence[Term]) -> dict[int, float]:
     """Leaves out a session's summary, unless it has more of the query than any of the session's turns."""
     groups, positions = index.column("group"), index.column("position")
 

@@ -13,6 +13,7 @@ from cmem.search import encoder, ranking
 from cmem.search.encoder import Encoder, ModelFiles
 from cmem.search.index import Snapshot
 from cmem.search.query import Query
+from cmem.search.scoring import Term
 from cmem.search.sealed import Damaged
 from cmem.search.vectors import Vectors
 from cmem.store.project import ProjectStore
@@ -116,7 +117,7 @@ def at_hand(project: ProjectStore, index: Snapshot, query: Query) -> ranking.Mea
 
 
 def _meaning(model: Encoder, vectors: Vectors, index: Snapshot, query: Query) -> ranking.Meaning:
-    def cosines(terms: Sequence[ranking.Term]) -> Mapping[int, float]:
+    def cosines(terms: Sequence[Term]) -> Mapping[int, float]:
         if not any(term.documents for term in terms) and (not terms or model.is_gibberish(query.text)):
             return {}
         vector = model.query(ranking.subject(index, query, terms))
