@@ -128,7 +128,7 @@ class _Reader:
 
     def _output(self, line: str) -> None:
         text = line[2:].strip()
-        if not self.banner and not self.state.get("number"):  # the command line comes first
+        if not self.banner and self.state.get("number") == 0:  # the command line comes first
             self.banner = text
             self.state["spaced"] = line.endswith("  ")
             self.state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", text))

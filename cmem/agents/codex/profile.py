@@ -20,6 +20,7 @@ from cmem.agents.base import Launch, Plan
 from cmem.agents.codex import VALUED, home, settings, tracking
 from cmem.agents.handoff import private_file
 from cmem.agents.payload import mapping, string
+from cmem.errors import CmemError
 from cmem.model import Json
 
 _KEY = "developer_instructions"
@@ -33,6 +34,7 @@ def plan(launch: Launch) -> Plan:
     words = options.words(argv, VALUED)
     headless = words[:1] in (["exec"], ["e"])
     marks = tracking.marks(folder, cwd, argv, words[headless:], headless=headless)
+    marks["run"] = launch.env.get("CMEM_RUN", "")
     name = (options.values(argv, "-p", "--profile") or [""])[-1]
     theirs = folder / (f"{name}.config.toml" if name else "config.toml")
     profile = settings.load(theirs) if name else tomlkit.document()
@@ -84,8 +86,13 @@ def hand_back(marks: Json) -> None:
     if before != after:
         theirs = Path(marks["theirs"])
         document = settings.load(theirs)
-        _apply(before, after, document)
-        disk.replace_users_file(theirs, document.as_string().encode())
+        try:
+            _apply(before, after, document)
+            text = document.as_string()
+            tomlkit.parse(text)
+        except (TOMLKitError, ValueError):
+            raise CmemError(f"what Codex saved during the run does not fit into {theirs}", "set it again") from None
+        disk.replace_users_file(theirs, text.encode())
     os.unlink(marks["written"])
 
 

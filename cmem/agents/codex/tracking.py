@@ -28,67 +28,65 @@ def marks(home: Path, cwd: Path, argv: list[str], words: list[str], *, headless:
     """What `rollouts_of` will need. `words` are the command line's, after any `exec`."""
     sessions = home / "sessions"
     verb = words[0] if words[:1] in (["resume"], ["fork"]) else ""
-    earlier = ""
+    earlier = None
     if verb and options.given(argv, "--last"):
         any_kind = headless or options.given(argv, "--include-non-interactive")
         earlier = _latest(sessions, None if options.given(argv, "--all") else cwd, any_kind=any_kind)
     elif verb and words[1:]:
         earlier = _named(home, words[1])
-    return {
-        "sessions": str(sessions),
-        "mark": f"<!-- run {os.urandom(8).hex()} -->",
-        "resumes": verb,
-        "earlier": earlier,
-    }
+    mark = f"<!-- run {os.urandom(8).hex()} -->"
+    return {"sessions": str(sessions), "mark": mark, "resumes": verb, "earlier": str(earlier or "")}
 
 
 def rollouts_of(trail: Trail) -> list[Path]:
     marks, since = trail.marks, trail.started - _SLACK
     if "sessions" not in marks:
         return []
-    recent = sorted(path for time, path in _rollouts(Path(marks["sessions"])) if time >= since)
-    held = _open_files(trail.pid) if recent else set()
+    # A day's folder changes when a rollout is created in it, which spares a look at every old one.
+    days = (day for day in Path(marks["sessions"]).glob("*/*/*") if _changed(day) >= since)
+    candidates = {path for day in days for path in day.glob("rollout-*.jsonl")}
+    # Under the name that Codex gives its hooks, also where a symlink leads to its folder.
+    held = {Path(marks["sessions"], *Path(file).parts[-4:]) for file in _open_files(trail.pid, marks["run"])}
+    held.update([Path(marks["earlier"])] if marks["earlier"] and marks["resumes"] == "resume" else [])
     ours: list[Path] = []
     forks: list[Path] = []
-    for path in recent:
+    for path in sorted(path for path in candidates | held if _changed(path) >= since):
         with suppress(OSError):
             meta = rollout.header(path)
             new = (parse_time(meta.get("timestamp")) or 0) >= since
             if rollout.is_subagent(meta):
                 continue
-            resumed = marks["resumes"] == "resume" and meta.get("id") == marks["earlier"]
-            if resumed or os.path.realpath(path) in held or (new and _holds(path, marks["mark"])):
+            if path in held or (new and _holds(path, marks["mark"])):
                 ours.append(path)
-            if new and marks["resumes"] == "fork" and meta.get("forked_from_id") == marks["earlier"]:
+            if new and marks["resumes"] == "fork" and marks["earlier"].endswith(f"{meta.get('forked_from_id')}.jsonl"):
                 forks.append(path)
     return ours if set(forks) & set(ours) else forks[:1] + ours
 
 
-def _rollouts(sessions: Path) -> Iterator[tuple[float, Path]]:
-    for folder, _, names in os.walk(sessions):
-        for name in names:
-            if name.endswith(".jsonl"):
-                with suppress(OSError):
-                    yield os.stat(f"{folder}/{name}").st_mtime, Path(folder, name)
+def _changed(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
 
 
-def _latest(sessions: Path, cwd: Path | None, *, any_kind: bool) -> str:
-    for _, path in sorted(_rollouts(sessions), reverse=True):
+def _latest(sessions: Path, cwd: Path | None, *, any_kind: bool) -> Path | None:
+    for path in sorted(sessions.glob("*/*/*/rollout-*.jsonl"), key=_changed, reverse=True):
         meta = rollout.header(path)
         here = cwd is None or os.path.realpath(string(meta.get("cwd"))) == str(cwd)
         if here and not rollout.is_subagent(meta) and (any_kind or meta.get("source") != "exec"):
-            return string(meta.get("id"))
-    return ""
+            return path
+    return None
 
 
-def _named(home: Path, name: str) -> str:
-    """The id of the session that the user calls `name`, which may be that id."""
-    identifier = name.lower() if len(name) == 36 and name.count("-") == 4 else ""
+def _named(home: Path, name: str) -> Path | None:
+    """The session that the user calls `name`, which may be its id."""
+    identifier = name.lower()
     with suppress(OSError):
         for _, _, entry in json_lines(home / "session_index.jsonl", 0, lambda _: None):
             if mapping(entry).get("thread_name") == name:
                 identifier = string(entry.get("id"))
-    return identifier
+    return next((path for path in home.glob("sessions/*/*/*/*.jsonl") if path.stem[-36:] == identifier), None)
 
 
 def _holds(path: Path, mark: str) -> bool:
@@ -96,15 +94,23 @@ def _holds(path: Path, mark: str) -> bool:
         return mark.encode() in file.read(_HEAD)
 
 
-def _open_files(pid: int) -> set[str]:
+def _open_files(pid: int, run: str) -> set[str]:
     """What Codex has open. Its command may be a launcher, so a process that holds no rollout passes the question on."""
-    generation = [str(pid)] if pid > 0 else []
+    generation = [str(pid)] if f"CMEM_RUN={run}" in _environment(pid) else []  # else the id has been reused
     while generation:
         files = {file for member in generation for file in _files_of(member) if "/rollout-" in file}
         if files:
             return files
         generation = [child for member in generation for child in _children(member)]
     return set()
+
+
+def _environment(pid: int) -> list[str]:
+    if not os.path.isdir("/proc/self/fd"):
+        return " ".join(_lines("ps", "-Eww", "-o", "command=", "-p", str(pid))).split()
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/environ").read_text(errors="replace").split("\0")
+    return []
 
 
 def _files_of(pid: str) -> Iterator[str]:

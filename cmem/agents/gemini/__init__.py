@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from cmem import disk
@@ -77,7 +78,8 @@ class Gemini(Agent):
             return
         for path in sorted(Path(trail.marks["home"]).glob("tmp/*/chats/session-*.jsonl")):
             with suppress(OSError):
-                if path.stat().st_mtime >= trail.started - 1 and _holds(path, trail.marks["mark"].encode()):
+                status = path.stat()
+                if status.st_mtime >= trail.started - 1 and _holds(path, status.st_size, trail.marks["mark"].encode()):
                     yield Transcript(str(path))
 
     def event(self, payload: Json, env: Env) -> Event:
@@ -104,7 +106,9 @@ class Gemini(Agent):
         return config.hooked_cmem(_settings(env), self.name)
 
 
-def _holds(path: Path, mark: bytes) -> bool:
+@lru_cache
+def _holds(path: Path, size: int, mark: bytes) -> bool:
+    """The wrapper asks every second, so the answer is kept until the size changes."""
     with path.open("rb") as file:
         tail = b""
         while piece := file.read(_HEAD):
