@@ -48,6 +48,7 @@ function __cmem_wrap {
             \builtin printf 'cmem: cannot wrap %q: that is not the name of a command\n' "${agent}" >&2
             continue
         elif [[ ${aliased%% *} == */"${agent}" ]]; then # an alias for a path never reaches a function
+            # shellcheck disable=SC2139 # expanded now on purpose
             \builtin alias -- "${agent}=__cmem_run ${aliased}"
         elif \builtin declare -F "${agent}" >/dev/null && [[ $(\builtin declare -f "${agent}") != *cmem* ]]; then
             \builtin echo "cmem: ${agent} is a function of yours; have it call: cmem start -- ${agent}" >&2
@@ -57,7 +58,7 @@ function __cmem_wrap {
         fi
         [[ ,${__cmem_wrapped-}, == *,"${agent}",* ]] || __cmem_wrapped=${__cmem_wrapped:+${__cmem_wrapped},}${agent}
     done
-    \builtin export CMEM_SHELL="${__cmem_wrapped-}"
+    export CMEM_SHELL="${__cmem_wrapped-}"
 }
 
 function cmem-start { __cmem start "$@"; }

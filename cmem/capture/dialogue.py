@@ -17,6 +17,7 @@ _PAUSE = 0.3
 _RESTLESS = 3.0  # seconds between looks at a screen that never rests
 _WAITING = 200  # lines of a paste beyond these count as output
 _CONTINUATIONS = ("...", "...:", ">", "->")
+_EMPTY = ("", "~", "...", ">", "❯", "›")  # a frame, a pager's filler, a prompt with nothing after it
 
 
 class Dialogue:
@@ -185,8 +186,8 @@ class Dialogue:
         self._page.merge(scrolled, shown, keep=self._typing is not None)
 
     def _reply(self) -> str:
-        noise = (squeeze(self._prompt), "~", "...")
-        lines = [line for line in join(self._page.new()) if not line or squeeze(line) not in ("", *noise)]
+        idle = (squeeze(self._prompt), *_EMPTY)
+        lines = [line for line in join(self._page.new()) if not line or squeeze(line) not in idle]
         if self._echoed and self._turn:
             repeated = [squeeze(line) for line in self._turn.prompt.split("\n") if squeeze(line)]
             while (

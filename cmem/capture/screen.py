@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pyte
 from pyte import modes
-from pyte.screens import Char, wcwidth  # type: ignore[attr-defined]
+from pyte.screens import Char, wcwidth
 
 _WRAPS = -1  # a cell that no column reaches; present if the row goes on in the next
 _ALTERNATE = {47, 1047, 1049}
@@ -23,6 +23,8 @@ _FOREIGN = re.compile(
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x18\x1b]*\x1b?)?\Z")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONCEAL = re.compile(r"\x1b\[(?:[\d;]*;)?0?8[;m]")
+_MOVES = re.compile(r"\x1b(?:\[[\d;?]*[AFHdfhlr]|[M8])")
+_FLOOD = 500  # lines at each end; more than a page keeps
 _cell = lru_cache(4096)(Char)
 
 
@@ -51,7 +53,8 @@ class Screen(pyte.Screen):
         self._main: tuple[int, int] | None = None  # the cursor's place, while the alternate screen is up
         self._concealed = False
         self._last = " "
-        self._on_newline, self._on_erase = on_newline, lambda everything: None
+        self._on_newline = on_newline
+        self._on_erase: Callable[[bool], None] = lambda everything: None  # pyte begins with a reset
         super().__init__(80, 24)
         self._on_erase = on_erase
         self._stream = _Stream(self)
@@ -72,6 +75,10 @@ class Screen(pyte.Screen):
             text, held = text[: unfinished.start()], unfinished[0]
             self._held = held if len(held) < 256 else held[:2] + held[-1]  # an image, say, of which only the end counts
         text = _FOREIGN.sub("", text)
+        if text.count("\n") > 3 * _FLOOD:
+            lines = text.split("\n")
+            if not _MOVES.search("\n".join(lines[_FLOOD:-_FLOOD])):  # then the middle would only scroll past
+                text = "\n".join([*lines[:_FLOOD], "[…]\r", *lines[-_FLOOD:]])
         if not (self._concealed or _CONCEAL.search(text)):
             text = _COLOUR.sub("", text)
         for piece in re.split("(?=\x1b)", text):

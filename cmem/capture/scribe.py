@@ -152,10 +152,11 @@ def _follow(link: socket.socket, deliver: Callable[[Draft], None]) -> None:
         if not select.select([link], [], [], dialogue.patience())[0]:
             dialogue.pause()
             continue
-        if not (more := link.recv(1 << 16)):
+        if not (more := link.recv(1 << 20)):
             dialogue.end()
             return
         received += more
+        shown = bytearray()  # joined, so that a flood can be told and skipped
         while len(received) >= _HEADER.size:
             kind, length, moment = _HEADER.unpack_from(received)
             if len(received) < (end := _HEADER.size + length):
@@ -163,8 +164,14 @@ def _follow(link: socket.socket, deliver: Callable[[Draft], None]) -> None:
             data = bytes(received[_HEADER.size : end])
             del received[:end]
             if kind == _SHOWN:
-                dialogue.shown(data)
-            elif kind == _TYPED:
+                shown += data
+                continue
+            if shown:
+                dialogue.shown(bytes(shown))
+                shown.clear()
+            if kind == _TYPED:
                 dialogue.typed(data, moment)
             else:
                 dialogue.resized(*struct.unpack("4H", data)[:2])
+        if shown:
+            dialogue.shown(bytes(shown))
