@@ -4,10 +4,11 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from cmem.distil import rules_done
 from cmem.distil.rules_repeats import Claim, Repeats, claim_of
-from cmem.distil.rules_said import said
+from cmem.distil.rules_said import Said, is_question, joined, said
 from cmem.distil.rules_tokens import Signal, Token, language_of, pattern, sentences, terms_of, tokens
 from cmem.model import Rule, Turn, make_id
 from cmem.text import one_line
@@ -21,10 +22,13 @@ _MOST_SIGNALS = 3
 _REPLY = 400  # characters at each end of a reply, where it says what was done
 _NOT_TYPED = r"(?m)\A\s*(?:/[\w:-]+(?:\s|\Z)|<[a-z][\w-]*[ >]|Base directory for this skill)|^#{1,4} \S"
 _QUOTED = r"(?ms)```.*?(?:```|\Z)|^(?:\s*[>$❯|]| {4}|\t)[^\n]*"
+_QUOTED += (
+    r"|(?:Error|Exception|[Ww]arning|fatal|error|ERROR|[Ee]rro|报错)[:：][^\n]*|[\"“](?:[^\s\"”]+ ){3,30}[^\s\"”]+[\"”]"
+)
 _REPORTS_WORK = (
-    r"\b(?:[Aa]dded|[Ww]rapped|[Ii]ntroduced|[Ii]mplemented|[Ii]ncluded|I (?:set|put|used|gave)|now \w+s|stores|uses"
-    r"|[Aa]dicion\w+|[Cc]oloquei|[Ii]ncluí|[Ee]nvolvi|[Ii]mplementei|[Aa]pliquei|[Aa]crescentei|[Uu]sei|agora \w+)\b"
-    r"|加了|加上|加入|补上|补了|引入|设置了|用了|添加|增加"
+    r"[Aa]dded |[Ww]rapped |[Ii]ntroduced |[Ii]mplemented |[Ii]ncluded |I (?:set|put|used|gave) | now [a-z]+s "
+    r"| (?:stores|uses|checks|requires) |[Aa]dicion|[Cc]oloquei|[Ii]nclu[íi] |[Ee]nvolvi|[Ii]mplementei|[Aa]pliquei"
+    r"|[Aa]crescentei|[Uu]sei | agora |加[了上入]|补[上了]|引入|设置了|用了|添加|增加"
 )
 
 _Sentence = tuple[str, list[Token]]
@@ -43,9 +47,9 @@ def signals(turn: Turn, before: Sequence[Turn] = ()) -> list[Signal]:
     # A sentence of the agent's, pasted back, is not the user's instruction.
     typed = _tokenised((s for s in sentences(prompt) if len(s) < 30 or s not in last_reply), language)
     blank = Signal(turn.id, turn.session, turn.time, "said", 0, "", "")
-    told = sorted(_instructions(blank, typed, language), key=lambda signal: -signal.strength)
+    told = sorted(_instructions(blank, typed, language), key=lambda signal: (-signal.strength, signal.kind != "said"))
     told = [signal for signal in told if signal.strength] or told[:1]
-    return [*told[:_MOST_SIGNALS], *_measures(blank, typed, language, turn.reply)]
+    return [*told[:_MOST_SIGNALS], *_measures(blank, typed, language, turn)]
 
 
 def suggest(signals: Iterable[Signal], settled: Sequence[Rule] = ()) -> list[Rule]:
@@ -76,11 +80,16 @@ def _tokenised(some: Iterable[str], language: str) -> list[_Sentence]:
 
 
 def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Iterator[Signal]:
-    for index, (sentence, words) in enumerate(typed):
-        found = said(sentence, words, language)
+    every: list[Said | None] = [said(sentence, words, language) for sentence, words in typed]
+    for index, (_, words) in enumerate(typed):
+        found, following = every[index], every[index + 1] if index + 1 < len(every) else None
+        if found and following and (both := joined(found, following, language)):
+            found, every[index + 1] = both, None
         if not found or len(found.want) + len(found.avoid) > _MOST_TERMS:
             continue
         around = terms_of([word for _, some in typed[max(index - 1, 0) : index + 2] for word in some])
+        if not around:
+            continue
         yield blank._replace(
             kind="blamed" if found.blames else "said",
             strength=found.strength,
@@ -88,29 +97,35 @@ def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Itera
             want=" ".join(found.want),
             avoid=" ".join(found.avoid),
             about=" ".join([term for term in around if term not in found.want + found.avoid][:_MOST_TERMS]),
+            subject=" ".join(found.subject),
             choice=" ".join(found.choice),
             wording=make_id("", *(word.word for word in words if not word.word.isdigit()))[:6],
         )
 
 
-def _measures(blank: Signal, typed: list[_Sentence], language: str, reply: str) -> list[Signal]:
-    ends = reply if len(reply) < 2 * _REPLY else f"{reply[:_REPLY]}\n{reply[-_REPLY:]}"
-    reports = [s for s in sentences(ends) if pattern(_REPORTS_WORK).search(s)][:2]
-    spoken = language_of(ends) if reports else language
-    asked = [(*each, language) for each in typed if not each[0].endswith(("?", "？")) or each[1][0].cue == "filler"]
+def _measures(blank: Signal, typed: list[_Sentence], language: str, turn: Turn) -> list[Signal]:
+    reply = turn.reply if len(turn.reply) < 2 * _REPLY else f"{turn.reply[:_REPLY]}\n{turn.reply[-_REPLY:]}"
+    places = [0, *(match.start() for match in islice(pattern(_REPORTS_WORK).finditer(reply), 2))]
+    # The first sentence is read whatever its verb, unless it only opens a long piece of work.
+    reports = dict.fromkeys(_sentence_at(reply, at) for at in places[len(turn.reply) > 2 * _REPLY :])
+    spoken = language_of(reply) if reports and language == "en" else language
+    read = [(sentence, words, language) for sentence, words in typed if not is_question(sentence, words)]
+    read += [(sentence, words, spoken) for sentence, words in _tokenised(reports, spoken)]
     found: dict[str, Signal] = {}
-    for sentence, words, tongue in [*asked, *((*each, spoken) for each in _tokenised(reports, spoken))]:
+    for sentence, words, tongue in read:
         for text, terms, denied in rules_done.measures(sentence, words, tongue):
-            context = [(sentence, words, tongue), *((*each, language) for each in typed)]
-            context += [(*each, spoken) for each in _tokenised(list(sentences(ends))[:1], spoken)]
-            about = rules_done.about(place for each in context for place in rules_done.places(*each, terms))
+            files = [action.target for action in turn.actions if action.kind == "change"][:3]
+            about = rules_done.places([(sentence, words, tongue), *read], files, terms)
             if about or denied:
-                sides = ("", " ".join(terms)) if denied else (" ".join(terms), "")
-                signal = blank._replace(
-                    kind="done", text=text, want=sides[0], avoid=sides[1], about=about, choice=tongue
-                )
-                found.setdefault(terms[-1], signal)
+                want, avoid = ("", " ".join(terms)) if denied else (" ".join(terms), "")
+                signal = blank._replace(kind="done", text=text, want=want, avoid=avoid, about=about, choice=tongue)
+                found.setdefault(rules_done.key_of(terms), signal)
     return list(found.values())[:2]
+
+
+def _sentence_at(text: str, at: int) -> str:
+    start = max(text.rfind(mark, 0, at) for mark in (". ", "\n", "。", "! ")) + 1
+    return next(sentences(text[start : start + _LONGEST_SENTENCE + 1]), "")
 
 
 def _claims(text: str) -> list[Claim]:

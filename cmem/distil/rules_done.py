@@ -1,26 +1,30 @@
 """Practices: one measure taken in several places of one kind, though nobody stated it as a rule."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
-from cmem.distil.rules_tokens import Signal, Token, language_of, terms_of, vocabulary
+from cmem.distil.rules_tokens import Signal, Token, pattern, terms_of, vocabulary
+from cmem.language import stem
 from cmem.text import is_wide
 
 SESSIONS = 3
 _TAKES = ("add", "use", "should")
-_DENIES = ("no", "dont", "never", "remove", "without", "once", "instead")
+_DENIES = ("dont", "never", "remove", "instead")
+_LACKS = ("no", "without", "once")
+_MEANS = ("with", "inside", "behind", "com", "dentro", "create", "crie", "cria", "criei")
 _PLACES = 8
 
 
 def measures(sentence: str, words: list[Token], language: str) -> Iterator[tuple[str, list[str], bool]]:
     """What the sentence adds: as written, as terms, and whether it is against it."""
-    denied = False
+    cues: set[str] = set()  # of this clause so far
     for at, word in enumerate(words):
-        denied = (denied or word.cue in _DENIES) and word.cue != ","
-        wraps = word.word in ("with", "com") or (word.cue == "link" and any(w.cue == "wrap" for w in words[:at]))
-        if word.cue not in (*_TAKES, "remove") and not wraps:
+        cues = set() if word.cue == "," else cues | {word.cue}
+        takes = word.cue in (*_TAKES, "remove") or word.word in _MEANS or (word.cue == "link" and "wrap" in cues)
+        if not takes or not cues.isdisjoint(_LACKS):
             continue
+        denied = not cues.isdisjoint(_DENIES)
         start = at + 1
         while start < len(words) and not words[start].term and words[start].cue in ("", "article"):
             start += 1
@@ -28,7 +32,7 @@ def measures(sentence: str, words: list[Token], language: str) -> Iterator[tuple
         while end < min(len(words), start + 4) and (words[end].term or _joins(words, end)):
             end += 1
         terms = terms_of(words[start:end])
-        if terms and _is_measure(terms, deliberate=word.cue == "add"):
+        if terms and _is_measure(terms, deliberate=word.cue in ("add", "remove")):
             article = words[at + 1].word if words[at + 1].word in ("a", "an", "um", "uma") else ""
             if article in ("a", "an") and language == "en":
                 article = "an" if words[start].word[0] in "aeio" else "a"
@@ -44,34 +48,47 @@ def _is_measure(terms: list[str], deliberate: bool) -> bool:
     known = vocabulary()
     if known.safeguards.intersection(terms):
         return True
-    return deliberate and "test" not in terms and len(terms) > 1 and not known.general.issuperset(terms)
+    named = any("_" in term or "." in term or term.isdigit() for term in terms)  # an identifier is one thing's name
+    return deliberate and len(terms) > 1 and terms[-1] not in known.general and "test" not in terms and not named
 
 
-def places(sentence: str, words: list[Token], language: str, measure: list[str]) -> Iterator[str]:
+def places(read: list[tuple[str, list[Token], str]], files: list[str], measure: list[str]) -> str:
     """Such as `webhook|refund|webhook`: a kind of place, which one it is, and the kind as it was written."""
+    found = [place for each in read for place in _named(*each)]
+    for name in (
+        *(word.word for _, words, _ in read for word in words if word.term and not word.word.isalpha()),
+        *files,
+    ):
+        parts = [part for part in pattern("[a-z]{3,}").findall(name.rsplit(".", 1)[0].lower()) if part != "src"][-3:]
+        for first, second in pairwise(parts):  # hooks/refund.py or refund_hook.py
+            found += [(stem(second), stem(first), second), (stem(first), stem(second), first)]
+    kinds: dict[str, str] = {}
+    for kind, which, word in found:
+        if kind not in measure and which not in measure and len(kinds) < _PLACES and not which.isdigit():
+            kinds.setdefault(kind, "|".join("_".join(part.replace("|", " ").split()) for part in (kind, which, word)))
+    return " ".join(kinds.values())
+
+
+def _named(sentence: str, words: list[Token], language: str) -> Iterator[tuple[str, str, str]]:
     named = [word for word in words if word.cue != "of" and not (language == "pt" and word.cue == "article")]
     for first, second in pairwise(named):
         kind, which = (first, second) if language == "pt" else (second, first)
-        if kind.term and which.term and kind.term not in measure and which.term not in measure:
-            yield _place(kind.term, which.term, sentence[kind.start : kind.end])
+        if kind.term and which.term:
+            yield kind.term, which.term, sentence[kind.start : kind.end][:30]
+    named = [word for word in named if word.cue != "article"]
+    for kind, link, which in zip(named, named[1:], named[2:], strict=False):
+        if kind.term and which.term and link.word == "for":
+            yield kind.term, which.term, sentence[kind.start : kind.end][:30]
     for word in named:
         if len(word.term) > 3 and is_wide(word.term):
-            yield _place(word.term[-2:], word.term[:-2], word.term[-2:])
-
-
-def _place(*parts: str) -> str:
-    return "|".join("_".join(part.replace("|", " ").split())[:30] for part in parts)
-
-
-def about(found: Iterable[str]) -> str:
-    return " ".join(list(dict.fromkeys(found))[:_PLACES])
+            yield word.term[-2:], word.term[:-2], word.term[-2:]
 
 
 def practices(signals: list[Signal]) -> Iterator[tuple[str, str, list[Signal]]]:
     """Each practice's key, wording and evidence, from signals in time order."""
     by_measure: dict[str, list[Signal]] = defaultdict(list)
     for signal in signals:
-        key = _key((signal.want or signal.avoid).split())
+        key = key_of((signal.want or signal.avoid).split())
         if signal.want:
             by_measure[key].append(signal)
         else:  # taken out again, or ruled out: what came before no longer counts
@@ -82,7 +99,7 @@ def practices(signals: list[Signal]) -> Iterator[tuple[str, str, list[Signal]]]:
             yield key, _wording(evidence, place), evidence
 
 
-def _key(terms: list[str]) -> str:
+def key_of(terms: list[str]) -> str:
     safeguards = vocabulary().safeguards
     return next((term for term in terms if term in safeguards), " ".join(terms[-2:]))
 
@@ -95,10 +112,8 @@ def _same_kind_of_place(taken: list[Signal]) -> tuple[str, list[Signal]] | None:
             kind, which, word = place.split("|")
             by_kind[kind].append((signal, which, word))
     sessions = len({signal.session for signal in taken})
-    for kind, seen in sorted(by_kind.items(), key=lambda item: -len({signal.session for signal, _, _ in item[1]})):
-        firsts: dict[str, str] = {}
-        for signal, which, _ in seen:
-            firsts.setdefault(signal.session, which)
+    for kind, seen in sorted(by_kind.items(), key=lambda item: (-len(item[1]), item[0] in vocabulary().general)):
+        firsts = {signal.session: which for signal, which, _ in reversed(seen)}
         vague = kind in ("file", "code", "test", "function", "error") or kind.isdigit()
         if len(set(firsts.values())) >= SESSIONS and 2 * len(firsts) >= sessions and not vague:
             word = Counter(word for _, _, word in seen).most_common(1)[0][0].replace("_", " ")
@@ -109,7 +124,7 @@ def _same_kind_of_place(taken: list[Signal]) -> tuple[str, list[Signal]] | None:
 def _wording(evidence: list[Signal], place: str) -> str:
     texts = Counter(signal.text for signal in evidence)
     measure = max(texts, key=lambda text: (texts[text], -len(text)))
-    language = next(signal.choice for signal in evidence if signal.text == measure) or language_of(measure)
+    language = next(signal.choice for signal in evidence if signal.text == measure)
     if language == "zh":
         return f"{place}一律要加{measure}。"
     if language == "pt":

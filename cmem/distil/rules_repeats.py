@@ -5,6 +5,7 @@ Each firm instruction is tried as a rule. It stands if other sessions bear out m
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.distil.rules_done import SESSIONS
@@ -14,7 +15,7 @@ from cmem.text import is_wide
 _LIGHT = 0.4  # the weight of a term that many unrelated instructions hold
 _SEEDS = 1200  # the newest firm instructions that are tried; with the next, this bounds the time taken
 _NEIGHBOURS = 40
-_POINTS = r"(?i)\b(?:this|that|these|those|it|them|there|isso|isto|ess[ea]s?|aí)\b|这|那|\d{3}|/\w+\."
+_POINTS = r"(?i)\b(?:this|that|these|those|it|them|there|one|isso|isto|ess[ea]s?|aí)\b|这|那|\d{3}|/\w+\."
 _COMMANDS = r"(?i)always|never|do not|don.t|use|avoid|prefer|sempre|nunca|não|evite|usa|.*(?:一律|不要|禁止|必须|不能)"
 
 
@@ -23,11 +24,12 @@ class Claim(NamedTuple):
     want: frozenset[str]
     avoid: frozenset[str]
     terms: frozenset[str]  # of both sides
+    mentions: frozenset[str]  # with those around them
 
 
 def claim_of(signal: Signal) -> Claim:
     want, avoid = frozenset(signal.want.split()), frozenset(signal.avoid.split())
-    return Claim(signal, want, avoid, want | avoid)
+    return Claim(signal, want, avoid, want | avoid, want.union(avoid, signal.about.split()))
 
 
 class Repeats:
@@ -36,9 +38,9 @@ class Repeats:
         self.claims = [claim_of(signal) for signal in signals]
         self.holding: dict[str, list[int]] = defaultdict(list)
         for index, claim in enumerate(self.claims):
-            for term in claim.terms:
+            for term in claim.mentions:
                 self.holding[term].append(index)
-        self.weights: dict[str, float] = {}
+        self.topics: dict[frozenset[str], bool] = {}
 
     def groups(self) -> Iterator[tuple[str, list[Claim]]]:
         """Each pattern's wording and evidence, oldest first."""
@@ -48,43 +50,27 @@ class Repeats:
                 continue
             group = self._borne_out(seed)
             if group and not any(claim.signal in taken for claim in group):
-                wording = self._wording(seed, group)
+                wording = _wording(seed, group)
                 taken.update(claim.signal for claim in group)
                 yield wording, group
 
     def agree(self, seed: Claim, other: Claim) -> bool:
         """Whether `other` says most of what `seed` does."""
-        same = (seed.want & other.want) | (seed.avoid & other.avoid)
-        agreed = self._weight(same)
-        if agreed < 0.75 or self.opposed(seed, other):
+        shared = seed.terms & other.mentions
+        own = _weight(shared)
+        # Naming the same topic is not making the same demand.
+        if own < 1 or any(shared.issubset(each.signal.subject.split()) for each in (seed, other)):
             return False
-        nearby = self._weight((seed.terms - same) & other.terms.union(other.signal.about.split()))
-        shared = agreed + 0.7 * nearby
-        return shared >= 1 and shared / self._weight(seed.terms) >= (0.4 if shared >= 1.65 else 0.55)
-
-    def opposed(self, one: Claim, other: Claim) -> bool:
-        if "blamed" in (one.signal.kind, other.signal.kind):
+        if own < _LIGHT * len(shared) + 0.1 and not (len(shared) > 2 and shared <= other.terms):
             return False
-        dropped, taken_up = one.want & other.avoid, one.avoid & other.want
-        agreed = self._weight((one.want & other.want) | (one.avoid & other.avoid))
-        if dropped and taken_up:
-            return self._weight(dropped | taken_up) >= min(agreed, 2)
-        flipped = self._weight(dropped | taken_up)
-        if flipped > agreed and flipped + agreed >= 0.7 * min(self._weight(one.terms), 3):
-            return True
-        return self._rivals(one, other) and (agreed >= _LIGHT or flipped > 0)
-
-    def _rivals(self, one: Claim, other: Claim) -> bool:
-        """Whether they ask for different things in the same role, as with tabs and spaces."""
-        mine, theirs = one.want - other.want, other.want - one.want
-        rivals = vocabulary().rivals
-        if any(not theirs.isdisjoint(rivals.get(term, ())) for term in mine):
-            return True
-        if any(map(str.isdigit, mine)) and any(map(str.isdigit, theirs)):
-            return True
-        first, second = one.signal.choice.split(), other.signal.choice.split()
-        apart = mine.issuperset(first) and theirs.issuperset(second) and one.avoid.isdisjoint(other.avoid)
-        return bool(first and second and apart and self._weight(one.want & other.want) >= 1)
+        total = own + 0.5 * min(_weight((seed.mentions & other.mentions) - shared), 1)
+        sides = (side for side in (seed.terms, seed.want, seed.avoid) if _weight(side & shared) >= min(own, 1))
+        covered = max(_weight(side & shared) / _weight(side) for side in sides)
+        least = 0.33 if total >= 2 else 0.45 if total >= 1.4 else 0.55 if _alike(seed, other) else 2
+        if covered < least or _opposed(seed, other):
+            return False
+        reverses = other.signal.kind == "said" and shared <= (seed.want & other.avoid) | (seed.avoid & other.want)
+        return not reverses and not self._is_topic(shared)
 
     def _seeds(self) -> list[Claim]:
         seeds: dict[tuple[str, str], Claim] = {}
@@ -102,10 +88,10 @@ class Repeats:
         if len(group) < SESSIONS:
             return []
         # A change of mind wipes the slate: only what was said since then counts.
-        against = (c.signal.time for c in near if c.signal.strength and self.opposed(seed, c))
+        against = (c.signal.time for c in near if c.signal.strength and _opposed(seed, c))
         since = max(against, default=float("-inf"))
         group = [claim for claim in group if claim.signal.time > since]
-        return group if seed.signal.time > since and _recurs(group) else []
+        return group if seed.signal.time > since and _recurs(seed, group) else []
 
     def _near(self, seed: Claim) -> list[Claim]:
         """Those that share the most terms with it. Of a common term, only the first and last holders are seen."""
@@ -113,49 +99,92 @@ class Repeats:
         for term in seed.terms:
             holders = self.holding[term]
             counts.update(holders if len(holders) <= 100 else holders[:20] + holders[-80:])
-        least = 1 if self._weight(seed.terms) < 3.2 else 2
+        least = 1 if _weight(seed.terms) < 3.2 else 2
         best = sorted((index for index, count in counts.items() if count >= least), key=lambda i: (-counts[i], i))
         if len(best) > _NEIGHBOURS:  # the newest must be seen, as it may be the change of mind
             best = best[: _NEIGHBOURS - 10] + sorted(best[_NEIGHBOURS - 10 :])[-10:]
         return [self.claims[index] for index in sorted(best)]
 
-    def _wording(self, seed: Claim, group: list[Claim]) -> str:
-        """The statement that the others bear out best, and that reads best away from its conversation."""
-        counts = Counter(term for claim in group for term in claim.terms)
-
-        def merit(claim: Claim) -> float:
-            text = claim.signal.text
-            shared = self._weight(frozenset(term for term in claim.terms if counts[term] > 1))
-            alone = self._weight(claim.terms) - shared
-            form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
-            return shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
-
-        text = max((c for c in [seed, *group] if c.signal.text and c.signal.strength), key=merit).signal.text
-        first = text.partition(" ")[0]
-        text = text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
-        return text + ("。" if any(map(is_wide, text)) else ".")
-
-    def _weight(self, terms: frozenset[str]) -> float:
-        total = 0.0
-        for term in terms:
-            total += self.weights.get(term) or self.weights.setdefault(term, self._weigh(term))
-        return total
-
-    def _weigh(self, term: str) -> float:
-        """A project's own subject matter turns up in many plain requests, a rule's mostly in firm ones."""
-        holders = self.holding.get(term, ())
-        firmness = sum(self.claims[index].signal.strength for index in holders)
-        if term in vocabulary().general or term.isdigit() or (len(holders) > 8 and firmness < 0.8 * len(holders)):
-            return _LIGHT
-        return 0.75 if is_wide(term) else 1.0
+    def _is_topic(self, terms: frozenset[str]) -> bool:
+        """A project's subject matter turns up in all kinds of prompt, a rule's mostly in firm ones of one side."""
+        telling = frozenset(term for term in terms if _weigh(term) > _LIGHT)
+        terms = telling if len(telling) > 1 else terms
+        if terms not in self.topics:
+            rarest = min((self.holding.get(term, []) for term in terms), key=len)[-300:]
+            holders = [claim for index in rarest if terms <= (claim := self.claims[index]).mentions]
+            firm = [claim for claim in holders if claim.signal.strength]
+            sides = Counter((term, term in claim.want) for claim in firm for term in terms & claim.terms)
+            self.topics[terms] = len(holders) > 6 and max(sides.values(), default=0) < 0.4 * len(holders)
+        return self.topics[terms]
 
 
-def _recurs(group: list[Claim]) -> bool:
-    """In three sessions, firmly enough, and not by pasting. A short sentence may well be typed twice."""
-    strengths: dict[str, int] = {}
-    wordings: Counter[str] = Counter()
-    for signal, _, _, terms in group:
-        wordings[signal.wording] += signal.session not in strengths
-        if wordings[signal.wording] <= (2 if len(terms) <= 3 else 1):
-            strengths[signal.session] = max(strengths.get(signal.session, 0), signal.strength)
-    return len(strengths) >= SESSIONS and sum(sorted(strengths.values())[-SESSIONS:]) >= SESSIONS
+def _alike(one: Claim, other: Claim) -> bool:
+    """Whether both are for one thing, or both against it."""
+    return _weight((one.want & other.want) | (one.avoid & other.avoid)) >= 0.75
+
+
+def _opposed(one: Claim, other: Claim) -> bool:
+    if "blamed" in (one.signal.kind, other.signal.kind):
+        return False
+    dropped, taken_up = one.want & other.avoid, one.avoid & other.want
+    agreed = _weight((one.want & other.want) | (one.avoid & other.avoid))
+    if dropped and taken_up:
+        return _weight(dropped | taken_up) >= min(agreed, 2)
+    flipped = _weight(dropped | taken_up)
+    if flipped > agreed and flipped + agreed >= 0.7 * min(_weight(one.terms), 3):
+        return True
+    return _rivals(one, other) and (agreed >= _LIGHT or flipped > 0)
+
+
+def _rivals(one: Claim, other: Claim) -> bool:
+    """Whether they ask for different things in the same role, as with tabs and spaces."""
+    mine, theirs = one.want - other.want, other.want - one.want
+    rivals = vocabulary().rivals
+    if any(not theirs.isdisjoint(rivals.get(term, ())) for term in mine):
+        return True
+    if any(map(str.isdigit, mine)) and any(map(str.isdigit, theirs)):
+        return True
+    first, second = one.signal.choice.split(), other.signal.choice.split()
+    apart = mine.issuperset(first) and theirs.issuperset(second) and one.avoid.isdisjoint(other.avoid)
+    return bool(first and second and apart and _weight(one.want & other.want) >= 1)
+
+
+def _recurs(seed: Claim, group: list[Claim]) -> bool:
+    """In three sessions, firmly in two of them, and not by pasting. A short sentence may well be typed twice."""
+    wordings: dict[str, set[str]] = defaultdict(set)
+    firm: dict[str, str] = {}
+    for claim in group:
+        signal = claim.signal
+        if len(wordings[signal.wording]) < (2 if len(claim.mentions) <= 3 else 1):
+            wordings[signal.wording].add(signal.session)
+            if signal.strength and (_alike(seed, claim) or not claim.terms):
+                firm[signal.wording] = signal.session
+    return len(set().union(*wordings.values())) >= SESSIONS and len(set(firm.values())) > 1
+
+
+def _wording(seed: Claim, group: list[Claim]) -> str:
+    """The statement that the others bear out best, and that reads best away from its conversation."""
+    counts = Counter(term for claim in group for term in claim.mentions)
+
+    def merit(claim: Claim) -> float:
+        text = claim.signal.text
+        shared = _weight(frozenset(term for term in claim.terms if counts[term] > 1))
+        alone = _weight(claim.terms) - shared
+        form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
+        return shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
+
+    text = max((c for c in [seed, *group] if c.signal.text and c.signal.strength), key=merit).signal.text
+    first = text.partition(" ")[0]
+    text = text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
+    return text + ("。" if any(map(is_wide, text)) else ".")
+
+
+@lru_cache(1 << 14)
+def _weight(terms: frozenset[str]) -> float:
+    return sum(map(_weigh, terms))
+
+
+@lru_cache(1 << 14)
+def _weigh(term: str) -> float:
+    """Pairs of Chinese characters overlap, so each says less than a word."""
+    return _LIGHT if term in vocabulary().general or term.isdigit() else 0.75 if is_wide(term) else 1.0

@@ -1,15 +1,34 @@
 """Instructions and complaints in a sentence that a person typed."""
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 from cmem.distil.rules_tokens import Token, pattern, terms_of
 
 _ASKS = ("use", "add", "verb", "wrap")
 _LEADS = ("filler", "standing", "again", "and", ",")
-_PAST = r"\w+(?:ed|ing|ou|eu|iu)$|(?:ran|wrote|put|left|made|did|took|went|set|broke|fez|pos)$"
+_OBJECTIONS = ("never", "dont", "no", "instead", "without", "always", "must", "should", "standing", "hint", "remove")
+_SCOPES = ("before", "after", "when", "for", "in", "if", "antes", "antes_de", "quando", "pra", "para", "em")
+_REQUESTS = ("can_you", "could_you", "would_you", "pode")
+_EVERY = (
+    "every",
+    "every_time",
+    "each_time",
+    "whenever",
+    "todo",
+    "toda",
+    "toda_vez_que",
+    "sempre_que",
+    "所_有",
+    "每_个",
+)
+_PAST = r"\w\w+(?:[^e]ed|ing|ou|eu|iu)$|(?:ran|wrote|left|made|did|took|went|broke|gave|used|fez|pos)$"
+_FINITE = frozenset(("is", "are", "was", "were", "has", "have", "had", "found", "esta", "estao", "foi", "tem"))
+_VAGUE = ("make", "get", "take", "go", "do", "let", "show", "start", "end", "create", "open", "move", "tell")
 _SWAPS = ("with", "for", "to", "into", "por", "para", "pra", "pelo", "pela")
-_ALWAYS = {"en": "Always ", "pt": "Lembre-se de ", "zh": "记得"}
-_TRAILING = r"(?i)(?:[\s,，]+(?:please|pls|here|again|too|anymore|thanks|por favor|aqui|de novo|também)|[了吧啊哦])+$"
+_REASONS = ("because", "since", "so", "otherwise", "porque", "pois", "senao", "因_为", "否_则")
+_ALWAYS = {"en": "Always ", "pt": "Lembre-se sempre de ", "zh": "记得"}
+_ASIDES = r"(?i)[\s,，]+(?:please|pls|for this(?=$)|here|again|too|anymore|thanks|por favor|aqui|de novo|também)\b|[了吧啊哦]$|请(?![求假])"
 
 
 class Clause(NamedTuple):
@@ -19,6 +38,7 @@ class Clause(NamedTuple):
     blames: bool = False
     start: int = 0  # of its wording, after any lead-in
     prefix: str = ""
+    subject: tuple[Token, ...] = ()
 
 
 class Said(NamedTuple):
@@ -26,6 +46,7 @@ class Said(NamedTuple):
     text: str
     want: list[str]
     avoid: list[str]
+    subject: list[str]
     choice: list[str]
     blames: bool  # it only complains
 
@@ -34,46 +55,91 @@ def said(sentence: str, words: list[Token], language: str) -> Said | None:
     cues = {word.cue for word in words}
     if "once" in cues:
         return None
-    asked = sentence.endswith(("?", "？", "吗")) and words[0].word not in ("can_you", "could_you", "would_you", "pode")
-    lasting = "standing" in cues or "again" in cues
-    clauses: list[tuple[list[Token], Clause]] = []
-    for part in _split(words):
-        clause = _clause(part, language, "standing" in cues)
-        if clause is None and clauses and clauses[-1][1].avoid and part[0].cue == "" and len(part) < 4:
-            clause = Clause(0, [], [], start=part[0].start)  # the rest of a list, or a short reason
-        if clause and (clause.blames or not asked):
-            clauses.append((part, clause))
+    clauses = _clauses(words, language)
+    if is_question(sentence, words):
+        clauses = [(part, clause) for part, clause in clauses if clause.blames]
     # A plain request counts beside an instruction only as the alternative to what that forbids.
     if any(clause.strength for _, clause in clauses) and not any(clause.avoid for _, clause in clauses):
         clauses = [(part, clause) for part, clause in clauses if clause.strength]
+    forbids = any(clause.strength and clause.avoid for _, clause in clauses)  # perhaps only "we don't do that"
+    clauses = [(part, clause) for part, clause in clauses if terms_of(part)]
     want = terms_of([word for _, clause in clauses for word in clause.want])
-    avoid = [term for term in terms_of([word for _, clause in clauses for word in clause.avoid]) if term not in want]
+    avoid = terms_of([word for _, clause in clauses for word in clause.avoid])
+    avoid = [term for term in avoid if term not in want]
     if not want and not avoid:
-        return None
+        objects = not is_question(sentence, words) and not cues.isdisjoint(_OBJECTIONS)
+        return Said(int(forbids), "", [], [], [], [], True) if objects else None
     strength = max(clause.strength for _, clause in clauses)
-    corrects = words[0].word in ("no", "nope", "nao", "不_对") or bool(want and avoid)
-    strength = 2 if lasting and (strength or "standing" in cues) else max(strength, corrects)
-    told = [(part, clause) for part, clause in clauses if not clause.blames and (clause.want or clause.avoid)]
-    pieces = (clause.prefix + sentence[clause.start : part[-1].end] for part, clause in told)
-    text = ("，" if language == "zh" else ", ").join(pattern(_TRAILING).sub("", _closed(piece)) for piece in pieces)
-    choice = [term for part, clause in told for term in _choice(part, clause)]
-    return Said(strength, text, want, avoid, choice, not told)
+    if "standing" in cues or words[0].word == "any" or ("again" in cues and strength and want):
+        strength = min(strength + 1, 2)
+    elif (want and avoid) or (words[0].word in ("no", "nope", "nao", "不_对") and words[1].cue == ","):
+        strength = max(strength, 1)
+    told = [(part, clause) for part, clause in clauses if not clause.blames]
+    worded = list(dropwhile(lambda each: not each[1].strength and each[0][0].cue != "instead", told))
+    if worded and (len(terms_of(worded[0][0])) < 2 or len(worded[0][0]) < 4 or worded[0][0][0].word == "not"):
+        worded = told
+    pieces = (_tidy(clause.prefix + sentence[clause.start : part[-1].end]) for part, clause in worded or _chosen(told))
+    choice = [term for _, clause in told for term in _choice(clause)]
+    subject = terms_of([word for _, clause in told for word in clause.subject])
+    return Said(strength, ("，" if language == "zh" else ", ").join(pieces), want, avoid, subject, choice, not told)
 
 
-def _closed(piece: str) -> str:
-    """Punctuation ends a clause, so `print()` and a quotation lose their ends."""
-    return piece + '"' * (piece.count('"') % 2)
+def is_question(sentence: str, words: list[Token]) -> bool:
+    """Not a polite request, nor a statement that ends in ", ok?"."""
+    tagged = len(words) > 2 and words[-2].cue == "," and len(words[-1].word) < 6
+    return sentence.endswith(("?", "？", "吗")) and not tagged and not any(word.word in _REQUESTS for word in words[:3])
 
 
-def _split(words: list[Token]) -> list[list[Token]]:
+def joined(first: Said, second: Said, language: str) -> Said | None:
+    """What is ruled out in one sentence and what to do instead in the next are one instruction."""
+    if not (first.strength and first.avoid and not first.want and second.want and not second.avoid):
+        return None
+    text = ("；" if language == "zh" else "; ").join(
+        filter(None, [first.text, second.text[:1].lower() + second.text[1:]])
+    )
+    avoid = [term for term in first.avoid if term not in second.want]
+    return Said(max(first.strength, second.strength), text, second.want, avoid, first.subject, second.choice, False)
+
+
+def _chosen(clauses: list[tuple[list[Token], Clause]]) -> list[tuple[list[Token], Clause]]:
+    """A task, such as replacing this with that, bears a rule out but cannot be its wording."""
+    tasks = any(word.cue in ("replace", "remove") for part, _ in clauses for word in part)
+    return [] if tasks else clauses
+
+
+def _tidy(piece: str) -> str:
+    piece = pattern(_ASIDES).sub("", piece)
+    return piece + '"' * (piece.count('"') % 2) + ")" * (piece.count("(") > piece.count(")"))  # tokens stop short
+
+
+def _clauses(words: list[Token], language: str) -> list[tuple[list[Token], Clause]]:
     parts: list[list[Token]] = [[]]
     for word, following in zip(words, [*words[1:], words[-1]], strict=True):
         joins = word.cue == "and" and following.cue in ("never", "dont", "always", "we")
-        if word.cue == "," or joins or word.word in ("because", "since", "porque", "pois", "otherwise", "senao"):
+        if word.cue == "," or joins or word.word in _REASONS:
             parts.append([])
         else:
             parts[-1].append(word)
-    return [part for part in parts if part]
+    parts = [part for part in parts if part]
+    standing = any(word.cue == "standing" for word in words)
+    found = [_clause(part, language, standing) for part in parts]
+    for at, part in enumerate(parts):
+        clause, previous = found[at], parts[at - 1]
+        if not (at and clause) or found[at - 1]:
+            continue
+        short = len(terms_of(previous)) <= 3 and not any(map(_past, previous[1:]))
+        if part[0].word in ("not", "and_not", "e_nao", "而_不_是", "never", "nunca", "nao") and _only_names(part[1:]):
+            # "pnpm, not npm" is a correction; "it was cached on the first run, not the second" is not.
+            found[at - 1] = Clause(1, previous, [], start=previous[0].start) if short else None
+            found[at] = clause if short else None
+        elif previous[0].word in _SCOPES and len(previous) < 7:  # "before committing, run the linter"
+            side = (previous, []) if clause.want else ([], previous)
+            found[at - 1] = Clause(clause.strength, *side, clause.blames, previous[0].start)
+    return [(part, clause) for part, clause in zip(parts, found, strict=True) if clause]
+
+
+def _only_names(words: list[Token]) -> bool:
+    return len(words) < 5 and all(word.cue in ("", "article", "link", "of") for word in words)
 
 
 def _clause(part: list[Token], language: str, standing: bool) -> Clause | None:
@@ -82,62 +148,83 @@ def _clause(part: list[Token], language: str, standing: bool) -> Clause | None:
     body = part[lead:]
     if not body:
         return None
-    start = next((word.start for word in part[:lead] if word.word in ("every", "todo", "toda", "所_有")), body[0].start)
-    first, cues = body[0].cue, [word.cue for word in body]
-    rest = body[1:]
+    start = next((word.start for word in part[:lead] if word.word in _EVERY), body[0].start)
+    first, rest, cues = body[0].cue, body[1:], [word.cue for word in body]
     if first == "remember":
-        prefix = _ALWAYS[language] if language == "zh" or body[0].word.endswith(("_to", "_de")) else ""
-        return _sides(2, rest, True)._replace(start=rest[0].start, prefix=prefix) if rest else None
+        if not rest:
+            return None
+        does = language == "zh" or body[0].word.endswith(("_to", "_de"))
+        states = body[0].word.endswith(("that", "que")) or rest[0].cue in ("we", *_ASKS)
+        blames = not does and not states  # "you forgot the changelog" cannot stand as an instruction
+        return _sides(2, rest, True)._replace(start=rest[0].start, prefix=_ALWAYS[language] * does, blames=blames)
     for at, word in enumerate(body):
-        after = body[at + 1] if at + 1 < len(body) else None
-        if after and after.cue == "state" and word.cue in ("dont", "no", "never"):
+        if word.cue in ("dont", "no", "never") and "state" in cues[at + 1 : at + 2]:
             return None
         strength, wanted = _force(body, at, language)
         if strength is not None:
-            if wanted and "never" in cues[at:] and cues.index("never") == at + 1:
-                strength, wanted = 2, False
-            return _sides(2 if "always" in cues else strength, body, wanted, at)._replace(start=start)
-    blamed = first == "you" and rest and pattern(_PAST).match(rest[0].word)
-    if (
-        first == "blame"
-        or blamed
-        or (first not in (*_ASKS, "remove", "replace") and any(w.cue == "again" for w in part))
-    ):
+            if "never" in cues[at + 1 : at + 2]:
+                return _sides(2, body, False, at + 1)._replace(start=start)
+            clause = _sides(2 if "always" in cues else strength, body, wanted, at)
+            return clause._replace(
+                start=start, subject=() if word.cue == "banned" or body[0].cue in _ASKS else tuple(body[:at])
+            )
+    commands = first in (*_ASKS, "remove", "replace") and not _past(body[0]) and not body[0].word.endswith("s")
+    again = any(word.cue == "again" for word in part) and not commands
+    if first == "blame" or again or (first == "you" and rest and (_past(rest[0]) or rest[0].word in ("put", "set"))):
         return _sides(1, body, False)._replace(blames=True)
     if first == "replace" or "swap" in cues:
         turn = next((at for at, word in enumerate(body) if word.cue == "swap" or word.word in _SWAPS), None)
         return None if turn is None else Clause(0, body[turn:], body[:turn], start=start)
     if first == "remove" or (language == "zh" and "remove" in cues):
         return Clause(0, [], body, start=start)
-    if first == "we" and rest and (rest[0].cue in _ASKS or rest[0].word == "only"):
-        return _sides(1, body, True)._replace(start=start)
-    if first in _ASKS or standing or "should" in cues or "instead" in cues or (language == "zh" and "use" in cues):
+    if first == "without" and language == "pt":
+        return Clause(1, [], body, start=start)
+    if first == "we" and rest and (rest[0].cue in ("use", "verb") or rest[0].word == "only") and not _past(rest[0]):
+        return None if rest[0].word in _VAGUE else _sides(1, body, True)._replace(start=start)
+    habit = standing and len(body) <= 10 and not any(_past(word) or word.word == "i" for word in body[:2])
+    loose = language == "zh" and not {"use", "add", "verb"}.isdisjoint(cues)
+    if commands or loose or first == "instead" or "should" in cues:
         return _sides(0, body, True)._replace(start=start)
-    return None
+    return _sides(0, body, True)._replace(blames=True) if habit else None
+
+
+def _past(word: Token) -> bool:
+    return word.word not in ("string", "logging") and bool(pattern(_PAST).match(word.word))
 
 
 def _force(body: list[Token], at: int, language: str) -> tuple[int | None, bool]:
     """How strongly the word at `at` instructs, and whether for or against. In "it never loads" it does not."""
-    cue = body[at].cue
+    cue, word = body[at].cue, body[at].word
+    if cue not in ("always", "never", "dont", "banned", "no", "must", "should"):
+        return None, True
     before = body[at - 1].cue if at else ""
-    after = body[at + 1].cue if at + 1 < len(body) else ""
-    addressed = at == 0 or before in ("we", "should", "must", "filler") or language == "zh"
-    if cue in ("always", "never") and (addressed or (after in _ASKS and not body[at + 1].word.endswith(("s", "ed")))):
-        return 2, cue == "always"
-    if cue == "dont":
-        modal = body[at].word.startswith(("must", "should", "nao_", "i_", "we_")) or before == "you"
-        cannot = body[at].word == "不_能" and body[-1].word == "了"
-        return (1 if (addressed or modal) and not cannot else None), False
+    after = body[at + 1] if at + 1 < len(body) else None
+    addressed = at == 0 or before in ("we", "should", "must", "filler", "use") or body[at - 1].word == "i"
+    addressed = addressed or language == "zh"
     if cue == "banned":
         return 2, False
-    if cue == "no" and addressed and after not in ("you", "we") and at + 1 < len(body):
-        return (1 if language != "zh" else None), False
+    if after is None:
+        return None, True
+    if cue in ("always", "never"):
+        plain = after.cue in _ASKS and not after.word.endswith("s") and before != "link"
+        return (2 if (addressed or plain) and not _past(after) else None), cue == "always"
+    if cue == "dont":
+        modal = word.startswith(("must", "should", "nao_", "i_", "we_")) or before == "you"
+        cannot = word == "不_能" and body[-1].word == "了"
+        halts = word in ("stop", "quit") and not after.word.endswith("ing") and after.word != "with"
+        return (1 if (addressed or modal) and not cannot and not halts else None), False
+    if cue == "no":
+        reports = after.cue in ("you", "we") or after.word == "i" or any(each.word in _FINITE for each in body)
+        return (1 if addressed and not reports and language != "zh" else None), False
     if cue == "must":
-        return 1, True
+        return (1 if addressed or word not in ("ensure", "make_sure", "prefer") else None), True
     # "Errors should be logged" is general, while "we should" and "this should" are about the task at hand.
-    if cue == "should" and at and body[0].term and body[at].word in ("should", "要", "应_该", "deveriam"):
+    if before == "you" and word in ("should", "need"):
         return 1, True
-    return None, True
+    general = (
+        at and body[0].term and word in ("should", "belong", "belongs", "go_in", "live_in", "要", "应_该", "vao_em")
+    )
+    return (1 if general else None), True
 
 
 def _sides(strength: int, body: list[Token], wanted: bool, cue_at: int = 0) -> Clause:
@@ -148,15 +235,17 @@ def _sides(strength: int, body: list[Token], wanted: bool, cue_at: int = 0) -> C
         against = word.cue in ("instead", "no", "never") or (prefers and word.word == "over")
         if at > cue_at and ((wanted and against) or word.cue == "without" or (not wanted and word.cue == "swap")):
             wanted, strength = not wanted, max(strength, int(word.cue != "without"))
+        elif word.word in ("out", "out_of") and body[0].word in ("take", "keep", "leave", "get"):
+            sides, wanted = {True: [], False: sides[True] + sides[False]}, False
         elif at == 0 and word.cue == "instead":
-            wanted, strength = False, max(strength, 1)
+            wanted = False
         sides[wanted].append(word)
     return Clause(strength, sides[True], sides[False])
 
 
-def _choice(part: list[Token], clause: Clause) -> list[str]:
+def _choice(clause: Clause) -> list[str]:
     """The object of "use"."""
-    at = next((at for at, word in enumerate(clause.want) if word.cue == "use"), len(part))
+    at = next((at for at, word in enumerate(clause.want) if word.cue == "use"), len(clause.want))
     chosen = []
     for word in clause.want[at + 1 :]:
         if word.cue not in ("", "article"):

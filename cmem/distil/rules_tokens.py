@@ -10,8 +10,10 @@ from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide
 
 _HAN = "\u3400-\u9fff"
-_TOKEN = rf"[{_HAN}]|`[^`\n]{{1,60}}`|[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*|[,;:，；：—–(（)）]| - "
-_SENTENCE = r"(?:[^.!?。！？\n]|\.(?=[\w/*]))+[.!?。！？]*"
+_TOKEN = (
+    rf"[{_HAN}]|`[^`\n]{{1,60}}`|[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
+)
+_SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
 _PORTUGUESE = r"[ãõçáéíóúêô]|\b(?:nao|nunca|sempre|de|que|em|um|uma|pra|para|com|os|na|nas|usa|voce|aqui|por|e|o)\b"
 _ENGLISH = r"\b(?:the|to|is|and|of|in|you|we|it|for|with|not|this|that|always|never)\b"
 
@@ -22,13 +24,14 @@ class Signal(NamedTuple):
     turn: str
     session: str
     time: float
-    kind: str  # said (an instruction), blamed (a complaint) or done (a measure taken in some place)
+    kind: str  # said (an instruction), blamed (a complaint or remark) or done (a measure taken somewhere)
     strength: int  # 0 a plain request, 1 a correction, 2 meant to last
     text: str  # said: as an instruction, if it can stand as one; done: the measure
     want: str  # the terms asked for
     avoid: str = ""
     about: str = ""  # said: the terms around it; done: its places, as `kind|which|word`
-    choice: str = ""  # the terms of what is to be used
+    subject: str = ""  # the terms before a "must", which name the topic but not the demand
+    choice: str = ""  # said: the terms of what is to be used; done: the language
     wording: str = ""  # the same for a sentence that was pasted again
 
 
@@ -117,10 +120,10 @@ def vocabulary() -> Vocabulary:
 @lru_cache(1 << 15)
 def _word(text: str) -> tuple[str, str, str]:
     """Folded, stemmed, and as a term. Code is never a cue or a stop word."""
-    word = fold(text).replace("'", "").replace("’", "") or "-"
+    word = fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
     if word[0] == "`":
-        inner = "_".join(pattern(r"[\w./]+").findall(word))[:40]
-        return word, stem(inner), stem(inner)
+        inner = stem("_".join(pattern(r"[\w./]+").findall(word))[:40])
+        return word, inner, inner
     silent = word in STOP_WORDS or word in _empty() or not word[-1].isalnum()
     return word, stem(word), "" if silent else stem(word)[:40]
 
@@ -144,13 +147,14 @@ def _phrases(language: str) -> tuple[dict[str, tuple[str, str]], dict[str, int]]
         phrases.setdefault("~" * stemmed + "_".join(parts), (cue, term))
         longest[parts[0]] = max(longest.get(parts[0], 0), len(parts))
 
-    for table in {"en": [words.ENGLISH], "pt": [words.PORTUGUESE], "zh": [words.CHINESE, words.ENGLISH]}[language]:
-        for cue, row in table.items():
-            for phrase in row.split():
-                enter(phrase, cue, "" if cue else phrase)
     for row in words.ALIKE.strip().split("\n"):
         for phrase in row.split():
             enter(phrase, "", row.partition(" ")[0], stemmed=True)
+    for table in {"en": [words.ENGLISH], "pt": [words.PORTUGUESE], "zh": [words.CHINESE, words.ENGLISH]}[language]:
+        for cue, row in table.items():
+            for phrase in row.split():
+                alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue == "verb" else ""
+                enter(phrase, cue, alike or ("" if cue else phrase))
     for phrase in filter(is_wide, f"{words.GENERAL} {words.SAFEGUARDS} {words.EMPTY}".split()):
         enter(phrase, "", "" if phrase in _empty() else phrase)
     return phrases, longest

@@ -12,6 +12,7 @@ ENGLISH = {
     "no": "no not zero",
     "instead": "instead_of rather_than in_place_of as_opposed_to and_not but_not",
     "without": "without unless",
+    "hint": "instead another should_have wrong belongs told",
     "always": "always",
     "must": """must make_sure be_sure_to ensure has_to have_to needs_to_be need_to_be is_required are_required mandatory
         prefer i_prefer id_prefer id_rather stick_to stick_with only_use use_only""",
@@ -19,18 +20,18 @@ ENGLISH = {
     "remember": """remember remember_to remember_that dont_forget dont_forget_to do_not_forget_to never_forget_to
         you_forgot you_forgot_to you_forgot_the you_keep_forgetting_to you_always_forget_to you_didnt you_did_not
         you_skipped you_missed you_left_out""",
-    "standing": """from_now_on going_forward in_future in_the_future as_a_rule by_convention convention house_rule
+    "standing": """from_now_on going_forward in_the_future as_a_rule by_convention convention house_rule
         house_style our_rule policy everywhere anywhere every every_time each_time whenever as_always as_usual
         in_this_repo in_this_project in_this_codebase this_repo this_project this_codebase our_codebase our_standard
         i_told_you ive_told_you i_already_told_you as_i_said like_i_said i_said i_keep_telling_you how_many_times
-        once_more one_more_time reminder like_last_time same_as_last_time same_as_before next_time""",
+        reminder like_last_time same_as_last_time same_as_before next_time""",
     "again": "again yet_again",
     "once": """for_now yet this_time today right_now at_the_moment for_the_moment temporarily just_this_once
         for_this_one""",
-    "blame": "why_did_you why_are_you why_do_you you_keep youre_still you_always you_just",
+    "blame": "why_is why_are why_would_you why_did_you why_are_you why_do_you you_keep youre_still you_always you_just",
     "you": "you youve youre",
     "we": "we",
-    "remove": "remove drop delete get_rid_of strip take_out lose ditch skip kill",
+    "remove": "remove removed removing drop delete get_rid_of strip take_out lose ditch skip kill",
     "replace": "replace swap switch change convert migrate",
     "use": "use uses using used go_through",
     "add": """add adds added adding put include includes included introduce introduced implement implemented set sets
@@ -39,13 +40,16 @@ ENGLISH = {
     "wrap": "wrap wrapped wraps guard guarded protect protected",
     "verb": """keep write run store save make name call go do pass return raise throw read send ask check open create
         leave move place follow update mark sort split handle catch declare define format import load start end prefix
-        answer reply respond explain show tell be get let take""",
-    "link": "to in on for into onto around across of at from by as per inside under behind over via through with",
+        answer reply respond explain show tell be get let take wait poll inject
+        extract reuse cover log validate""",
+    "link": """to in on out_of for into onto around across of at from by as per inside under behind over via through
+        with""",
     "article": "a an the its their our your my some each all this that these those both any",
     "and": "and but so because since or then which when if while where otherwise",
     "filler": """please pls ok okay also just hey hmm oh ugh wait well yeah yes nope actually now btw and but so lets
         can_you could_you would_you thanks note important look sorry seriously""",
-    "state": "know think understand see worry care mind sure remember_why work working works matter",
+    "state": """have need know think understand see worry worries problem problems rush thanks idea luck way wonder
+        longer care mind sure remember_why work working works matter""",
 }
 
 PORTUGUESE = {
@@ -57,6 +61,7 @@ PORTUGUESE = {
     "no": "nao nenhum nenhuma",
     "instead": "em_vez_de em_vez_do em_vez_da ao_inves_de ao_inves_do ao_inves_da no_lugar_de no_lugar_do e_nao",
     "without": "sem",
+    "hint": "errado errada",
     "always": "sempre",
     "must": """tem_que tem_de temos_que deve devem devemos precisa_ser precisam_ser obrigatorio garanta certifique_se
         prefira prefiro so_use so_usa e_pra e_para""",
@@ -64,11 +69,12 @@ PORTUGUESE = {
     "remember": """lembra lembre lembra_de lembre_de lembre_se lembre_se_de lembra_que nao_esqueca nao_esqueca_de
         nao_esquece nao_esquece_de esqueceu esqueceu_de voce_esqueceu voce_esqueceu_de faltou""",
     "standing": """daqui_pra_frente daqui_para_frente daqui_em_diante de_agora_em_diante a_partir_de_agora por_padrao
-        o_padrao convencao toda_vez toda_vez_que sempre_que todo toda neste_projeto nesse_projeto neste_repo nesse_repo
+        o_padrao convencao toda_vez toda_vez_que sempre_que todo toda qualquer neste_projeto nesse_projeto neste_repo
+        nesse_repo
         o_projeto ja_falei ja_disse ja_te_falei ja_pedi como_eu_disse como_sempre mais_uma_vez da_proxima_vez""",
     "again": "de_novo novamente outra_vez",
     "once": "por_enquanto por_ora ainda hoje desta_vez dessa_vez temporariamente",
-    "blame": "por_que_voce voce_continua voce_sempre",
+    "blame": "por_que por_que_voce voce_continua voce_sempre",
     "you": "voce vc",
     "we": "a_gente",
     "remove": "remova remove tira tire apaga apague",
@@ -79,14 +85,15 @@ PORTUGUESE = {
         apliquei exige defini configurei""",
     "wrap": "envolva envolve envolvi proteja protege protegi",
     "verb": """faca faz fazer escreva escreve escrever escrevemos crie cria criar rode roda rodar mantenha mantem deixa
-        deixe guarde guarda guardamos salve salva passe passa responda responde abra abre leia mova chame chama""",
+        deixe guarde guarda guardamos salve salva passe passa responda responde abra abre leia mova chame chama criei
+        deixamos""",
     "link": "em no na nos nas ao aos para pra pro por pelo pela com num numa dentro como",
     "of": "de do da dos das",
     "article": "o a os as um uma uns umas esse essa esses essas este esta seu sua nosso nossa cada todos todas",
     "and": "e mas porque pois ou entao que quando se senao",
     "filler": "por_favor pf ok olha ei opa ah bom tambem so agora aqui e mas entao pode obrigado valeu espera",
     "state": """sei entendi entendo funciona funcionou funcionam esta estao ta e foi tem consigo consegui acho aparece
-        carrega abre deu da era vi precisa ha existe""",
+        carrega abre deu da era vi precisa ha existe problema""",
 }
 
 CHINESE = {
@@ -102,7 +109,7 @@ CHINESE = {
         再说一遍 再说一次 提醒 下次 老规矩""",
     "again": "又 怎么又 你又",
     "once": "先不 先别 暂时 这次 今天 暂且",
-    "blame": "你怎么 你为什么 你总是",
+    "blame": "怎么 为什么 你怎么 你为什么 你总是",
     "we": "我们 咱们",
     "remove": "删掉 去掉 删除 移除",
     "swap": "改成 改为 换成 改用 替换成 替换为 换用",
@@ -147,6 +154,7 @@ generated autogenerated gerado 生成 自动生成
 migration migracao 迁移
 old existing applied antigo antiga existente 旧 已有
 dependency dependencies package library lib deps dependencia biblioteca pacote 依赖 第三方库
+stdlib standard_library 标准库
 main master trunk 主分支 主干
 branch 分支
 pr pull_request merge_request
@@ -222,6 +230,7 @@ test commit push before after file code function message name variable line stri
 folder directory project repo error user case text number item list entry statement option method version output result
 branch pr issue bug feature step part section page table component request endpoint edit build directly direct real old
 comment documentation timestamp check config script command flag helper logic support example handler service app system
+server restart dev deploy rebuild review plan
 diretamente direto projeto linha pasta campo valor 直接 项目 目录 字段
 """
 EMPTY = """

@@ -14,7 +14,7 @@ patterns:
       - ["You ran npm install again. This repo is on pnpm.", "Reinstalled with pnpm."]
       - ["Please don't use npm, we only use pnpm", "Understood."]
   - name: no mocked database
-    says: [mock, database]
+    says: [mock, database|db]
     turns:
       - ["Don't mock the database in these tests, we got burned by that before", "Switched to the test container."]
       - ["why is the database mocked? integration tests should hit a real one", "You're right, replaced the mock."]
