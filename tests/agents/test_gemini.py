@@ -60,7 +60,7 @@ def test_an_old_chat_keeps_its_origins_when_gemini_converts_it(home, tmp_path):
 
 
 def test_a_failed_command_has_its_status_and_our_tools_are_left_out(home):
-    output = "<untrusted_context>\nOutput: Exit Code: 0\nno module x\nExit Code: 2\nProcess Group PGID: 9\n</untrusted_context>"
+    output = "<untrusted_context>\nOutput: Exit Code: 0\nno module x\nExit Code: 2\n</untrusted_context>"
     result = [{"functionResponse": {"response": {"output": output}}}]
     calls = [
         {"id": "a", "name": "run_shell_command", "args": {"command": "make"}, "status": "success", "result": result},

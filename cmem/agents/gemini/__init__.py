@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -11,7 +12,7 @@ from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
 from cmem.agents.gemini import chat
-from cmem.agents.handoff import private_file
+from cmem.agents.handoff import hand_over, private_file
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
@@ -65,12 +66,14 @@ class Gemini(Agent):
             group["hooks"][0]["command"] = f'[ "$CMEM_GEMINI" != {token} ] || {group["hooks"][0]["command"]}'
         private_file(json.dumps(manifest), launch.runtime, "extension/gemini-extension.json")
         private_file(json.dumps({"hooks": hooks}), launch.runtime, "extension/hooks/hooks.json")
-        private_file(f"{launch.brief}\n{marks['mark']}\n".lstrip(), launch.runtime, f"extension/{token}.md")
+        text = f"{_inert(launch.brief)}\n{marks['mark']}\n".lstrip()
+        context = hand_over(text, launch.runtime, "brief.md", inherits=False)
+        (launch.runtime / "extension" / f"{token}.md").symlink_to(context.path)
         link = disk.make_folder(home / "extensions") / name
         link.symlink_to(launch.runtime / "extension")
         if options.given(argv, "-e", "--extensions"):
             argv = options.extended(argv, "--extensions", name)
-        return Plan(argv, {"CMEM_GEMINI": token}, marks=marks, litter=(str(link),))
+        return Plan(argv, {"CMEM_GEMINI": token}, context.fds, marks=marks, litter=(str(link),))
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
         """Gemini logs its context, our mark included, when a session starts and again when it is resumed."""
@@ -104,6 +107,12 @@ class Gemini(Agent):
 
     def installed(self, env: Env) -> list[str] | None:
         return config.hooked_cmem(_settings(env), self.name)
+
+
+def _inert(brief: str) -> str:
+    """Outside a code block, Gemini takes ` @name` in a context file for a file to include."""
+    fence = "```" + max(re.findall("`+", brief), key=len, default="")
+    return f"{fence}\n{brief}\n{fence}" if re.search(r"\s@", brief) else brief
 
 
 @lru_cache

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cmem.agents import options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
-from cmem.agents.handoff import private_file
+from cmem.agents.handoff import hand_over, private_file
 from cmem.agents.opencode.messages import unquoted
 from cmem.agents.payload import mapping, to_event
 from cmem.errors import CmemError
@@ -91,8 +91,9 @@ class OpenCode(Agent):
         # OpenCode joins these lists to those in the user's files.
         plugin = Path(private_file(_plugin(launch.cmem), launch.runtime, "cmem.js"))
         settings["plugin"] = [*settings.get("plugin", ()), plugin.as_uri()]
+        fds: tuple[int, ...] = ()
         if launch.brief:
-            brief = private_file(launch.brief, launch.runtime, "brief.md")
+            brief, fds = hand_over(launch.brief, launch.runtime, "brief.md", inherits=False)
             settings["instructions"] = [*settings.get("instructions", ()), brief]
         if launch.mcp:
             settings["mcp"] = {"cmem": {"type": "local", "command": [*launch.cmem, "mcp"]}, **settings.get("mcp", {})}
@@ -102,6 +103,7 @@ class OpenCode(Agent):
         return Plan(
             launch.argv,
             {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "CMEM_OPENCODE_SESSIONS": sessions},
+            fds=fds,
             marks={"sessions": sessions, "places": places},
             notice=_PURE if pure else "",
         )
