@@ -55,9 +55,9 @@ class Job:
                 _become_foreground_job(stderr)
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
                 os.execve(path, list(argv), env)  # here rather than in pexpect, which would rewrite argv[0]
-            except OSError as error:
-                os.write(failure, _REPORT.pack(error.errno))
             finally:
+                with suppress(OSError):
+                    os.write(failure, b"!")
                 os._exit(126)
 
         try:
@@ -71,13 +71,13 @@ class Job:
         finally:
             for fd in ours:
                 os.close(fd)
-            failed = os.read(failures, _REPORT.size)
+            failed = os.read(failures, 1)
             os.close(failures)
         self.master: int = self._child.child_fd
         self.pid = self.report()
         if failed:
             self.close()
-            raise OSError(*_REPORT.unpack(failed), "cannot start")
+            raise OSError("cannot start")
         os.set_blocking(self.master, False)
 
     def report(self) -> int:
@@ -89,6 +89,14 @@ class Job:
     def send(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, number)
+
+    def kill(self) -> None:
+        try:
+            os.killpg(self.pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+        except PermissionError:  # it is not ours to signal, as under sudo; without its leader the kernel hangs it up
+            os.kill(self._child.pid, signal.SIGKILL)
 
     def resume(self, foreground: bool) -> None:
         os.kill(self._child.pid, _FOREGROUND if foreground else _BACKGROUND)
@@ -143,7 +151,7 @@ def _monitor(pid: int, report: int) -> NoReturn:
         os.write(report, _REPORT.pack(pid))
         while (number := signal.Signals(signal.sigwait(awaited))) != signal.SIGHUP:
             if number != signal.SIGCHLD:
-                if number == _FOREGROUND:
+                if number == _FOREGROUND and os.tcgetpgrp(0) == os.getpgrp():
                     os.tcsetpgrp(0, pid)
                 os.killpg(pid, signal.SIGCONT)
                 continue

@@ -18,6 +18,7 @@ from cmem.capture.monitor import Job
 from cmem.capture.scribe import Scribe
 from cmem.capture.signals import FORWARDED, Signals
 from cmem.capture.terminal import Terminal, in_background
+from cmem.errors import CmemError
 
 _READ = 1 << 16
 _TYPED_AHEAD = 1 << 22  # beyond this the terminal has to wait
@@ -26,21 +27,20 @@ _LINGER = 0.1  # seconds to wait for such a process to let go of the terminal
 _LOOK_UP = 0.25  # `fg` sends no signal to a job that is running
 
 
-def relay(
-    path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks
-) -> int | OSError:
-    """Returns the program's wait status, or why it did not start."""
+def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks) -> int | None:
+    """Returns the program's wait status, or None if it could not be started on a terminal of its own."""
     signals.watch(signal.SIGWINCH, signal.SIGCONT, signal.SIGTSTP)
     scribe = Scribe(callbacks)
     with ExitStack() as stack:
         stack.callback(scribe.close)
-        terminal = Terminal()
-        stack.callback(terminal.close)
-        terminal.take()
         try:
+            terminal = Terminal()
+            stack.callback(terminal.close)
+            terminal.take()
             job = Job(path, argv, env, terminal)
-        except OSError as error:
-            return error
+        except Exception:  # pexpect raises a bare one
+            callbacks.note(CmemError("cannot open a pseudo-terminal, so the agent ran on yours", "check /dev/ptmx"))
+            return None
         stack.callback(job.close)
         callbacks.started(job.pid)
         scribe.start(close=(job.master, job.reports, terminal.input, terminal.output))
@@ -58,7 +58,7 @@ class _Pump:
         self.typed = bytearray()
         self.unshown = bytearray()
         self.open = True  # whether anything still holds the program's terminal
-        self.ending = False
+        self.ending = self.backgrounded = False
         self.paused_at = self.flowed_until = math.inf
 
     def run(self) -> int:
@@ -96,7 +96,7 @@ class _Pump:
             self._keep_time()
 
     def _timeout(self) -> float | None:
-        if not self.terminal.raw:
+        if self.backgrounded:
             return _LOOK_UP
         due = min(self.paused_at, self.flowed_until, self.signals.deadline)
         return None if due == math.inf else max(0, due - time.monotonic())
@@ -106,8 +106,8 @@ class _Pump:
             self.paused_at = self.flowed_until = math.inf
             self.callbacks.quiet()
         if self.signals.overdue():
-            self.job.send(signal.SIGKILL)
-        if not (self.terminal.raw or self.terminal.gone or in_background()):
+            self.job.kill()
+        if self.backgrounded and not in_background():
             self._resume()
 
     def _read_output(self) -> None:
@@ -163,7 +163,7 @@ class _Pump:
             if number == signal.SIGWINCH:
                 self._resize()
             elif number == signal.SIGCONT:  # whoever stopped us, the shell has had the terminal since
-                self.terminal.raw = False
+                self._reclaim()
             elif number in FORWARDED or number == signal.SIGTSTP:
                 self.job.send(number)
         self.ending |= self.signals.deadline < math.inf
@@ -192,11 +192,18 @@ class _Pump:
             self._obey_signals()
         self._resume()
 
+    def _reclaim(self) -> bool:
+        """Take the terminal again, unless the shell has kept it."""
+        if in_background():
+            self.terminal.raw, self.backgrounded = False, True
+            return False
+        self.terminal.take()
+        self._resize()
+        return True
+
     def _resume(self) -> None:
-        foreground = not in_background()
-        if foreground:
-            self.terminal.take()
-            self._resize()
+        foreground = self._reclaim()
+        self.backgrounded = not foreground
         # A program that is told to end gets its own terminal regardless, so that it can tidy up without stopping again.
         self.job.resume(foreground or self.ending)
 

@@ -1,7 +1,8 @@
 """Run a program as it would run without cmem, and say how it ended.
 
 On a terminal the program gets one of its own, and `pump` moves the bytes. Anywhere else (a pipe, cron, a job started
-with `&`) it inherits our streams untouched; there is then no screen, so `on_turn` is never called.
+with `&`, a machine out of terminals) it inherits our streams untouched; there is then no screen, so
+`on_turn` is never called.
 """
 
 import errno
@@ -47,17 +48,16 @@ def run(
     path = _find(argv[0], env)
     for fd in fds:
         os.set_inheritable(fd, True)
-    on_terminal = terminal.is_ours()
     callbacks = Callbacks(on_start, on_quiet, on_turn)
     with Signals() as signals, callbacks:
-        if on_terminal:
+        status = None
+        if terminal.is_ours():
             from cmem.capture.pump import relay
 
             status = relay(path, argv, env, signals, callbacks)
-        else:
+        on_terminal = status is not None
+        if status is None:
             status = _run_beside(path, argv, env, signals, callbacks)
-    if isinstance(status, OSError):
-        raise _cannot_run(argv[0], status)
     number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
     code = 128 + number if number else os.WEXITSTATUS(status)
     return Outcome(code, number, tuple(callbacks.problems.values()), on_terminal)
@@ -76,14 +76,12 @@ def finish(outcome: Outcome) -> NoReturn:
     sys.exit(outcome.code)
 
 
-def _run_beside(
-    path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks
-) -> int | OSError:
-    """Run the program in our process group, on our streams. Returns its wait status, or why it did not start."""
+def _run_beside(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks) -> int:
+    """Run the program in our process group, on our streams. Returns its wait status."""
     try:
         pid = os.posix_spawn(path, list(argv), env, setsigdef=IGNORED_BY_PYTHON)
     except OSError as error:
-        return error
+        raise _cannot_run(argv[0], error) from None
     callbacks.started(pid)
     callbacks.listen()
     due = time.monotonic() + LONGEST

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import sys
 import time
 from pathlib import Path
@@ -20,6 +21,12 @@ def note(name, value):
         time.sleep(0.02)
 
 
+def exhausted():
+    raise OSError("out of pty devices")
+
+
+if habit == "no terminals":
+    pty.fork = exhausted
 outcome = relay.run(
     command,
     os.environ,

@@ -105,12 +105,12 @@ def test_ctrl_c_goes_to_the_program_alone():
 
 @pytest.mark.parametrize("stop", ["", "os.kill(0, signal.SIGTSTP)", "os.kill(os.getpid(), signal.SIGSTOP)"])
 def test_ctrl_z_returns_to_the_shell_and_fg_resumes(machine, shell, stop):
-    code = f"""print('ready', os.getpid(), end='.\\n'); input(); {stop}
+    code = f"""print('ready', os.getpid(), end='.\\n'); print(input().upper()); {stop}
 print('got', input(), *os.get_terminal_size()); sys.exit(5)"""
     shell.sendline(script(machine, code))
     pid = ready(shell)
     shell.sendline("first")
-    shell.expect_exact("first")
+    shell.expect_exact("FIRST")
     if not stop:
         shell.sendcontrol("z")
     shell.expect_exact("Stopped")
@@ -155,7 +155,7 @@ def test_without_a_shell_a_program_that_suspends_itself_goes_on():
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT])
 def test_signals_are_forwarded_and_the_terminal_is_restored(number):
-    child = spawn(start(*python(f"signal.signal({number}, lambda *_: (print('bye'), sys.exit(9)))\n" + WAIT)))
+    child = spawn(start(*python(f"signal.signal({number}, lambda *_: (os.write(1, b'bye'), os._exit(9)))\n" + WAIT)))
     ready(child)
     assert not termios.tcgetattr(child.child_fd)[3] & termios.ICANON
     child.kill(number)
@@ -163,6 +163,24 @@ def test_signals_are_forwarded_and_the_terminal_is_restored(number):
     child.expect(pexpect.EOF)
     assert termios.tcgetattr(child.child_fd)[3] & termios.ICANON
     assert ended(child) == 9
+
+
+def test_the_terminal_is_restored_after_the_signals_that_timeout_sends():
+    child = spawn(start(*python(WAIT)))
+    ready(child)
+    for number in (signal.SIGSTOP, signal.SIGTERM, signal.SIGCONT):
+        os.kill(child.pid, number)
+    child.expect(pexpect.EOF)
+    assert termios.tcgetattr(child.child_fd)[3] & termios.ICANON
+    assert ended(child) == -signal.SIGTERM
+
+
+def test_without_a_spare_terminal_the_program_runs_on_ours(notes):
+    child = spawn(notes.relay(*python("print('got', input())"), habit="no terminals"))
+    child.sendline("this")
+    child.expect_exact("got this")
+    assert ended(child) == 0
+    assert "pseudo-terminal" in notes.problems()[0]
 
 
 def test_a_program_that_will_not_end_is_killed_after_a_grace_period():
