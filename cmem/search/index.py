@@ -10,7 +10,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -68,6 +68,21 @@ class Snapshot:
     @cached_property
     def group_lengths(self) -> dict[int, int]:
         return {number: length for number, _, length in self.manifest.groups.values()}
+
+    @cached_property
+    def length(self) -> int:
+        return sum(self.group_lengths.values()) or 1
+
+    @cached_property
+    def group_runs(self) -> dict[int, list[tuple[int, int]]]:
+        """For each group, where each stretch of its documents starts and ends."""
+        runs: dict[int, list[tuple[int, int]]] = {}
+        start = 0
+        for group, members in groupby(self.column("group")):
+            end = start + len(list(members))
+            runs.setdefault(group, []).append((start, end))
+            start = end
+        return runs
 
     @cached_property
     def last_group(self) -> int:

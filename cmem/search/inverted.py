@@ -141,4 +141,4 @@ class Terms:
         block = io.BytesIO(self._postings.get(offset + _BLOCK_HEADER, size - _BLOCK_HEADER))
         pickle.load(block)  # the block's statistics
         gaps, weights, _ = pickle.load(block)
-        return list(accumulate(gaps, initial=base))[1:], weights
+        return list(accumulate((base + gaps[0], *gaps[1:]))), weights

@@ -1,8 +1,10 @@
 """Where a query's terms stand in a text: for rewarding those that stand together, and for snippets."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate, islice
+from math import fsum
 
 from cmem.language import openings
 from cmem.search.document import chunk_terms
@@ -11,13 +13,12 @@ from cmem.text import fold, is_wide, one_line
 MOST_PLACES = 40  # of one term in one text
 NEAR = 80  # characters; Chinese says as much in a third of them
 SNIPPET = 150
+LONGEST_WORD = 200
 _WIDE = 3
 
 
-class Match(NamedTuple):
-    start: int
-    end: int
-    term: str
+Match = tuple[int, int, str]
+"""Start, end and term."""
 
 
 class _Letters(dict[int, str]):
@@ -31,24 +32,64 @@ class _Letters(dict[int, str]):
 _LETTERS = _Letters()
 
 
-def find(text: str, terms: Iterable[str]) -> list[Match]:
-    """In order. Only the words that open like a term are split and stemmed, which spares nearly all of them."""
-    folded = text.lower() if text.isascii() else text.translate(_LETTERS)
-    return sorted(match for term in terms for match in islice(_matches(text, folded, term), MOST_PLACES))
+class Marked:
+    """A document's text on one line, and where some terms stand in it."""
+
+    def __init__(self, parts: Iterable[str], terms: Iterable[str]) -> None:
+        lines = [line for line in map(one_line, parts) if line]
+        self.text = text = " ".join(lines)
+        self._ends = list(accumulate(len(line) + 1 for line in lines))
+        folded = text.lower() if text.isascii() else text.translate(_LETTERS)
+        self.matches = sorted(each for term in terms for each in islice(_matches(text, folded, term), MOST_PLACES))
+
+    def closeness(self) -> dict[str, float]:
+        """For each term that has another near it in the same part, how near: 1 for side by side."""
+        found: dict[str, float] = {}
+        for at, (start, end, term) in enumerate(self.matches):
+            stretch = _WIDE if is_wide(term) else 1
+            reach = min(end + NEAR // stretch, self._ends[bisect_right(self._ends, start)] - 1)
+            for other_start, _, other in self.matches[at + 1 : at + 5]:
+                if other_start > reach:
+                    break
+                if other != term and other_start >= end:
+                    near = (1 + (other_start - end) * stretch // 10) ** -0.5
+                    found[term], found[other] = max(found.get(term, 0), near), max(found.get(other, 0), near)
+        return found
+
+    def snippet(self, weights: Mapping[str, float]) -> tuple[str, tuple[tuple[int, int], ...]]:
+        """From where the weightiest terms gather, with the spans of it that match."""
+        text, matches = self.text, self.matches
+        width = SNIPPET // _WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else SNIPPET
+
+        def worth(at: int) -> float:
+            last = bisect_right(matches, (matches[at][0] + width * 2 // 3,))
+            return fsum({term: weights[term] for _, _, term in matches[at:last]}.values())
+
+        start, end = _stretch(text, matches[max(range(len(matches)), key=worth)][0] if matches else 0, width)
+        opening = "…" if start else ""
+        spans: list[tuple[int, int]] = []
+        for left, right, _ in matches:
+            if start <= left < end:
+                left, right = left - start + len(opening), min(right, end) - start + len(opening)
+                if spans and left <= spans[-1][1]:
+                    left, right = spans[-1][0], max(right, spans.pop()[1])
+                spans.append((left, right))
+        return opening + text[start:end] + ("…" if end < len(text) else ""), tuple(spans)
 
 
 def _matches(text: str, folded: str, term: str) -> Iterator[Match]:
+    """Only the words that open like the term are split and stemmed, which spares nearly all of them."""
     word = term.lstrip("\1")
-    for opening in [word] if is_wide(word) else openings(word):
+    wide = is_wide(word)
+    for opening in [word] if wide else openings(word):
         start = folded.find(opening)
         while start >= 0:
-            end = start + len(opening)
-            if is_wide(word):
-                yield Match(start, end, term)
-            elif not (start and _in_word(folded[start - 1])) or text[start].isupper():
-                end = _end_of_term(text, folded, start, term)
-                if end:
-                    yield Match(start, end, term)
+            if wide:
+                yield start, start + len(word), term
+            elif (not (start and _in_word(folded[start - 1])) or text[start].isupper()) and (
+                length := _length_of_term(text[start : start + LONGEST_WORD].partition(" ")[0], term)
+            ):
+                yield start, start + length, term
             start = folded.find(opening, start + len(opening))
 
 
@@ -56,55 +97,19 @@ def _in_word(character: str) -> bool:
     return (character.isalnum() and character < "\u3040") or character == "\0"
 
 
-def _end_of_term(text: str, folded: str, start: int, term: str) -> int:
-    """Where the word, or the part of an identifier, that gives this term ends; 0 if none starts here."""
-    last = min(len(text), start + 80)
-    for end in range(start + 1, last + 1):
-        if end < last and _in_word(folded[end]) and not (text[end].isupper() and not text[end - 1].isupper()):
+@lru_cache(1 << 12)
+def _length_of_term(text: str, term: str) -> int:
+    """Of the word, or the part of an identifier, that opens the text and gives this term; 0 if none does."""
+    folded = text.translate(_LETTERS)
+    for end in range(1, len(text) + 1):
+        if end < len(text) and _in_word(folded[end]) and not (text[end].isupper() and not text[end - 1].isupper()):
             continue
-        telling, plain = chunk_terms(text[start:end])
+        telling, plain = chunk_terms(text[:end])
         if term in telling[:1] or term in plain[:1]:
             return end
-        if end == last or not (_in_word(folded[end]) or text[end] in "_+#'’"):
+        if end == len(text) or not (_in_word(folded[end]) or text[end] in "_+#'’"):
             break
     return 0
-
-
-def closeness(parts: Iterable[str], terms: Sequence[str]) -> dict[str, float]:
-    """For each term that has another near it, how near: 1 for side by side."""
-    matches = find((" " * (NEAR + 1)).join(parts), terms) if len(terms) > 1 else []
-    found: dict[str, float] = {}
-    for at, first in enumerate(matches):
-        for second in matches[at + 1 : at + 5]:
-            gap = (second.start - first.end) * (_WIDE if is_wide(first.term) else 1)
-            if second.term != first.term and 0 <= gap <= NEAR:
-                near = (1 + gap // 10) ** -0.5
-                for term in (first.term, second.term):
-                    found[term] = max(found.get(term, 0), near)
-    return found
-
-
-def snippet(text: str, weights: Mapping[str, float]) -> tuple[str, tuple[tuple[int, int], ...]]:
-    """One line from where the weightiest terms gather, and the spans of it that match."""
-    text = one_line(text)
-    matches = find(text, weights)
-    width = SNIPPET // _WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else SNIPPET
-
-    def worth(at: int) -> float:
-        reach = matches[at].start + width * 3 // 4
-        return sum(weights[term] for term in sorted({each.term for each in matches[at : at + 20] if each.end <= reach}))
-
-    first = matches[max(range(len(matches)), key=worth)].start if matches else 0
-    start, end = _stretch(text, first, width)
-    opening = "…" if start else ""
-    spans: list[tuple[int, int]] = []
-    for match in matches:
-        if start <= match.start < end:
-            left, right = (min(at, end) - start + len(opening) for at in match[:2])
-            if spans and left <= spans[-1][1]:
-                left, right = spans[-1][0], max(right, spans.pop()[1])
-            spans.append((left, right))
-    return opening + text[start:end] + ("…" if end < len(text) else ""), tuple(spans)
 
 
 def _stretch(text: str, first: int, width: int) -> tuple[int, int]:

@@ -6,14 +6,15 @@ surrounds it: the turns before and after, its session as a whole, and a date tha
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from cmem.search import matches
 from cmem.search.dates import named_period
 from cmem.search.document import chunk_terms, tag_term
 from cmem.search.index import Snapshot
+from cmem.search.matches import Marked
 from cmem.search.query import Query, corrections, flatten, misspelled
-from cmem.search.scoring import Term, best, bm25, look_up
+from cmem.search.scoring import Term, best, bm25, group_bm25, look_up
 from cmem.text import fold
 
 TOGETHER = 0.5  # shares of the best own score
@@ -26,7 +27,7 @@ NEAR = 0.2  # the cosine under which a document is not found by meaning alone
 COMMON = 0.4
 
 CANDIDATES = 300
-READ = 20  # how many leaders are opened to see where their terms stand
+READ = 12  # how many leaders are opened to see where their terms stand
 MOST_CHECKED = 3000  # for a phrase
 DAY = 86400
 
@@ -49,6 +50,11 @@ Meaning = Callable[[Sequence[Term]], Mapping[int, float]]
 class Ranking(NamedTuple):
     scores: list[tuple[int, float]]  # documents, best first
     weights: dict[str, float]  # of the terms that were looked for
+    marked: Callable[[int], Marked]
+
+
+def marking(texts: Texts, terms: Sequence[Term]) -> Callable[[int], Marked]:
+    return cache(lambda each: Marked(texts(each), [term.text for term in terms if term.count_in(each)]))
 
 
 def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
@@ -71,9 +77,7 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
     terms = _matching(index, query)
     weights = {term.text: term.weight for term in terms if term.documents}
     allowed = selected(index, query, request)
-    own, groups = bm25(index, terms)
-    if allowed is not None:
-        own = {document: own[document] for document in allowed.intersection(own)}
+    own, marked = bm25(index, terms, allowed), marking(texts, terms)
     cosines = meaning(terms) if meaning else {}
     if query.phrases:
         chosen = _with_phrases(query, best(index, own, MOST_CHECKED), texts, request.limit)
@@ -82,13 +86,11 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
         chosen = best(index, own, count) + _nearest(index, cosines, allowed, count)
     own = without_repeats(index, {document: own.get(document, 0.0) for document in chosen}, terms)
     if not own:
-        return Ranking([], weights)
+        return Ranking([], weights, marked)
 
-    surroundings = _surroundings(index, own, groups, query, request.now)
+    surroundings = _surroundings(index, own, terms, query, request.now)
     for document in best(index, _with_context(index, own, surroundings), READ) if len(weights) > 1 else ():
-        if len(held := [term.text for term in terms if term.count_in(document)]) > 1:
-            near = matches.closeness(texts(document), held)
-            own[document] += TOGETHER * sum(weights[term] * share for term, share in near.items())
+        own[document] += TOGETHER * sum(weights[term] * near for term, near in marked(document).closeness().items())
     # Scaled by how much of the query the best document has, scores compare across projects, and meaning counts for
     # more when the words do poorly.
     top = max(own.values()) or 1
@@ -98,7 +100,7 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
         nearest = max(cosines.get(each, 0) for each in scores)
         for each in scores:  # without a vector, a document is taken to be as near in meaning as it is in words
             scores[each] += MEANING * max(0, cosines.get(each, nearest * own[each] / top))
-    return Ranking([(each, scores[each]) for each in best(index, scores, request.limit)], weights)
+    return Ranking([(each, scores[each]) for each in best(index, scores, request.limit)], weights, marked)
 
 
 def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning) -> Ranking:
@@ -109,12 +111,13 @@ def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Reques
     chosen = _nearest(index, cosines, selected(index, query, request), MOST_CHECKED)
     chosen = _with_phrases(query, chosen, texts, request.limit) if query.phrases else chosen[: 2 * request.limit]
     scores = without_repeats(index, {document: cosines[document] for document in chosen}, terms)
-    return Ranking(list(scores.items())[: request.limit], {term.text: term.weight for term in terms})
+    weights = {term.text: term.weight for term in terms}
+    return Ranking(list(scores.items())[: request.limit], weights, marking(texts, terms))
 
 
 def subject(index: Snapshot, query: Query, terms: Sequence[Term]) -> str:
     """The query for a model: without the words that much of the project has, which would draw it to all alike."""
-    common = {term.text for term in terms if len(term.documents) > max(COMMON * index.count, READ)}
+    common = {term.text for term in terms if len(term.documents) > max(COMMON * index.count, 20)}
     kept = [word for word in query.text.split() if not common.issuperset(chunk_terms(word)[0] or ("",))]
     return " ".join(kept) if any(chunk_terms(word)[0] for word in kept) else query.text
 
@@ -167,13 +170,12 @@ def _matching(index: Snapshot, query: Query) -> list[Term]:
 
 
 def _surroundings(
-    index: Snapshot, documents: Iterable[int], group_scores: Mapping[int, float], query: Query, now: float
+    index: Snapshot, documents: Iterable[int], terms: Sequence[Term], query: Query, now: float
 ) -> dict[int, float]:
     groups, positions, times = index.column("group"), index.column("position"), index.column("time")
-    top = max((group_scores.get(groups[each], 0) for each in documents), default=0) or 1
-    found = {
-        each: GROUP * group_scores.get(groups[each], 0) / top + OPENING * (positions[each] == 1) for each in documents
-    }
+    group_scores = group_bm25(index, terms, {groups[each] for each in documents})
+    top = max(group_scores.values()) or 1
+    found = {each: GROUP * group_scores[groups[each]] / top + OPENING * (positions[each] == 1) for each in documents}
     if period := named_period(fold(query.text), now, max(times[each] for each in found)):
         start, end = period
         for each in found:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from cmem.search import matches, ranking, scoring
+from cmem.search import ranking, scoring
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, parse
 from cmem.search.ranking import Ranking, Texts
@@ -29,7 +29,8 @@ PRIOR = 30  # documents imagined beside the real ones, so that a word is not com
 PAIR = 0.5  # pairs of Chinese characters overlap, so a word gives about two
 STRADDLE = 0.3  # a pair that is nowhere is most likely the end of one word and the start of the next
 CHORE = 0.2
-READ = 12
+CANDIDATES = 200
+READ = 8
 
 # What is said to an agent whatever the subject.
 _CHORES = """
@@ -37,10 +38,12 @@ _CHORES = """
     stop wait retry undo try run rerun test build lint fix commit push pull merge rebase branch pr review check look see
     show explain tell make use add remove delete update change create write read open start finish keep get put take need
     want think know like help now still thing something everything anything one way work fail pass error issue problem
-    bug code file line function sound right wrong lgtm more new last first same here back sorry
+    bug code file line function sound right wrong lgtm more new last first
+    same here back sorry
     sim certo beleza valeu obrigado obrigada pode continua continuar segue roda rodar teste testes testar corrige
     corrigir faz faca fazer agora novo arquivo codigo erro
-    好的 可以 继续 谢谢 运行 测试 提交 修复 代码 文件 看看 再试 试试 帮我 现在 问题 没问题 不对 运行测试 跑一下测试 提交代码 继续吧
+    好的 可以 继续 谢谢 运行 测试 提交 修复 代码 文件 看看 再试 试试 帮我
+    现在 问题 没问题 不对 运行测试 跑一下测试 提交代码 继续吧
 """
 
 
@@ -62,21 +65,20 @@ def relevant(index: Snapshot, query: Query, texts: Texts, wanted: Callable[[int]
     found = [_weighed(index, text, weight) for text, weight in query.terms.items()]
     weights = {term.text: term.weight for term in found}
     floor = (FLOOR + CROWD * math.log10(min(index.count + PRIOR, MOST_CROWDED))) * sum(weights.values()) ** POWER
-    own, _ = scoring.bm25(index, found)
-    leaders = {each: own[each] for each in scoring.best(index, own, ranking.CANDIDATES)}
+    own, marked = scoring.bm25(index, found), ranking.marking(texts, found)
+    leaders = {each: own[each] for each in scoring.best(index, own, CANDIDATES)}
     evidence: dict[int, float] = {}
     for document in ranking.without_repeats(index, leaders, found):
-        held = [term.text for term in found if term.count_in(document)]
-        shared = sum(weights[term] for term in held)
+        shared = sum(term.weight for term in found if term.count_in(document))
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
-        if shared * (discount + TOGETHER) >= floor and wanted(document) and (parts := texts(document)):
-            together = sum(weights[term] * near for term, near in matches.closeness(parts, held).items())
+        if shared * (discount + TOGETHER) >= floor and wanted(document) and texts(document):
+            together = sum(weights[term] * near for term, near in marked(document).closeness().items())
             evidence[document] = shared * discount + TOGETHER * together
             if len(evidence) == READ:
                 break
     least = max(floor, BEHIND * max(evidence.values(), default=0))
     passed = {each: own[each] * amount / floor for each, amount in evidence.items() if amount >= least}
-    return Ranking([(each, passed[each]) for each in scoring.best(index, passed, limit)], weights)
+    return Ranking([(each, passed[each]) for each in scoring.best(index, passed, limit)], weights, marked)
 
 
 def _weighed(index: Snapshot, text: str, weight: float) -> Term:

@@ -1,9 +1,9 @@
 """BM25, a term at a time over whole posting lists, for documents and for their groups."""
 
-import heapq
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from cmem.search.document import BODY
@@ -12,6 +12,7 @@ from cmem.search.segment import LENGTHS
 
 K1, B = 2.0, 0.75  # BM25's, for a document
 GROUP_K1 = 5.0  # and for a session, where a term goes on counting for longer
+MANY = 1000
 
 
 class Term(NamedTuple):
@@ -34,33 +35,46 @@ def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
     return found
 
 
-def bm25(index: Snapshot, terms: Iterable[Term]) -> tuple[dict[int, float], dict[int, float]]:
-    """The scores of documents and of groups. Each is at most the sum of the terms' weights."""
-    total = sum(index.group_lengths.values()) or 1
-    norms = [BODY * K1 * (1 - B + B * length * index.count / total) for length in LENGTHS]
-    per_length = BODY * GROUP_K1 * B * len(index.group_lengths) / total
-    lengths, groups, group_lengths = index.column("length"), index.column("group"), index.group_lengths
+def bm25(index: Snapshot, terms: Iterable[Term], allowed: Container[int] | None = None) -> dict[int, float]:
+    """A score is at most the sum of the terms' weights.
+
+    Once the rarer terms have found many documents, the common ones only add to those, which halves the work.
+    """
+    per_length = BODY * K1 * B * index.count / index.length
+    norms = [BODY * K1 * (1 - B) + per_length * length for length in LENGTHS]
+    lengths = index.column("length")
     scores: dict[int, float] = {}
-    group_scores: dict[int, float] = {}
-    for _, weight, documents, counts in terms:
-        in_group = [0] * (index.last_group + 1)
-        for document, count in zip(documents, counts, strict=True):
+    for _, weight, documents, counts in sorted(terms, key=lambda term: (-term.weight, term.text)):
+        among = scores if len(scores) > MANY + index.count // 50 else allowed
+        pairs: Iterable[tuple[int, int]] = zip(documents, counts, strict=True)
+        for document, count in pairs if among is None else compress(pairs, map(among.__contains__, documents)):
             scores[document] = scores.get(document, 0) + weight * count / (count + norms[lengths[document]])
-            in_group[groups[document]] += count
-        for group, count in enumerate(in_group):
-            if count:
-                norm = BODY * GROUP_K1 * (1 - B) + per_length * group_lengths[group]
-                group_scores[group] = group_scores.get(group, 0) + weight * count / (count + norm)
-    return scores, group_scores
+    return scores
+
+
+def group_bm25(index: Snapshot, terms: Iterable[Term], groups: Iterable[int]) -> dict[int, float]:
+    """The scores of some groups, each taken as one long document."""
+    per_length = BODY * GROUP_K1 * B * len(index.group_lengths) / index.length
+    lists = [(term.weight, term.documents, term.counts) for term in terms if term.documents]
+    scores = dict.fromkeys(groups, 0.0)
+    for group in scores:
+        norm = BODY * GROUP_K1 * (1 - B) + per_length * index.group_lengths[group]
+        runs = index.group_runs[group]
+        for weight, documents, counts in lists:
+            count = 0
+            for start, end in runs:
+                count += sum(counts[bisect_left(documents, start) : bisect_left(documents, end)])
+            scores[group] += weight * count / (count + norm)
+    return scores
 
 
 def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
     """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
-    least = heapq.nlargest(count, scores.values())[-1] if len(scores) > count else -math.inf
+    least = sorted(scores.values())[-count] if len(scores) > count else -math.inf
     leaders = [document for document, score in scores.items() if score >= least]
     times = index.column("time")
-    order = sorted(leaders, key=lambda each: (scores[each], times[each]), reverse=True)
-    if len({(scores[each], times[each]) for each in leaders}) < len(leaders):
+    keys = {document: (scores[document], times[document], 0) for document in leaders}
+    if len(set(keys.values())) < len(keys):
         stamps = index.column("stamp")
-        order.sort(key=lambda each: (scores[each], times[each], stamps[each]), reverse=True)
-    return order[:count]
+        keys = {document: (scores[document], times[document], stamps[document]) for document in leaders}
+    return sorted(keys, key=keys.__getitem__, reverse=True)[:count]

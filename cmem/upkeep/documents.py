@@ -105,6 +105,10 @@ def file_filter(path: str) -> tuple[str, ...]:
     return (tag, f"{tag}/*") if _steps(path) else ("file:*",)
 
 
+def _once(title: str, text: str) -> tuple[str, str]:
+    return "" if title.rstrip("…") in text else title, text
+
+
 class Reader:
     """Reads back the documents of an index. The text comes from the store, so what has been forgotten has none."""
 
@@ -132,6 +136,6 @@ class Reader:
             turn = self._project.turn_at(stored.place)
             return (turn.prompt, turn.reply, _actions(turn)) if turn and turn.id == identifier else ()
         if stored.kind == "note":
-            return (note.description, note.body) if (note := self._notes.get(identifier)) else ()
+            return _once(note.description, note.body) if (note := self._notes.get(identifier)) else ()
         current = self._index.manifest.state.get("tombstones") == self._project.tombstones.version
-        return (stored.title, stored.text) if current else ()
+        return _once(stored.title, stored.text) if current else ()

@@ -8,7 +8,7 @@ from functools import partial
 from cmem import times
 from cmem.errors import UsageError
 from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, short
-from cmem.search import matches, ranking
+from cmem.search import ranking
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, parse
 from cmem.search.ranking import Ranking, Request
@@ -111,11 +111,10 @@ def relevant(
 def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking) -> list[Hit]:
     hits = []
     for document, score in found.scores:
-        if not (parts := reader.texts(document)):
+        if not reader.texts(document):
             continue
         identifier, stored = reader.stored(document)
-        repeated = stored.kind != "turn" and parts[0].rstrip("…") in parts[1]
-        snippet, highlights = matches.snippet("\n".join(parts[repeated:]), found.weights)
+        snippet, highlights = found.marked(document).snippet(found.weights)
         replaced_by = index.manifest.state.get("replaced", {}).get(identifier)
         hits.append(
             Hit(
