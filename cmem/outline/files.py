@@ -56,6 +56,8 @@ def read(path: Path, root: Path | None, largest: int = LARGEST) -> Code:
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text or text.count("\ufffd") > len(text) / 5:
         raise CmemError(f"{name} is a binary file", "give a source file")
+    if len(text) > 20_000 + 500 * text.count("\n"):  # no use to anyone, and the parser's columns take quadratic time
+        raise CmemError(f"{name} is minified", "give its source instead")
     return Code(name, _language(path, name, text), text)
 
 
@@ -81,13 +83,14 @@ def _language(path: Path, name: str, text: str) -> str:
     return language
 
 
-def walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path, root: Path) -> Iterator[Path]:
     """Regular files, the shallowest first, less what .gitignore names, hidden folders, dependencies and symlinks."""
     rules: list[tuple[Path, Any]] = []
     if repository := repository_of(folder):
         rules += _rules(repository.root, repository.common / "info" / "exclude")
-        for above in reversed(folder.parents):
-            rules += _rules(above, above / ".gitignore") if above.is_relative_to(repository.root) else []
+        root = repository.root
+    for above in reversed(folder.parents):
+        rules += _rules(above, above / ".gitignore") if above.is_relative_to(root) else []
     if _is_ignored(folder, "/", [rule for rule in rules if rule[0] != folder]):  # but it was asked for by name
         rules = []
     queue = [(folder, rules)]

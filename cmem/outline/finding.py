@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cmem.errors import CmemError, UsageError
@@ -14,6 +15,7 @@ from cmem.outline.views import View, describe, span
 from cmem.text import fold, one_line, words
 
 MOST_FILES = 50_000
+MOST_PARSED = 400
 MOST_SECONDS = 10
 MOST_HITS = 100
 LARGEST_FILE = 1 << 20
@@ -28,9 +30,44 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
     start = confine(root, folder)
     if not os.path.exists(start):
         raise CmemError(f"no such folder: {one_line(str(folder))[:200]}", "give a path inside the project")
+    deadline = time.monotonic() + MOST_SECONDS
+    files = walk(start, confine(root, ".")) if start.is_dir() else [start]
+    likely, searched, skipped, complete = _survey(files, root, wanted, deadline - MOST_SECONDS / 2)
     hits: list[tuple[float, str, Symbol]] = []
-    deadline, searched, skipped, complete = time.monotonic() + MOST_SECONDS, 0, 0, True
-    for count, path in enumerate(walk(start) if start.is_dir() else [start]):
+    for count, path in enumerate(likely):
+        if count >= MOST_PARSED or time.monotonic() > deadline:
+            complete = False
+            break
+        with suppress(CmemError):  # it has changed since
+            code = read(path, root, LARGEST_FILE)
+            scored = ((_score(wanted, symbol, code.name), symbol) for symbol in parse(code)[0])
+            hits += ((score, code.name, symbol) for score, symbol in scored if score)
+    best = sorted(hits, key=lambda hit: -hit[0])[: min(max(limit, 1), MOST_HITS)]
+    lines = [f"{name}:{span(symbol)} {_line(symbol)}" for _, name, symbol in best]
+    if not hits:
+        lines.append(f"No symbol matches, in {searched} source files. Only names are searched: grep finds other text.")
+    if len(hits) > len(best):
+        lines.append(f"{len(hits) - len(best)} weaker matches are not shown.")
+    if skipped:
+        lines.append(f"Skipped as too large, minified, binary or unreadable: {skipped}.")
+    if not complete:
+        lines.append("Not every file was searched. Give a narrower folder or more words.")
+    found = [{"path": name} | describe(symbol) for _, name, symbol in best]
+    data = {"symbols": found, "matches": len(hits), "files": searched, "skipped": skipped, "complete": complete}
+    return View("\n".join(lines), data)
+
+
+def _survey(
+    files: Iterable[Path], root: Path, wanted: Sequence[Word], deadline: float
+) -> tuple[list[Path], int, int, bool]:
+    """The files worth parsing, the likeliest first; how many were read and skipped; and whether that was all.
+
+    Reading is far cheaper than parsing.
+    """
+    identifier = "".join(word for word, _ in wanted)
+    promise: dict[Path, tuple[bool, int]] = {}
+    searched, skipped, complete = 0, 0, True
+    for count, path in enumerate(files):
         if count >= MOST_FILES or time.monotonic() > deadline:
             complete = False
             break
@@ -42,22 +79,10 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
             skipped += 1
             continue
         searched += 1
-        if _found(wanted, fold(code.text) + fold(code.name)) * 2 >= len(wanted):  # far cheaper than parsing
-            scored = ((_score(wanted, symbol, code.name), symbol) for symbol in parse(code)[0])
-            hits += ((score, code.name, symbol) for score, symbol in scored if score)
-    best = sorted(hits, key=lambda hit: -hit[0])[: min(max(limit, 1), MOST_HITS)]
-    lines = [f"{name}:{span(symbol)} {_line(symbol)}" for _, name, symbol in best]
-    if not hits:
-        lines.append(f"No symbol matches, in {searched} source files. Only names are searched: grep finds other text.")
-    if len(hits) > len(best):
-        lines.append(f"{len(hits) - len(best)} weaker matches are not shown.")
-    if skipped:
-        lines.append(f"Skipped as too large, binary or unreadable: {skipped}.")
-    if not complete:
-        lines.append(f"Stopped after {searched} source files. Give a narrower folder.")
-    found = [{"path": name} | describe(symbol) for _, name, symbol in best]
-    data = {"symbols": found, "matches": len(hits), "files": searched, "skipped": skipped, "complete": complete}
-    return View("\n".join(lines), data)
+        text = fold(f"{code.name} {code.text}")
+        if (found := _found(wanted, text)) * 2 >= len(wanted):
+            promise[path] = identifier in text.replace("_", ""), found
+    return sorted(promise, key=promise.__getitem__, reverse=True), searched, skipped, complete
 
 
 def _words(query: str) -> list[Word]:

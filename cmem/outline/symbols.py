@@ -17,6 +17,8 @@ _WRAPPERS = {"decorated_definition", "export_statement", "expression_statement"}
     f"{word}_declaration" for word in ("ambient", "lexical", "variable", "type", "const", "var", "template")
 }
 _LEADS = ("comment", "line_comment", "block_comment", "attribute_item", "decorator")
+# Comments, and annotations on lines of their own.
+_ASIDES = r"(?m)/\*.*?\*/|(?:^|\s)(?://|# ).*$|^[ \t]*@\w[\w.]*(?:\([^()]*\))?$"
 _LONGEST_SIGNATURE = 160
 _DEEPEST = 8
 
@@ -80,7 +82,7 @@ def _symbol(text: str, node: Node, shape: Shape, parent: Symbol | None) -> Symbo
         name=name,
         qualified=f"{owner}.{name}" if owner else name,
         kind=kind,
-        signature=_signature(text, node, node if whole.kind() == "decorated_definition" else whole, kind),
+        signature=_signature(text, node, node if whole.kind() == "decorated_definition" else whole, kind) or name,
         line=start.line + 1,
         end_line=end.line + (end.column > 0),
         doc_line=_first_line(text, whole) + 1,
@@ -123,10 +125,9 @@ def _signature(text: str, node: Node, whole: Node, kind: str) -> str:
     value = node.field("value") or node.field("right")
     body = node.field("body") or (value.field("body") if value else None)
     start, end = whole.range().start.index, (body.range().start if body else node.range().end).index
-    head = text[start : min(end, start + 1000)]
+    head = re.sub(_ASIDES, "", text[start : min(end, start + 1000)]).strip()
     if not body and (kind not in (*_ROUTINES, "declaration") or "=" in head.partition("(")[0]):
         head = head.partition("\n")[0]
-    head = re.sub(r"(?m)/\*.*?\*/|(?:^|\s)(?://|# ).*$|^\s*@\w[\w.]*(?:\(.*\))?$", "", head)
     head = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", one_line(head)).removesuffix("=>").rstrip(" {:;=")
     longest = _LONGEST_SIGNATURE // 2 if kind in DATA else _LONGEST_SIGNATURE
     return head if len(head) <= longest else head[: longest - 1] + "…"
@@ -135,6 +136,8 @@ def _signature(text: str, node: Node, whole: Node, kind: str) -> str:
 def _first_line(text: str, node: Node) -> int:
     """Takes in the comments and attributes right above, unless one trails other code."""
     line: int = node.range().start.line
+    if not node.prev() and node.parent().kind() in ("block", "body_statement"):  # its comment is outside the block
+        node = node.parent()
     while (node := node.prev()) and node.kind() in _LEADS:
         start, end = node.range().start, node.range().end
         if end.line + (end.column > 0) < line or text[start.index - start.column : start.index].strip():

@@ -7,7 +7,11 @@ from contextlib import suppress
 
 import pytest
 
-from cmem.model import TURN_TYPES
+from cmem.model import TURN_TYPES, Turn
+from cmem.providers import questions
+from cmem.providers.base import Choice
+from cmem.providers.choose import connect
+from cmem.redact import Redactor
 from cmem.upkeep import summarise
 from tests.support import OUTER_ENV, ROOT, wait_for
 
@@ -47,13 +51,14 @@ def settings(shop, url, monkeypatch):
     shop.set(provider="openai", base_url=url, model="smollm2", timeout=400)
 
 
-def test_a_summary_comes_back_in_the_schema(shop):
-    shop.talk(1, "Should prices be floats or integer cents?", "We will use integer cents, because floats round badly.")
-    assert shop.summarise(), shop.problems
-    (summary,) = shop.summaries
-    print(summary)
-    assert shop.digest.session.topic == summary.topic
-    assert summary.turns == (shop.digest.cards[0].id,) and shop.digest.cards[0].type in TURN_TYPES
+def test_the_server_holds_the_model_to_our_schema(url):
+    turn = Turn("t1", "s1", 1, 0, "Should prices be floats or cents?", "We will use cents, because floats round badly.")
+    question = questions.about_turns([turn], "", [], Redactor())
+    answer = connect(Choice("openai", "smollm2", url, timeout=400))(question)
+    assert list(answer) == ["topic", "turns", "facts"]
+    assert answer["topic"] and answer["turns"]
+    assert all(entry["type"] in TURN_TYPES for entry in answer["turns"])
+    assert all(list(fact) == ["turn", "kind", "text", "replaces"] for fact in answer["facts"])
 
 
 def test_a_rule_comes_back(shop):

@@ -60,7 +60,8 @@ def test_a_session_that_is_gone_is_done(shop, model):
     assert shop.summarise()
 
 
-def test_ten_turns_of_ten_tool_calls_however_long(shop, model):
+@pytest.mark.parametrize("words", [150, 9000])
+def test_ten_turns_of_ten_tool_calls_however_long(shop, model, words):
     actions = [Action("read", f"src/read{number}.py") for number in range(4)]
     actions += [Action("change", f"src/changed{number}.py") for number in range(3)]
     actions += [
@@ -69,9 +70,10 @@ def test_ten_turns_of_ten_tool_calls_however_long(shop, model):
         Action("command", "pytest", 0),
     ]
     for _ in range(10):
-        shop.talk(1, f"First {'question ' * 5000}last.", f"Opening {'explanation ' * 9000}closing.", actions)
+        shop.talk(1, f"First {'question ' * (words // 5)}last.", f"Opening {'explanation ' * words}closing.", actions)
         shop.summarise(ended=False)
     shop.summarise()
+    print(f"{len(model.requests)} calls, {sum(model.sizes)} characters")
     assert len(model.requests) == 3
     assert sum(model.sizes) < 100_000
     turn = model.materials[0]["turns"][0]
