@@ -20,7 +20,8 @@ _COSTS = (
     (b".", 85),
     (b"\n", 100),
     (b" ", 22),
-    (b"2", 130),
+    (b"2", 80),
+    (b"a2", 200),  # an accent also stands for a language that tokenizers know less well
     (b"3", 135),
     (b"4", 300),
     (b"a0", 100),

@@ -19,6 +19,8 @@ def _tried(exchange: Exchange) -> frozenset[str]:
     """The terms of what the user asks to have tried."""
     asks = [each for each in exchange.said if each.has("try")]
     named = frozenset().union(*(keys.names(each.text) for each in asks))
+    if asks and not named:  # "I read about X. Can we try it?"
+        named = frozenset().union(*(keys.names(each.text) for each in exchange.said))
     objects = [telling(cues.after(each.words, each.cues["try"][0], 3))[:2] for each in asks]
     # A name typed in lower case is known by the way the reply writes it.
     spelled = keys.names(" ".join(each.text for each in exchange.reply[:12])) if asks else frozenset()
@@ -75,12 +77,12 @@ def _given_up(exchange: Exchange) -> Claim | None:
     tried = _tried(exchange)
     scored = [(_finality(exchange, each, tried), -at, each) for at, each in enumerate(exchange.answer)]
     score, _, verdict = max(scored, default=(0, 0, None))
-    if not verdict or score < 3:
+    if not verdict or score < (2 if tried and exchange.narrated < 2 and not exchange.user("bug") else 3):
         return None
 
     earlier, later = exchange.near(verdict, -1), exchange.near(verdict, 1)
     parts: list[Sentence] = [verdict]
-    if tried and not verdict.terms & tried:
+    if tried and not verdict.terms & tried and (_leans(verdict) or verdict.size < 5 or not keys.names(verdict.text)):
         before = exchange.reply[: exchange.reply.index(verdict)]
         naming = [each for each in before if each.terms & tried and each.asserts]
         parts.insert(0, naming[-1] if naming else next(each for each in exchange.said if each.has("try")))
@@ -88,13 +90,14 @@ def _given_up(exchange: Exchange) -> Claim | None:
         parts.insert(0, earlier)
     if not any(each.has("because", "futile", "harm") for each in parts):
         why = [each for each in (later, earlier) if each and each.has("because", "futile", "harm")]
-        parts += why[:1] or ([later] if later and later.line == verdict.line else [])
+        why += [each for each in exchange.answer if each.has("futile") and each.asserts]
+        parts += why[:1] or [each for each in (later, earlier) if each and each.line == verdict.line][:1]
     line = statement(*(each.text for each in parts))
     if verdict.text[:20] not in line and tried:  # the sentence that names it left no room
         line = statement(next(each.text for each in exchange.said if each.has("try")), verdict.text)
     if sum(each.size for each in parts) < 2:
         return None
-    return _claim(line, 1.4 if score >= 4 else 1.1, (tried & frozenset(telling(line))) or keys.dropped(verdict))
+    return _claim(line, 1.4 if score >= 4 else 1.1 if score >= 3 else 0.8, (tried & frozenset(telling(line))) or keys.dropped(verdict))
 
 
 def _leans(sentence: Sentence) -> bool:
@@ -104,10 +107,10 @@ def _leans(sentence: Sentence) -> bool:
 
 
 def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str]) -> float:
-    """How sure it is that a sentence gives something up; 3 is enough."""
+    """How sure it is that a sentence gives something up: 2 is perhaps, 3 is enough."""
     if not sentence.has("undone", "removed", "futile") or not sentence.asserts or sentence.opens("when"):
         return 0
-    if sentence.has("if") and not sentence.has("undone"):
+    if sentence.has("if", "resolved") and not sentence.has("undone"):
         return 0
     score = 2.0 if sentence.has("undone") else 1.0 * (sentence.has("removed") and (bool(tried) or sentence.has("me")))
     neighbours = [each for step in (-1, 1) if (each := exchange.near(sentence, step))]
@@ -120,6 +123,8 @@ def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str]) -> 
     score -= bool(sentence.item)
     if sentence.terms & tried:
         score += 2
+    elif sentence.has("try") and sentence.has("futile", "undone"):
+        score += 2
     elif tried or any(each.has("try") for each in (sentence, *neighbours)):
         score += 1
-    return score
+    return score + 0.1 * sentence.has("undone", "removed")

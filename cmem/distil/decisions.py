@@ -1,200 +1,150 @@
-"""Decisions: an option the user picks, a proposal they accept, a choice they state, or a design the reply reports."""
+"""Decisions. No one cue tells them, so each sentence of the reply is weighed by the turn around it."""
 
 import re
 from collections.abc import Iterator
 
 from cmem.distil import keys
+from cmem.distil.choices import Choice, choice
 from cmem.distil.exchange import Claim, Exchange, text
 from cmem.distil.prose import WIDEST, Sentence, plain, statement, width
-from cmem.text import fold
 
-_ORDINALS = (
-    "1 a first former primeira primeiro 一 前",
-    "2 b second latter segunda segundo 二 后",
-    "3 c third terceira terceiro 三",
-    "4 d fourth quarta quarto 四",
-)
-_NUMBER = {word: number for number, words in enumerate(_ORDINALS, 1) for word in words.split()}
-_WORDY = "|".join(word for word in _NUMBER if len(word) > 1)
-_PICK = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|sure|hm+|let'?s|go|going|with|do|take|pick|use|i|i'd|prefer|like|the|please|sim|vai|vamos"
-    r"|pode|ser|faz|prefiro|de|na|no|com|a|o)[ ,.]+|[好行嗯那就选用按走来要的吧,] ?){0,5}?"
-    rf"(?:(?:option|approach|number|opcao|alternativa|方案|选项|第|#) ?([1-4a-d一二三四])(?![a-z0-9])|({_WORDY})(?= one| option| opcao| ?[,.!]|$)"
-    r"|([1-4a-d])(?= ?(?:$|[,.!):;。吧]| (?:but|and|please|pls|with|it is|sounds|then|mas|com|mesmo)\b))(?![.,:]\d)|([前后])(?:者|一))"
-)
-_DIGITS = re.compile(r"\d+")
+_FIGURE = re.compile(r"\d\d+|\d(?=\s?[A-Za-z%\u3400-\u9fff])")
+_WEIGHTS = ((4.2, 1.5), (3.4, 1.3), (2.7, 1.05), (2.1, 0.8), (1.6, 0.6))  # the least score for each
 
 
-def find(exchange: Exchange) -> Iterator[Claim]:
-    claim = _accepted(exchange) or _stated(exchange) or _reported(exchange)
+def find(exchange: Exchange, others: list[Claim]) -> Iterator[Claim]:
+    """`others` are the turn's facts of other kinds, whose sentences are taken."""
+    taken = " ".join(claim.text for claim in others)
+    made = choice(exchange)
+    told = _told(exchange, taken)
+    context = _context(exchange, made, told, {claim.kind for claim in others})
+    scored = [
+        (_score(exchange, each, made, told) + context, -at, each)
+        for at, each in enumerate(exchange.answer[:16])
+        if each.asserts and each.size >= 2 and each.text[-30:-1] not in taken
+    ]
+    score, _, best = max(scored, default=(0, 0, None))
+    weight = next((weight for least, weight in _WEIGHTS if score >= least), 0)
+    claim = _reported(exchange, best, weight, told) if best and weight else None
+    # Where the reply is only "Done", the decision is in the option or in the user's own words.
+    for other in (_chosen(exchange, made), _stated(exchange, told)):
+        restated = claim and other and best and _covers(best, other) and claim.weight >= 1
+        if claim and other and restated:
+            claim = claim._replace(weight=max(claim.weight, other.weight))
+        elif other and (not claim or other.weight > claim.weight):
+            claim = other
     if claim:
         yield claim
-    others = [each for each in exchange.reply if each.has("decided") and each.asserts and not each.has("if", "undone")]
-    for each in [] if exchange.muses or exchange.agent("offers") else others[:2]:
-        if each.size >= 3 and not each.has("passing") and each.text[-1] != ":" and not (claim and (plain(each.text) in claim.text or each.terms <= exchange.asked)):
-            reason = exchange.near(each, 1)
-            said = statement(each.text, text(reason) if reason and reason.has("because") else "")
-            yield Claim("decision", said, 1.2, keys.of_decision(each, ()))
+    for each in [each for each in exchange.reply if each.has("decided") and each.asserts][:2]:
+        fresh = plain(each.text)[:40] not in taken + (claim.text if claim else "") and not each.terms <= exchange.asked
+        whole = each.size >= 3 and each.text[-1] != ":" and not each.opens("pronoun")
+        if fresh and whole and not each.has("if", "undone", "passing") and not exchange.muses and not exchange.agent("offers"):
+            yield _reported(exchange, each, 1.2, None)
 
 
-def picked(prompt: str) -> int:
-    """The number of the option that a prompt opens by choosing, or 0."""
-    mark = _PICK.match(fold(prompt[:80]).strip())
-    return _NUMBER[mark[mark.lastindex or 0]] if mark else 0
+def _covers(sentence: Sentence, claim: Claim) -> bool:
+    return len(sentence.terms & Sentence(claim.text).terms) >= 2
 
 
-def _options(reply: tuple[Sentence, ...]) -> dict[int, list[Sentence]]:
-    """The last numbered list, or failing that the bullets that end the reply's offer."""
-    numbered: dict[int, list[Sentence]] = {}
-    bulleted: dict[int, list[Sentence]] = {}
-    for each in reply:
-        if not each.item and each.has("offers") and not each.question and not each.has("advises"):
-            bulleted = {}
-        if number := _NUMBER.get(each.item):
-            if number not in numbered or numbered[number][0].line != each.line:
-                numbered[number] = []
-            numbered[number].append(each)
-        elif each.item == "-":
-            bulleted.setdefault(each.line, []).append(each)
-    return numbered or dict(enumerate(bulleted.values(), 1))
+def _told(exchange: Exchange, taken: str) -> Sentence | None:
+    """The sentence in which the user says how it is to be."""
+    firm = [
+        each
+        for each in exchange.said
+        if each.has("decided", "switch", "adopt", "gone") and each.size >= 1 and not each.item and each.text[-30:] not in taken
+        if not each.has("try", "asks", "later", "recap") and not (each.has("if") and not each.has("decided"))
+        if not each.question or each.has("request")
+    ]
+    explicit = [each for each in firm if each.has("decided") and each.asserts and not each.has("request")]
+    typed = len(exchange.turn.prompt) < 800 and not exchange.turn.prompt.count('"') % 2
+    implied = [each for each in firm if typed and not each.has("chore", "passing")]
+    return next(iter(explicit or implied), None)
 
 
-def _accepted(exchange: Exchange) -> Claim | None:
-    previous, said, lead = exchange.previous, exchange.said, exchange.lead
-    if not previous or not said or not previous.reply or said[0].has("declines") or exchange.enquires:
+def _context(exchange: Exchange, made: Choice | None, told: Sentence | None, kinds: set[str]) -> float:
+    """How likely the turn is to settle something, whatever its sentences say."""
+    score = 0.6 * ("rejected" in kinds) - 0.8 * bool(kinds & {"blocker", "preference"}) - 0.5 * ("next" in kinds)
+    if not (made and made.sure):
+        score -= 0.5 * exchange.user("bug") + 0.6 * exchange.user("chore", "refactor") + 2 * exchange.muses
+        # A reply that ends by offering has settled nothing yet.
+        ending = exchange.answer[-4:]
+        score -= 1.5 * any(each.has("advises") or each.question or each.alternative for each in ending)
+        score -= 0.4 * (exchange.enquires and not told and not exchange.changed)
+        score -= 1.0 * bool(exchange.heading)
+    # The longer the work and its report, the likelier a sentence tells only of an edit, which git shows.
+    return score - min(exchange.narrated / 5, 1.5) - 0.7 * (len(exchange.answer) > 25)
+
+
+def _score(exchange: Exchange, sentence: Sentence, made: Choice | None, told: Sentence | None) -> float:
+    has = sentence.has
+    named = keys.names(sentence.text, files=False)
+    score = 0.9 * has("state", "switch") + 0.4 * has("switch", "uses", "gone", "adopt") + 1.2 * has("decided")
+    score += 0.6 * bool(named) + 0.3 * bool(named & exchange.asked) + 0.3 * bool(sentence.terms & exchange.asked)
+    if figures := set(_FIGURE.findall(sentence.text)):
+        score += 0.2 + 0.9 * any(figures.intersection(_FIGURE.findall(each.text)) for each in exchange.said)
+    earlier = exchange.near(sentence, -1)
+    score += 0.7 if sentence is exchange.lead else 0.3 * (not earlier or earlier.line != sentence.line)
+    score += 0.5 * (sentence is exchange.lead and "#summary" in sentence.section)
+    if made and (shared := len(sentence.terms & made.offered)):
+        score += (1.8 if made.sure else 0.9 * (shared > 1)) * (1 if sentence is exchange.lead else 0.5)
+    if told and sentence.terms & told.terms:
+        score += 0.9
+    score -= 1.5 * has("if", "later") + has("chore") + 0.8 * has("was") + 0.8 * has("resolved", "advises", "offers")
+    score -= 0.7 * (bool(sentence.item) + sentence.opens("pronoun") + (sentence.size < 3)) + 0.3 * sentence.opens("me")
+    score -= 0.5 * (sentence.text[-1] == ":" and not has("state", "switch"))
+    return score - 0.8 * (bool(exchange.narrated) and (sentence.opens("me") or sentence.text[-1] == ":"))
+
+
+def _reported(exchange: Exchange, main: Sentence, weight: float, told: Sentence | None) -> Claim:
+    """The reply's sentence, with what it leaves out: a figure or a name that the user set, and the reason."""
+    earlier, later = exchange.near(main, -1), exchange.near(main, 1)
+    parts = [earlier, main] if earlier and main.opens("pronoun") and earlier.line == main.line else [main]
+    firm = told and told.has("decided")
+    if told and firm and (told.has("because") or len(told.terms - main.terms) > len(told.terms) / 2):
+        parts = [told, *parts] if len(main.terms - told.terms) > 2 else [told]
+    line = " ".join(each.text for each in parts)
+    figures = {figure for each in exchange.said for figure in _FIGURE.findall(each.text) if figure not in line}
+    parts += [each for each in exchange.answer[:5] if each.asserts and figures.intersection(_FIGURE.findall(each.text))][:1]
+    if not any(each.has("because") for each in parts):
+        reasons = [each for each in exchange.said if each.terms & main.terms and each.asserts]
+        reasons += [later] if later and later.line == main.line else []
+        parts += [each for each in reasons if each.has("because")][:1]
+    if weight >= 1.3 and later and later.line == main.line and keys.names(later.text, files=False) and width(line) < 120:
+        parts.append(later)
+    return Claim("decision", statement(*(each.text for each in parts)), weight, _keys(exchange, main))
+
+
+def _chosen(exchange: Exchange, made: Choice | None) -> Claim | None:
+    previous = exchange.previous
+    if not previous or not made or not made.chosen or exchange.said[0].question:
         return None
-    options = _options(previous.answer)
-    advice = [each for each in previous.answer if each.has("advises") and not each.question and not each.has("narration")]
-    open_ended = any(each.question for each in previous.reply[-3:])
-    weighed = bool(advice) or previous.agent("offers") or (previous.enquires and not previous.changed)
-    number = picked(exchange.turn.prompt)
-    if number and weighed:
-        chosen = options.get(number, [])
-    elif any(each.has("assent") for each in said[:2]) and (advice or (open_ended and weighed)):
-        chosen = _advised(advice, options) or ([previous.lead] if previous.lead and len(previous.reply) <= 6 else [])
-    elif previous.agent("offers") and (advice or open_ended) and said[0].size <= 5 and len(said) <= 3:
-        # An option called by its name.
-        named = [each for each in options.values() if each[0].terms & said[0].terms & keys.names(" a " + each[0].text)]
-        if len(named) != 1:
-            return None
-        chosen = named[0]
-    else:
+    head, *rest = made.chosen
+    if head.has("chore", "passing") or head.text[-1] == ":" or sum(each.size for each in made.chosen) < 2:
         return None
-
-    riders = [each for each in said if each.size >= 3 and each.asserts and not each.has("assent", "chore", "offers")]
-    offered = frozenset().union(*(each.terms for each in previous.answer))
-    if chosen and chosen[0].has("chore", "passing"):
-        return None
-    restated = lead and lead.size >= 3 and lead.terms & offered and not lead.has("chore") and not lead.opens("pronoun")
-    if lead and restated and not (chosen and (_busy(exchange) or _logs(exchange, lead))):
-        # A lead such as "I fixed both" accepts a chore, not a design.
-        firm = bool(advice or number) and (lead.has("state", "switch") or not exchange.narrated or "#summary" in lead.section)
-        firm = firm and (len(previous.reply) <= 30 or lead.has("state", "switch"))
-        name = chosen[0] if number and chosen and not chosen[0].terms & lead.terms else None
-        line = statement(text(name), lead.text, *_missing(exchange, lead))
-        return Claim("decision", line, 1.5 if firm and not _busy(exchange) and not _logs(exchange, lead) else 0.8, _keys(exchange, lead))
-    if not chosen or sum(each.size for each in chosen) < 2:
-        return None
-    line = statement(chosen[0].text, *(each.text for each in riders[:1]), text(chosen[1] if chosen[1:] else None))
-    firm = _offered(previous, chosen[0]) if number else len(previous.answer) <= 20 and not _busy(exchange)
-    firm = firm and Sentence(line).size >= 4 and chosen[0].text[-1] != ":"
+    riders = [each for each in exchange.said if each.size >= 2 and each.asserts and not each.has("chore")]
+    riders = [each for each in riders if len(_FIGURE.findall(each.text)) or not each.has("assent", "offers")]
+    line = statement(head.text, *(each.text for each in riders[:1] + rest[:1]))
     # An option seldom says what it is an answer to.
     problem = next((each for each in previous.said if each.size >= 2 and not each.has("assent")), None)
-    if problem and len(problem.terms & chosen[0].terms) < 2 and width(problem.text + line) < WIDEST - 4:
+    if problem and len(problem.terms & head.terms) < 2 and width(problem.text) < min(120, WIDEST - 4 - width(line)):
         line = f"{plain(problem.text).rstrip('.。')} → {line}"
-    weight = 0.8 if not firm else 1.0 if _busy(exchange) or len(previous.reply) > 30 else 1.4
-    return Claim("decision", line, weight, _keys(exchange, chosen[0]))
+    lengthy = exchange.narrated > 6 or len(previous.reply) > 30
+    return Claim("decision", line, 1.4 if made.sure and not lengthy else 0.8, _keys(exchange, head))
 
 
-def _advised(advice: list[Sentence], options: dict[int, list[Sentence]]) -> list[Sentence]:
-    """The option that the advice points at, or else the advice."""
-    for each in advice if len(options) > 1 else ():
-        numbers = [_NUMBER[word] for word in each.words if word in _NUMBER and word != "a"]
-        if numbers and each.size < 8 and (number := numbers[0]) in options:
-            return options[number]
-    return advice[-1:]
-
-
-def _offered(exchange: Exchange, option: Sentence) -> bool:
-    """Whether a list holds alternatives, and not findings or things to do."""
-    at = exchange.reply.index(option)
-    around = (*exchange.reply[max(at - 8, 0) : at + 1], *exchange.reply[-3:])
-    return option.alternative or any(each.has("offers", "advises") for each in around)
-
-
-def _logs(exchange: Exchange, lead: Sentence) -> bool:
-    """Whether the lead tells of an edit, which git shows, or only introduces what follows."""
-    return bool(exchange.narrated or len(exchange.answer) > 20) and (lead.opens("me") or lead.text[-1] == ":")
-
-
-def _busy(exchange: Exchange) -> bool:
-    return exchange.narrated > 6
-
-
-def _missing(exchange: Exchange, lead: Sentence) -> list[str]:
-    """The sentence that gives a figure which the user set and the lead leaves out, or the reason for the lead."""
-    figures = {figure for each in exchange.said for figure in _DIGITS.findall(each.text) if len(figure) > 1}
-    figures -= set(_DIGITS.findall(lead.text))
-    pool = [each for each in (*exchange.answer[:4], *exchange.said) if each is not lead and each.asserts]
-    found = [each.text for each in pool if figures.intersection(_DIGITS.findall(each.text))][:1]
-    if not lead.has("because"):
-        following = exchange.near(lead, 1)
-        reasons = [each for each in exchange.said if each.terms & lead.terms]
-        reasons += [following] if following and following.line == lead.line else []
-        found += [each.text for each in reasons if each.has("because") and each.asserts][:1]
-    return found
+def _stated(exchange: Exchange, told: Sentence | None) -> Claim | None:
+    if not told or told.question or told.opens("pronoun") or (told.size < 2 and not keys.names(told.text)):
+        return None
+    explicit = told.has("decided") and not told.has("request")
+    if not explicit and (exchange.user("bug", "try") or exchange.enquires):
+        return None
+    later = exchange.near(told, 1)
+    reason = later if later and later.line == told.line and not later.has("chore", "later") else None
+    named = told.has("because") or len(exchange.reply) <= 2 or (bool(keys.names(told.text)) and len(exchange.reply) <= 12)
+    weight = 1.5 if explicit else 1.0 if named and told.size >= 2 and exchange.narrated < 2 else 0.6
+    return Claim("decision", statement(told.text, text(reason)), weight, _keys(exchange, told))
 
 
 def _keys(exchange: Exchange, main: Sentence) -> tuple[str, ...]:
     around = [each for each in (*exchange.said[:3], *exchange.answer[:3]) if each is not main and not each.item]
     return keys.of_decision(main, around)
-
-
-def _stated(exchange: Exchange) -> Claim | None:
-    """The user says how it is to be."""
-    lead = exchange.lead
-    firm = [each for each in exchange.said if each.asserts and not each.has("if", "try", "asks", "request") and each.size >= 1 and not each.item]
-    explicit = [each for each in firm if each.has("decided") and not each.has("later")]
-    implied = [each for each in firm if each.has("switch", "adopt") and not each.has("chore", "later", "passing")]
-    typed = len(exchange.turn.prompt) < 600 and not exchange.turn.prompt.count('"') % 2
-    said = next(iter(explicit or (implied if typed else ())), None)
-    if not said or (not explicit and (exchange.user("try") or exchange.enquires)):
-        return None
-    restated = lead and lead.terms & said.terms and not lead.has("chore", "if") and not lead.opens("pronoun")
-    if lead and restated and lead.size >= 3 and not lead.opens("me") and not _busy(exchange):
-        whole = explicit and (len(said.terms - lead.terms) > len(said.terms) / 2 or said.has("because"))
-        line = statement(said.text, *[lead.text] * (len(lead.terms - said.terms) > 2)) if whole else ""
-        weight = 1.5 if explicit else 0.8 if exchange.narrated > 2 else 1.3 if said.has("switch") else 1.1
-        return Claim("decision", line or statement(lead.text, *_missing(exchange, lead)), weight, _keys(exchange, lead))
-    if (said.size < 2 and not keys.names(said.text)) or said.opens("pronoun") or (exchange.user("bug") and not explicit):
-        return None
-    following = exchange.near(said, 1)
-    reason = following if following and following.line == said.line and not following.has("chore", "later") else None
-    named = said.has("because", "switch") or (bool(keys.names(said.text)) and len(exchange.reply) <= 12)
-    weight = 1.5 if explicit else 1.1 if named and said.size >= 3 and exchange.narrated < 2 else 0.7
-    return Claim("decision", statement(said.text, text(reason)), weight, _keys(exchange, said))
-
-
-def _reported(exchange: Exchange) -> Claim | None:
-    """Work was asked for, and the reply opens by saying how things now stand."""
-    lead = exchange.lead
-    if not lead or exchange.muses or exchange.heading or lead.size < 3 or not exchange.said:
-        return None
-    if lead.has("chore", "if", "blocked", "can't", "resolved", "undone", "later") or lead.opens("pronoun"):
-        return None
-    echoed = any(figure in lead.text for each in exchange.said for figure in _DIGITS.findall(each.text) if figure[1:])
-    state = lead.has("state", "switch")
-    if not lead.terms & exchange.asked or not (state or (echoed and not exchange.enquires)):
-        return None
-    if exchange.user("try") and exchange.agent("undone", "futile", "harm"):
-        return None
-    minor = exchange.user("bug", "chore", "refactor") or lead.opens("me") or exchange.narrated > 1 or len(exchange.reply) > 25
-    minor = minor or _logs(exchange, lead)
-    if exchange.enquires and (minor or not (exchange.changed or exchange.user("adopt", "switch") or lead.has("switch"))):
-        minor = True
-        if not exchange.reply[0].opens("assent", "chatter"):
-            return None
-    if minor and (_logs(exchange, lead) or lead.size < 5 or not state):
-        return None
-    weight = 0.7 if minor else 1.1 if echoed or keys.names(lead.text) else 0.9
-    return Claim("decision", statement(lead.text, *_missing(exchange, lead)), weight, _keys(exchange, lead))

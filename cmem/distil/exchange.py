@@ -80,7 +80,8 @@ class Exchange:
 
     @cached_property
     def muses(self) -> bool:
-        return self.enquires and self.user("if")
+        """Whether the user only wonders what would happen."""
+        return any(each.has("muses") or (each.has("if") and (each.question or each.has("asks")) and not each.has("request", "try")) for each in self.said) and not self.changed and self.enquires
 
     @cached_property
     def changed(self) -> bool:

@@ -17,25 +17,20 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     """`before` holds the last few earlier turns of the session, oldest first."""
     exchange = Exchange(turn, before)
     blockers = list(progress.blockers(exchange))
-    steps = list(progress.next_steps(exchange))
+    steps = list(progress.next_steps(exchange)) or list(progress.owed(exchange))
     # What is taken out while it is blocked has not been given up.
-    dropped = [] if blockers and not exchange.agent("undone") else list(dead_ends.find(exchange))
+    dropped = [] if any(claim.weight >= 1 for claim in blockers) and not exchange.agent("undone") else list(dead_ends.find(exchange))
     wishes = list(preferences.find(exchange))
-    decided = list(decisions.find(exchange))
-    # One statement is one fact. A firm decision outranks a passing preference, and yields to everything else.
-    firm = [claim for claim in decided if claim.weight >= 1.4]
-    wishes = [claim for claim in wishes if claim.weight >= 1.4 or not firm]
-    if wishes or blockers or dropped:
-        decided = [claim for claim in decided if claim.weight >= 1.2]
-    claims = [*blockers, *steps, *dropped, *wishes]
-    for claim in (*decided, *_listed(exchange.answer, 0.9, ("decision", "rejected")), *_compacted(compaction)):
-        twin = next((other for other in claims if _repeats(claim, other)), None)
-        if not twin:
+    # One statement is one fact: a sure one of another kind keeps it, and a doubtful one yields it to a decision.
+    found = [*blockers, *steps, *dropped, *wishes]
+    claims = [claim for claim in found if claim.weight >= 1]
+    decided = list(decisions.find(exchange, claims))
+    doubtful = [claim for claim in found if claim.weight < 1]
+    for claim in (*sorted(decided + doubtful, key=lambda claim: -claim.weight), *_listed(exchange.answer, 0.9, ("decision", "rejected")), *_compacted(compaction)):
+        if not any(_repeats(claim, other) for other in claims):
             claims.append(claim)
-        elif claim.kind == "decision" and claim in firm and twin.kind == "rejected":
-            claims[claims.index(twin)] = claim
     claims += [] if blockers or dropped else progress.failing(exchange)
-    claims += progress.finished(exchange, bool(blockers))
+    claims += progress.finished(exchange, any(claim.weight >= 1 for claim in blockers))
 
     changed = [action.target for action in turn.actions if action.kind in ("change", "read")]
     facts = (

@@ -18,11 +18,13 @@ _NAME = re.compile(
     r"`[^`]+`|(?<=[^.!?] )[A-Z][\w-]+|\b[A-Za-z]+[A-Z0-9_]\w*|(?<=[\u3400-\u9fff])\s?[A-Za-z]\w+|[A-Za-z]\w+\s?(?=[\u3400-\u9fff])",
     re.ASCII,
 )
+_FILE = re.compile(r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$")
 
 
-def names(text: str) -> frozenset[str]:
+def names(text: str, *, files: bool = True) -> frozenset[str]:
     """The terms of its proper names and identifiers, and of Latin words among Chinese."""
-    return frozenset(telling(" ".join(_NAME.findall(text))))
+    found = _NAME.findall(text)
+    return frozenset(telling(" ".join(name for name in found if files or not _FILE.search(name))))
 
 
 def mark(role: str, terms: Iterable[str]) -> tuple[str, ...]:

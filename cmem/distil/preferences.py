@@ -11,49 +11,81 @@ _PORTUGUESE = re.compile("[ãõçáéêíóú]")  # where "no" means "in the"
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
-    opening = exchange.reply[:3]
-    heeded = any(each.opens("heeds") for each in opening[:2])
-    promise = next((each for each in opening if each.has("promises") and each.asserts), None)
-    # "You're right" also opens the long answer to any bug report.
-    echo = heeded * (1 if len(exchange.reply) <= 12 else 0.5) + bool(promise) + 0.5 * exchange.user("scold")
-    echo -= 0.5 * (len(exchange.turn.prompt) > 600)
     english = not _PORTUGUESE.search(exchange.turn.reply, 0, 600)
     scored = [(_force(each, english), each) for each in exchange.said]
+    opening = [each for each in exchange.reply[:4] if each.terms & exchange.asked or each is exchange.reply[0]]
+    vows = [each for each in exchange.reply[:4] if each.has("promises") and not each.question and not each.has("later")]
+    intents = [each for each in opening if each.has("will") and each.asserts and not each.has("later", "advises")]
+    promise = next(iter(vows or intents), None)
+    heeded = any(each.opens("heeds") for each in exchange.reply[:2])
+
     force = max((score for score, _ in scored), default=0)
-    if (force + echo < 2 and force < 3) or not (force or (heeded and promise)):
-        return
-    chosen = [each for score, each in scored if score and score + echo >= min(force + echo, 2)]
-    chosen = chosen or [each for each in exchange.said if each.size >= 2 and not each.question][:2]
-    if not chosen:
+    repeated = sum(score > 0 for score, _ in scored) > 1
+    # "You're right" also opens the long answer to any bug report.
+    total = force + 0.5 * repeated + heeded * (1 if len(exchange.reply) <= 15 else 0.5) + 0.5 * exchange.user("scold")
+    total += 1.5 if vows else 0.75 * bool(intents and not exchange.narrated)
+    total -= 0.5 * (force < 2 and not vows and exchange.user("bug"))
+    total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.narrated > 4 and force < 2)
+    if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold")))):
         return
 
-    # A rule that leans on its neighbour ("ever.", "they belong in ...") needs it; a reason is worth having.
-    parts = list(chosen)
-    earlier, later = exchange.near(chosen[0], -1), exchange.near(chosen[-1], 1)
-    if earlier and (chosen[0].size < 3 or chosen[0].opens("pronoun") or earlier.has("scold", "don't")) and earlier.size > 1:
-        parts.insert(0, earlier)
-    if later and later.line == chosen[-1].line and not later.has("bug", "chore", "later", "asks"):
-        parts.append(later)
+    chosen = [each for score, each in scored if score]
+    chosen = chosen or [each for each in exchange.said if promise and each.terms & promise.terms and each.asserts][:2]
+    if not chosen and not promise:
+        return
+    # The strongest sentence leads, with the run of like sentences that it stands in.
+    parts = _run(exchange, chosen, max(chosen, key=lambda each: _force(each, english))) if chosen else []
     lines = [each.text for each in parts]
     said = frozenset().union(*(each.terms for each in parts))
+    size = sum(each.size for each in parts)
     restated = promise or (exchange.lead if heeded else None)
-    if restated and (sum(each.size for each in parts) < 2 or (promise and keys.names(promise.text) - said)):
-        lines.insert(len(lines) - (parts[-1] is later), restated.text)
-    elif sum(each.size for each in parts) < 1:
-        return
-    weight = 1.4 if force + echo >= 3 else 1.15 if force >= 2 or not exchange.narrated else 0.8
-    yield Claim("preference", statement(*lines), weight, keys.of_decision(chosen[0], chosen[1:]))
+    if restated and (size < 2 or (promise and keys.names(promise.text, files=False) - said)):
+        lines.insert(min(len(lines), 2), restated.text)
+        size += restated.size
+    if size >= 1:
+        weight = 1.4 if total >= 3 else 1.15 if total >= 2 else 0.7
+        first = parts[0] if parts else Sentence(lines[0])
+        yield Claim("preference", statement(*lines), weight, keys.of_decision(first, parts[1:]))
+
+
+def _run(exchange: Exchange, chosen: list[Sentence], main: Sentence) -> list[Sentence]:
+    """A rule with the neighbours that it leans on ("ever.", "they belong in ...") and the reason that follows."""
+    said = exchange.said
+    start = end = said.index(main)
+    while start and not _turns(said[start]) and not said[start - 1].opens("chatter"):
+        earlier, leans = said[start - 1], said[start].size < 1 or said[start].opens("pronoun")
+        if earlier not in chosen and not (earlier.size > 1 and (leans or earlier.has("scold"))):
+            break
+        start -= 1
+        if earlier not in chosen:
+            break
+    for later in said[end + 1 : end + 4]:
+        other = later.question or later.has("bug", "chore", "later", "asks")
+        if _turns(later) or (later not in chosen and (other or later.line != main.line)):
+            break
+        end += 1
+    run = list(said[start : end + 1])
+    # What precedes the rule must leave it room.
+    while run[0] is not main and main.text[:30] not in statement(*(each.text for each in run)):
+        run.pop(0)
+    return run
+
+
+def _turns(sentence: Sentence) -> bool:
+    """Whether it turns to another matter. These words are fillers, so no cue sees them."""
+    return sentence.text.casefold().startswith(("also", "oh and", "oh, and", "btw", "anyway", "ah, e", "另外", "还有", "对了"))
 
 
 def _force(sentence: Sentence, english: bool) -> float:
     """How much a sentence sounds like a standing instruction; 2 is enough alone."""
-    if (sentence.question and not sentence.has("standing", "don't")) or sentence.opens("if") or sentence.has("describes"):
+    asks = sentence.has("asks") or (sentence.question and not sentence.has("request", "don't", "ban"))
+    if asks or sentence.opens("if") or sentence.has("describes"):
         return 0
-    if sentence.has("standing") and not (sentence.question or sentence.has("asks")):
+    if sentence.has("standing"):
         return 2 + sentence.has("ban", "always", "don't")
-    if sentence.has("passing", "asks", "later"):
+    if sentence.has("later") or (sentence.has("passing") and not sentence.has("always")):
         return 0
     if sentence.has("ban"):
         return 2
-    refusal = sentence.has("don't") or (english and sentence.opens("none") and sentence.size >= 2)
-    return 0 if sentence.size > 14 else 1.0 * refusal + sentence.has("always")
+    refusal = sentence.has("don't") or (english and sentence.has("none") and sentence.size >= 2)
+    return 0 if sentence.size > 16 else 1.0 * refusal + sentence.has("always")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cmem.distil import keys
 from cmem.distil.exchange import Claim, Exchange, text
-from cmem.distil.prose import Sentence, shorten, statement, telling
+from cmem.distil.prose import Sentence, shorten, statement, telling, width
 from cmem.model import DONE
 from cmem.text import one_line
 
@@ -22,17 +22,20 @@ def blockers(exchange: Exchange) -> Iterator[Claim]:
     pool = [each for each in (*exchange.answer, *exchange.said) if each.has("blocked", "waits", "can't", "until")]
     scored = [(_obstruction(exchange, each), -at, each) for at, each in enumerate(pool)]
     score, _, best = max(scored, default=(0, 0, None))
-    if not best or score < 3:
+    # Less will do when the reply opens by saying that the work cannot be done.
+    refusal = any(each.has("can't", "blocked", "regret") for each in exchange.answer[:2]) and exchange.narrated < 4
+    least = 2 if score < 3 and refusal else 3
+    if not best or score < least:
         return
     # Of those that are sure enough, the one that names what was asked for.
-    best = max((each for points, _, each in sorted(scored, reverse=True) if points >= 3), key=lambda each: each in exchange.answer and bool(each.terms & exchange.asked))
+    best = max((each for points, _, each in sorted(scored, reverse=True) if points >= least), key=lambda each: each in exchange.answer and bool(each.terms & exchange.asked))
     parts = [best]
     earlier, later = exchange.near(best, -1), exchange.near(best, 1)
     if earlier and (best.opens("pronoun") or best.size < 3) and earlier.size >= 2 and earlier.line == best.line:
         parts.insert(0, earlier)
     # The line has to say both what is held up and who can free it.
     others = [each for points, _, each in sorted(scored, reverse=True) if points >= 2 and each is not best]
-    others += [each for each in (earlier, later) if each and each.has("outside", "because")]
+    others += [each for each in (earlier, later) if each and each.has("outside", "because") and (each.line == best.line or each.terms & best.terms)]
     for other in others:
         known = frozenset().union(*(each.terms for each in parts))
         who = other.has("outside", "because") and not any(each.has("outside") for each in parts)
@@ -42,12 +45,12 @@ def blockers(exchange: Exchange) -> Iterator[Claim]:
             break
     if sum(each.size for each in parts) >= 2:
         line = statement(*(each.text for each in parts))
-        yield Claim("blocker", line, 1.4 if score >= 3.5 else 1.1, (keys.FLAG,))
+        yield Claim("blocker", line, 1.4 if score >= 3.5 else 1.1 if score >= 3 else 0.9 if score >= 2.5 else 0.7, (keys.FLAG,))
 
 
 def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
     """How sure it is that work is held up by someone else; 3 is enough."""
-    if not sentence.asserts or sentence.has("if") or sentence.opens("when") or (sentence.has("resolved") and not sentence.has("still", "not", "until", "waits")):
+    if not sentence.asserts or sentence.has("if") or sentence.opens("when") or (sentence.has("resolved") and not _denied(sentence) and not sentence.has("blocked", "can't")):
         return 0
     if sentence.item and "#blocker" not in sentence.section and not sentence.has("blocked"):
         return 0
@@ -62,6 +65,7 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
         score += 1
     message = exchange.said if sentence in exchange.said else exchange.answer
     refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
+    score += 0.5 * (sentence.has("still") and sentence.has("can't", "blocked"))
     score += 0.5 * refused + 0.5 * any(action.status for action in exchange.turn.actions[-2:])
     # In a long explanation, or a report of finished work, waiting is more often the program's than the project's.
     lead = exchange.lead
@@ -92,31 +96,40 @@ def _checks(exchange: Exchange) -> dict[str, tuple[int, str]]:
 def next_steps(exchange: Exchange) -> Iterator[Claim]:
     leaving = exchange.user("leaving")
     lead = exchange.lead
-    idle = not exchange.changed and len(exchange.reply) <= 4 and not (lead and lead.has("done", "state", "me"))
+    idle = not exchange.changed and width(exchange.turn.reply[:999]) < 250 and not (lead and lead.has("done", "state", "me"))
     cues = ("later", "soon") if leaving or idle else ("later",)
     own = _plan(exchange.said, cues)
     steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
     steps = [step for step in steps if step.size >= 1]
     restated = _plan(exchange.answer, ("later", "soon") if leaving or own else ("later",))
-    if steps and not leaving and not restated and exchange.user("bug") and not idle:
-        return  # "the demo is tomorrow and the build is broken"
-    if steps and not idle and not leaving and not restated and lead and len(lead.terms & steps[0].terms) >= 2:
-        return  # done on the spot
+    if steps and not (leaving or idle or any(each.opens("later", "will") or "#next" in each.section for each in restated)):
+        deferred = any(own[0].words[start] == "^" or own[0].words[start - 1] == "^" for start, _ in own[0].cues.get("later", ()))
+        if not (deferred or exchange.user("chore")) or (lead and len(lead.terms & steps[0].terms) >= 2 and lead.has("done", "state", "me")):
+            return  # "the demo is tomorrow", or work that was done on the spot
     used = set()
     for step in steps:
         # The agent's wording is usually the tidier, if it is of this step alone and leaves nothing out.
         same = [each for each in restated if len(each.terms & step.terms) >= max(len(step.terms) * 0.3, 1)]
-        used.update(same)
         best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
         tidy = best and not _STEP.search(best.text) and keys.names(step.text) <= best.terms and best.size >= 2
         core = telling(re.split(r"，|, (?=\w+ \w+ \w)", step.text)[0])
         core = core if len(core) > 1 else list(step.terms)
+        tidy = tidy and best and len(step.terms - best.terms) <= max(len(step.terms) * 0.6, 2)
         if tidy and best:
             core = [term for term in step.terms if term in best.terms]
+        # Otherwise both are kept, unless the agent's adds no name.
+        used.update(each for each in same if (tidy and each is best) or keys.names(each.text) <= step.terms)
         yield Claim("next", statement(text(best) if tidy else step.text), 1.4, keys.mark(keys.SUBJECT, core))
-    for each in [each for each in restated if each not in used and each.size >= 2][:3]:
-        if leaving or each.opens("later") or "#next" in each.section or (each.opens("then") and own):
+    for each in [each for each in restated if each not in used and each.size >= 2][:4]:
+        if leaving or own or each.opens("later") or "#next" in each.section or (each.opens("then") and own):
             yield Claim("next", statement(each.text), 1.3 if leaving or own else 1 if each.opens("later") and not exchange.narrated else 0.8, (keys.FLAG,))
+
+
+def owed(exchange: Exchange) -> Iterator[Claim]:
+    """What the reply leaves for the user to do, such as a step after the merge."""
+    for each in [each for each in exchange.answer if each.has("owed") and each.asserts and each.size >= 3][-2:]:
+        if each.has("milestone") and not exchange.muses:
+            yield Claim("next", statement(each.text), 1.0 if exchange.narrated < 2 else 0.7, (keys.FLAG,))
 
 
 def _plan(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]:

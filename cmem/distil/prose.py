@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from cmem.distil import cues
+from cmem.distil.lexicon import chinese
 from cmem.text import one_line, terms
 
 HEAD, TAIL = 2500, 4500  # characters read of a long message: what matters is said first or last
@@ -24,11 +25,12 @@ _DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _CLAUSE_END = re.compile(r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]")
 _COMMON = frozenset(term for language in cues.LANGUAGES for term in terms(language.COMMON))
+_PARTICLES = frozenset(chinese.PARTICLES)
 
 
 def telling(text: str) -> list[str]:
     """The terms that can tell one subject from another."""
-    return [term for term in terms(text) if term not in _COMMON]
+    return [term for term in terms(text) if term not in _COMMON and (term < "\u3040" or _PARTICLES.isdisjoint(term))]
 
 
 class Sentence:
@@ -54,7 +56,7 @@ class Sentence:
     @cached_property
     def size(self) -> float:
         """About how many telling words it has."""
-        return sum(0.5 if term >= "\u3040" else 1 for term in self.terms)
+        return sum(0.6 if term >= "\u3040" else 1 for term in self.terms)
 
     @property
     def question(self) -> bool:

@@ -137,11 +137,15 @@ def _reverses(new: _Reading, old: _Reading) -> bool:
     if given_up:
         # "Celery for webhooks was wrong" gives up Celery, not webhooks, which the new fact is itself about.
         thing = given_up - new.subject - old.subject
-        rest = (old.terms & new.topic) - (thing & old.names or thing)
-        if thing & old.names:
+        rest = (old.terms & new.topic) - (thing & (old.names | new.names) or thing)
+        if new.fact.weight < min(old.fact.weight, 1) and not thing & old.names & new.names:
+            return False
+        if thing & (old.names | new.names):
             unrelated = old.subject and (new.subject or new.fact.kind == "rejected") and not rest
             if not unrelated or old.subject & given_up:
                 return True
+        elif old.fact.kind == "preference" and new.fact.kind != "preference":
+            return False
         elif (thing and _size(rest) >= 1 and (old.subject & new.topic or not old.subject)) or given_up == old.terms:
             return True
     if new.fact.kind == "rejected" or new.fact.weight < min(old.fact.weight, 1):

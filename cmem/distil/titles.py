@@ -1,6 +1,6 @@
 """A turn's title and type."""
 
-from cmem.distil import decisions
+from cmem.distil import choices
 from cmem.distil.exchange import Exchange
 from cmem.distil.prose import plain, shorten
 from cmem.model import Turn
@@ -22,7 +22,7 @@ def _title(exchange: Exchange, kind: str) -> str:
     lead = exchange.lead
     asks = [each for each in exchange.said[:4] if each.size >= 3 and not each.opens("assent", "pronoun")]
     outcome = lead and lead.size >= 3 and not lead.opens("pronoun")
-    answers = decisions.picked(exchange.turn.prompt) or (exchange.said and exchange.said[0].has("assent"))
+    answers = choices.picked(exchange.turn.prompt) or (exchange.said and exchange.said[0].has("assent"))
     if lead and outcome and (not asks or answers or (kind == "decision" and lead.terms & exchange.asked)):
         return lead.text
     if asks:
@@ -36,7 +36,7 @@ def _type(exchange: Exchange) -> str:
     heading = Exchange(turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
     stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
     switched = exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
-    if stated or switched or (lead and lead.has("decided")) or (decisions.picked(turn.prompt) and not exchange.user("bug")):
+    if stated or switched or (lead and lead.has("decided")) or (choices.picked(turn.prompt) and not exchange.user("bug")):
         return "decision"
     # An imported chat has no actions, so the reply's own word is taken for it.
     worked = exchange.changed or (not turn.actions and any(each.has("done", "me", "state") for each in exchange.answer))

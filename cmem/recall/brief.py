@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cmem.language import STOP_WORDS
 from cmem.model import DONE, Card, Fact, Note, Session, short
 from cmem.recall.ageing import caveat, stage
-from cmem.recall.material import Material, Present, next_steps, ranked
+from cmem.recall.material import SURE, Material, Present, next_steps, ranked
 from cmem.recall.quoting import defuse, quote
 from cmem.text import words
 from cmem.tokens import clip, estimate
@@ -59,7 +59,8 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     identity = [write.note(note) for note in notes if note.type == "user"]
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += map(write.fact, reversed(material.pinned))
-    plan = next_steps(material, facts)
+    sure = [fact for fact in facts if fact.weight >= SURE]
+    plan = next_steps(material, sure)
     steps = [write.fact(fact) for fact in plan[:3]]
 
     page.add("identity", identity)
@@ -70,8 +71,8 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         "critical": _beyond(pinned, CAPS["critical"] - sum(_cost(step) for step in steps[:1])),
     }
     page.add("critical", steps[1:])
-    page.add("critical", map(write.fact, islice((fact for fact in facts if fact.kind == "blocker"), 3)), place=1)
-    lasting = (fact for fact in facts if fact.kind not in ("next", "blocker"))
+    page.add("critical", map(write.fact, islice((fact for fact in sure if fact.kind == "blocker"), 3)), place=1)
+    lasting = (fact for fact in sure if fact.kind not in ("next", "blocker"))
     page.add("critical", map(write.fact, lasting), place=3, misses=1)
     page.add("working", write.working())
 
@@ -182,7 +183,7 @@ class _Writer:
         return _Entry(identifier, about, line, text.casefold().rstrip(".。") if text else identifier)
 
     def fact(self, fact: Fact, earlier: bool = False) -> _Entry:
-        label = "Planned earlier" if earlier else LABELS.get(fact.kind, "Noted")
+        label = "Noted" if fact.weight < SURE else "Planned earlier" if earlier else LABELS.get(fact.kind, "Noted")
         if fact.kind in ("next", "blocker") and fact.branch and self.material.branch not in ("", fact.branch):
             label += f" (on {quote(clip(fact.branch, 15))})"
         # A commit made during the session is the work that the fact describes.

@@ -29,8 +29,8 @@ class Material(NamedTuple):
 # How much each kind is worth, and the effective age in days at which that has halved.
 _WORTH = {"next": (1.0, 4), "blocker": (1.2, 20), "preference": (1.2, 90), "decision": (1, 40), "rejected": (1, 40)}
 _OVERTAKEN = 5  # sessions on its branch, after which a plan is no longer taken to be the next thing
-_REMARKS = 5  # how many are offered
-_PASSING = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full
+_REMARKS = 8  # how many are offered
+SURE = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full or summarised
 
 
 class Present(NamedTuple):
@@ -58,7 +58,7 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
         if fact.kind not in _WORTH:
             continue
         days = DAY * (1 + 0.2 * uses.get(fact.turn, 0))
-        limit = thresholds[-1] if fact.weight >= _PASSING else thresholds[0]
+        limit = thresholds[-1] if fact.weight >= SURE else thresholds[1]
         if now - fact.time >= limit * days and not present.holds(fact.session, fact.time, thresholds):
             continue
         worth, half = _WORTH[fact.kind]
@@ -69,8 +69,8 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
             score *= 1.1
         scored.append((-score, -order, fact))
     scored.sort()
-    remarks = [fact for _, _, fact in scored if fact.weight < _PASSING]
-    return [fact for _, _, fact in scored if fact.weight >= _PASSING] + remarks[:_REMARKS]
+    remarks = [fact for _, _, fact in scored if fact.weight < SURE]
+    return [fact for _, _, fact in scored if fact.weight >= SURE] + remarks[:_REMARKS]
 
 
 def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
@@ -85,7 +85,7 @@ def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
         key=lambda fact: (
             not fact.headless,
             bool(branch) and fact.branch == branch,
-            fact.weight >= _PASSING,
+            fact.weight >= SURE,
             fact.time,
         ),
     )
@@ -93,4 +93,4 @@ def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
     if len(since) >= _OVERTAKEN:
         return []
     plan = [fact for fact in steps if (fact.session, fact.branch) == (last.session, last.branch)]
-    return sorted(plan, key=lambda fact: (fact.weight < _PASSING, -fact.time))  # a turn's steps stay in order
+    return sorted(plan, key=lambda fact: -fact.time)  # a turn's steps stay in order

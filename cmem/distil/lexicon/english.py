@@ -5,9 +5,9 @@ FILLERS = "ok okay k and but so also please pls plz just oh well hmm btw anyway 
 PHRASES = {
     # Looks like a cue and is none.
     "neutral": """never mind, nevermind, don't|do_not know|see|think|understand|remember|recall|get|care|mind|worry|have,
-        as|almost always, no worries|idea|luck|problem|need|rush|thanks|clue|longer_needed, worth noting|mentioning,
+        as|almost always, no worries|idea|problem|need|rush|thanks|clue|longer_needed, worth noting|mentioning,
         let's see|say|check|look|talk|discuss, next to|page|line|button, try|tries again, try catch, make|makes sense,
-        if ever, right now, stop working|responding, non blocking, be removed|dropped|deleted|reverted, next one, was|were still? waiting|blocked|stuck|pending, sorry i|my, i'm stuck, a|an|the|this todo""",
+        if ever, right now, stop working|responding, non blocking, don't they|we|you $, that|which was|is|were rolled_back|reverted, be removed|dropped|deleted|reverted, next one, was|were still? waiting|blocked|stuck|pending, sorry i|my, i'm stuck, a|an|the|this todo""",
     # Talk that carries nothing.
     "chatter": """^ done|great|perfect|good|excellent|sure|thanks|thank_you|nice|cool|yes|yeah|yep|exactly|indeed $,
         ^ all done|set|good|green, ^ good|great catch|point|question|idea|call|choice|morning, ^ sounds good, ^ will do,
@@ -24,12 +24,15 @@ PHRASES = {
     "if": """^ if|unless|suppose|imagine|assuming|whether, what if, someday|hypothetically|maybe|perhaps|might|probably,
         one|some day, out loud, just curious|wondering, out of curiosity, in theory, we|you|i could, would|wouldn't,
         ^ for example, ^ e.g, not sure""",
+    "muses": "what if, someday|hypothetically|daydream, one|some day, out loud, just curious|wondering, out of curiosity",
+    "regret": "^ no|not_yet|not_today|not_really|unfortunately|sadly $, ^ unfortunately|sadly, i'm afraid, no luck",
     "asks": """^ why|how|what|what's|where|which|who|any_idea|any_ideas|ideas|options|thoughts, ^ is|are|does|did|should|do
         it|we|there|this|that|you|i|the, ^ explain|show_me|tell_me|review|check|look|investigate""",
     "request": "^ can|could|would|will you|we",
     "not": "not|no|never|nothing|none|neither|nor|isn't|aren't|wasn't|hasn't|haven't|didn't|doesn't|won't|without|yet",
     "pronoun": "^ it|it's|that|that's|this|they|they're|those|these|both|them|he|she|there's",
     "me": "^ i|i've|i'd|i'm, ^ *ed *",
+    "was": "was|were|had|used_to|caused|cause|happens|happened|came_from|comes_from|previously",
     "because": "because|since|otherwise|due_to|so_that|as_it|turned_out|turns_out|the_reason|given_that|to_avoid",
     "verb": """is|are|now|will|uses|use|lives|live|goes|go|stays|stay|gets|get|runs|run|has|have|expires|expire|comes
         |come|was|were|switched|moved|must|should""",
@@ -41,11 +44,11 @@ PHRASES = {
         i|we|user really|much|strongly? prefer|prefers|hate|dislike|insist, ^ prefer, i don't|do_not like|ever,
         ^ ever $, don't|do_not ever, never ever|again, you keep *ing, ^ stop|quit *ing, i told you, i've told you,
         how many times, say|tell it|you|this again|twice, ^ remember that|to_always|this|we,
-        we|you|should|must always|never, in this repo|project|codebase|team we, we don't|do_not use|do|allow|write,
-        i always|never want, non-negotiable, no exceptions, user said|asked|wants never|always|not""",
+        we|you|should|must always|never, in general, as a habit, every single time, by default you, in this repo|project|codebase|team we, we don't|do_not use|do|allow|write,
+        i always want, i never want you|to_see|any, non-negotiable, no exceptions, user said|asked|wants never|always|not""",
     "always": """always|never|everywhere|anywhere|whenever|every_time|each_time|every_new|any_new|all_new|belong|belongs,
-        all of them, only ever, in this repo|project|codebase, around here, must|mustn't""",
-    "ban": """^ never|always *, ^ don't|do_not use|put|write|add|mock|hardcode|import|call|edit|log|push_to|commit_to, ^ avoid,
+        all of them, at all $, only ever, in this repo|project|codebase, around here, must|mustn't""",
+    "ban": """^ never|always *, ^ don't|do_not use|put|write|add|mock|hardcode|import|call|edit|log|push_to|commit_to, ^ avoid, ^ don't|do_not ever, ^ don't|do_not do *,
         ^ use|using * $ not|never, ^ no more, ^ only use""",
     "describes": """^ never|always *ed|in|the|a|an|on|at|been|got|went|saw|seen|had|was|is|seems|fails|works|returns
         |shows|gets|happens|comes|heard|thought, is|are|was|were|but|and|it's never *ed, always return|returns|fails|shows""",
@@ -57,10 +60,11 @@ PHRASES = {
         you're|you_are absolutely? right, i apologize|apologise, ^ will do""",
     "promises": """from now|here on, going forward, in the? future, won't happen again, i won't,
         i'll|will always|never|keep|stick|remember|avoid|only, will use that|it|this""",
+    "will": "i'll|i_will *, no more, from me",
     "passing": "yet|today|tonight|for_now|this_time|this_session|this_one|now_$|at_the_moment|here_only|until_i",
     # Choosing.
     "offers": """option|options|alternatively|alternative|alternatives|approaches|either|trade-off|tradeoff,
-        two|three|four|few|several ways|routes|paths|choices|fixes|designs|candidates, which one|do|would|way|approach""",
+        a choice, you|we could|can either, ^ or *, two|three|four|few|several real|realistic|reasonable|possible? ways|routes|paths|choices|fixes|designs|candidates, which one|do|would|way|approach""",
     "advises": """recommend|recommendation|recommended|suggest|propose|proposal, i lean, i'd *, i would *,
         my pick|preference|vote|choice, the better|best|simplest|cleanest fit|option|choice|fix|way""",
     "assent": """^ yes|yeah|yep|yup|ya|y|sure|agreed|agree|fine|deal|lgtm|approved|go_$|do_it|do_that|do_both|ship_it,
@@ -79,29 +83,30 @@ PHRASES = {
         change|changed it? to|from, change of plan|plans, changed my|our mind, on second thought|thoughts, scratch that,
         ^ actually, go|going|went back to, after all $""",
     "state": """now *, is|are stored|kept|sent|saved|cached|capped|limited|served|handled|computed|tracked|fixed_at|set_to,
-        lives|live in|on, expire|expires after|in, defaults|default to, will be|use""",
+        lives|live|stay|stays|sit|sits in|on, go|goes out|through|into|via, is|are * *? now, from|by now,
+        is|are *ed in|by|with|through|from|as|on|at|per|every|for, ended up, settled on, expire|expires after|in, defaults|default to, will be|use""",
     # What follows, or precedes, is given up.
     "drop": """instead of, rather than, in place of, no longer|more, away from, switch|switched|switching|moved|move
         |migrate|migrated|moving from|off, replace|replaced|replaces|replacing, rip|ripped|take|took|tear|tore out,
         drop|dropped|dropping|ditch|ditched|remove|removed|removing|delete|deleted|abandon|abandoned|scrap|scrapped|kill,
         get|got rid of, ^ not, stop|stopped using, forget about?, revert|reverted""",
-    "gone": """is|are|was|were|been now|all|both? gone|out|removed|dropped|deleted|retired|replaced|history|uninstalled,
+    "gone": """is|are|was|were|been now|all|both? gone|out|removed|dropped|scrapped|deleted|retired|replaced|history|uninstalled,
         was a? mistake|wrong|my_call, has|have to go, rip|take|tear it|that|them out""",
     "keep": "stay|stays|untouched|unchanged|remains|remain|as_before",
     # Dead ends.
     "try": """try|tried|trying|attempt|attempted|experiment|experimented|spike|benchmark|benchmarked|prototyped|evaluated,
         see if|whether, give * a shot|go|try, what|how about, heard, worth a shot|try, be faster|better, ^ would * help""",
-    "undone": """i|we|i've|we've|and|so have|then|also? reverted|abandoned|discarded|undid|scrapped|ditched|shelved|rejected,
+    "undone": """i|we|i've|we've|and|so have|then|also? dropped|binned|withdrew|withdrawn|shelved|unwound|reverted|abandoned|discarded|undid|scrapped|ditched|shelved|rejected,
         ^ reverted|abandoned|discarded|rejected|undone, rolled|roll it|that|this|them|everything? back, ruled it|that? out,
         backed|back it|that|this|them? out, backed|taken|took|pulled|ripped the * *? *? out, gave|giving up on, dead end,
         is|been reverted|rolled_back, was reverted, was|is abandoned because|in|for, decided against, i|we|and|so went|switched|am|are back to|on,
-        threw * *? away, took|taken|pulled it|that|them back? out""",
+        i'm|we're|so not keeping|using|adopting|pursuing, didn't|did_not keep|adopt|merge, threw|thrown * *? away|out, took|taken|pulled it|that|them back? out""",
     "removed": "removed|dropped|deleted|uninstalled|restored|is_back|are_back|put_back|left_out|not_keeping|is_gone",
     "undo": "^ revert|undo|roll_back|rollback|scrap_it|scrap_that|drop_it|forget_it, put|change|switch it|that back",
     "futile": """didn't|doesn't|did_not|does_not|can't|cannot|won't|don't really|even? work|help|pay|scale|fit|support
         |handle|improve|fix, not|isn't|wasn't worth|viable|an_option|usable, no good|gain|difference|faster|better
         |improvement|benefit|measurable|use, made it|things|them worse, got|was|is|were|out even? worse|slower,
-        incompatible|unusable, too slow|heavy|big|large|expensive|flaky|noisy""",
+        incompatible|unusable|disappointing|unsuitable|overkill, poor|bad|wrong fit|result|results|tool, is|was poor, too slow|heavy|big|large|expensive|flaky|noisy""",
     "harm": """broke|breaks|broken|fails|failed|crashed|crashes|slower|worse|leaks|leaked|diverge|diverges|doubled|refuses
         |hangs|hung|regressed|deadlocks|deadlocked|lost|loses|only|barely|but|larger|bigger|can't|cannot|doesn't""",
     # Blockers.
@@ -116,7 +121,8 @@ PHRASES = {
         |supplier|provider|legal|finance|compliance|ops|devops|infra|dba|team|support|ticket|upstream|maintainer
         |maintainers|owner|manager|customer|partner|contract|licence|license|quota|credentials|certificate|access
         |permission|permissions|allowlist|whitelist|their|they|someone|somebody|account|board|renewed|renews|renewal
-        |procurement|department|office|review|releases|ships|publishes|sends|provides|supplies|delivers|issuing|api_key""",
+        |procurement|security|sysadmin|it_department|accountant|lawyer|client|provision|enable|enables|confirm|confirms
+        |answer|answers|reply|replies|responds|agreement|invitation|hardware|budget|third-party|external|fixes|opens|department|office|review|releases|ships|publishes|sends|provides|supplies|delivers|issuing|api_key""",
     "resolved": """unblocked|resolved|approved|granted|renewed|arrived|lifted|raised|provisioned|whitelisted|allowlisted
         |accepted|cleared|restored|sorted|signed|bumped_our, came|went|come|gone through|in, got|have|received the|our
         *? *? access|key|keys|credentials|approval|certificate|cert|token|licence|license|codes, got|have access,
@@ -130,15 +136,21 @@ PHRASES = {
         |deployed|migrated|landed|wired|updated|is_in|are_in|in_place|works""",
     # Next steps.
     "later": """tomorrow|tomorow|tmrw|tmr|tommorow, next session|time|week|sprint|up, ^ todo|to-do|to_do $|for|list|is,
-        next|remaining step|steps|task|tasks|job|thing|work, still need|have|needs to, still to do, left to do,
+        next|remaining step|steps|task|tasks|job|work, still need|have|needs to, still to do, left to do,
         what's left, when we|i pick|come|resume|get_back|continue|are_back, pick this|it|that up, remind me, up next,
-        first thing, ^ on|for? monday|tuesday|wednesday|thursday|friday we|i|let's|first|start|morning|$,
-        for monday|later, after the weekend|holidays|break|lunch, in the morning, pending tasks|work, ^ remaining $""",
+        first thing, ^ on|for? monday|tuesday|wednesday|thursday|friday we|we'll|i|i'll|let's|first|start|morning|$,
+        for monday|later|next_time, the plan for, we'll|i'll pick|carry|continue up|on|with|from, we'll begin|start with|on|by,
+        first job|task|item|up, next on|in the? list|line|agenda, on the list, after the holiday|vacation|release, after the weekend|holidays|break|lunch, in the morning, pending tasks|work, ^ remaining $""",
     "soon": "^ next|later, next $, on monday|tuesday|wednesday|thursday|friday, ^ monday|tuesday|wednesday|thursday|friday",
     "then": "^ then|after_that|afterwards|after_it|after_which|second|secondly|followed_by|once_that, and then|after_that",
     "recap": "summarize|summarise|recap|write_down|list_the|list_what",
+    "owed": """you'll|you_will|you|someone|somebody still|also? need|needs|have|has|want to, remember|don't_forget to,
+        still needs|has_to|to_be, needs|has to be run|tested|checked|verified|done|applied|deployed, yet to be,
+        hasn't|haven't|not been? run|tested|tried|verified|started|deployed""",
+    "milestone": """before|after|once this|it|you|we|the|that|it's? is? merge|merges|merged|merging|deploy|deploys|deployed
+        |deploying|release|releasing|released|ship|ships|shipping|launch|lands|going_live|go_live|rollout""",
     "first": "first|start|starts|begin|begins",
-    "leaving": """i'm out|off|done, im out|off, heading out|home|off, that's all|it|enough, call|calling it, wrap|wrapping up,
+    "leaving": """i'm out|off|done, im out|off, have|got|need to run|go|leave $, brain is, see you, time to go|stop, heading out|home|off, that's all|it|enough, call|calling it, wrap|wrapping up,
         done|enough|stop|stopping for today|the_day|now|tonight, signing|logging off, gotta go|run, good night, eod,
         stop|stopping here, what's left|next|remaining""",
     # Kinds of work.

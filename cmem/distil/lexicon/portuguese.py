@@ -12,11 +12,14 @@ PHRASES = {
         roda|rode|rodar|rodei os testes, testes passam|passando|passaram, troca|troque|troquei o texto""",
     "if": """^ se|caso|supondo|imagina, um dia, talvez|curiosidade|hipoteticamente|provavelmente|quem_sabe, sera que,
         seria|seriam|daria|poderia|poderiamos|faria|teria|valeria, pensando alto, ^ por exemplo""",
+    "muses": "um dia, curiosidade|hipoteticamente, pensando alto",
+    "regret": "^ nao|ainda_nao $, infelizmente, nao deu",
     "asks": "^ por_que|pq|como|qual|quais|onde|quem|o_que|cade|alguma_ideia, ^ explica|explique|mostra|confere|revisa",
     "request": "^ consegue|pode|poderia|da_pra|da_para *",
     "not": "nao|nem|nada|nenhum|nenhuma|sem|nunca",
     "pronoun": "^ ele|ela|eles|elas|isso|isto|esse|essa|esses|essas|ambos",
     "me": "^ eu, ^ *ei|fiz|pus|corrigi|movi|removi|escrevi|reescrevi|converti|abri|subi|conferi|inclui|resolvi",
+    "was": "era|eram|estava|estavam|tinha|tinham|acontecia|causa|vinha|usava|ficava|fazia",
     "because": "porque|pois|ja_que|senao|por_causa|devido|uma_vez_que|para_evitar|o_motivo",
     "verb": "agora|sao|esta|estao|fica|ficam|usa|usam|vai|vao|sai|saem|passou|passa|passam|passaram|sera|serao|vale|foi",
     "uses": "usa|usar|usam|usamos|usando",
@@ -26,9 +29,9 @@ PHRASES = {
         ^ para|pare|chega de *, aqui e|a_gente|nos? sempre|nunca, a_gente|nos|voce sempre|nunca, sem excecao,
         nao usamos|fazemos|aceitamos, a gente nao usa|faz, neste|nesse projeto|repo nao|sempre|a_gente|usamos,
         a|nossa regra|convencao e|aqui, o|nosso padrao aqui|do_projeto|da_casa, ^ lembra|lembre|lembre-se|anota disso|que|isso|ai,
-        voce vive|fica|insiste, da|na proxima vez, em hipotese alguma|nenhuma""",
+        voce vive|fica|insiste, de jeito nenhum, sem excecoes, regra da casa, em hipotese alguma|nenhuma""",
     "always": "sempre|nunca|jamais|toda_vez|qualquer|em_todo|em_toda|^_todo|^_toda|obrigatorio|neste_projeto|nesse_projeto",
-    "ban": """^ nunca|sempre|jamais *, ^ nao use|usa|coloque|coloca|escreva|escreve|ponha|poe|bota|commita|edite|crie,
+    "ban": """^ nunca|sempre|jamais *, ^ nao quero mais|ver, ^ sem * aqui|neste|nesse, ^ nao use|usa|coloque|coloca|escreva|escreve|ponha|poe|bota|commita|edite|crie,
         ^ evite|evita, ^ nada de, coloca|coloque|usa|use|faz|faca|escreve|escreva|poe|roda|rode sempre, proibido""",
     "describes": "^ nunca|sempre *ou|que|da|foi|esta|fica|aparece|falha|passa|funciona|chega|acontece|cai|no|na|o|a",
     "don't": "^ nao mexe|mexa|faz|faca|quero|altere|altera|mude|muda|toque|deixa|deixe, nao $",
@@ -36,7 +39,8 @@ PHRASES = {
     "heeds": """^ entendido|entendi|combinado|anotado|desculpe|desculpa|perdao|foi_mal|pode_deixar|justo|erro_meu,
         tem toda? razao, peco desculpas""",
     "promises": """daqui em|pra|para diante|frente, de agora em diante, a partir de agora, as|os proximas|proximos,
-        nao vou mais, nao uso|faco mais, vou sempre|manter|seguir, passo a""",
+        nao vou mais|usar, nao se repete, daqui por diante, sempre que, tudo o? que eu, qualquer|todo|toda *? novo|nova, nao uso|faco mais, vou sempre|manter|seguir, passo a""",
+    "will": "vou|irei|passo_a *, sigo|seguirei|usarei|farei|manterei",
     "passing": "ainda|hoje|por_enquanto|por_ora|desta_vez|dessa_vez|agora_$",
     "offers": "opcao|opcoes|alternativa|alternativas|caminhos|abordagens|saidas, duas|tres formas|maneiras|coisas, qual prefere",
     "advises": "recomendo|recomendacao|sugiro|sugestao|proponho|proposta, eu iria|faria|ficaria|usaria, deve resolver",
@@ -49,7 +53,7 @@ PHRASES = {
     "switch": """troca|troque|trocar|trocamos|troquei|migra|migre|migrar|migramos|migrei|substitui|substitua|substituir,
         muda|mude|mudar|mudamos para|pra, mudei de ideia, pensando bem|melhor, em vez, ao inves, no lugar, ^ na verdade,
         passou|passa|passam|passaram a, volta|voltar|voltamos para|pro|pra, abandonar""",
-    "state": """agora *, passou|passa|passam|passaram a, fica|ficam em|no|na|por|guardado|guardados|guardadas|limitado,
+    "state": """agora *, passou|passa|passam|passaram a, ficou|ficaram em|no|na|com|definido|definida, usa|usam o|a|um|uma, vai|vao para|pelo|pela|por, fica|ficam em|no|na|por|guardado|guardados|guardadas|limitado,
         vale|valem|expira|expiram por|em|apos, sao|e *ado|*ada|*ados|*adas|*ido|*ida|*idos|*idas, serao|sera, saem|sai por|pelo|pela""",
     "drop": """em vez, ao inves, no lugar, tira|tire|tirar|tirei|arranca|arrancar|arranquei|remove|remova|remover|removi
         |abandonar|abandona|abandonamos|larga|largar|esquece|desliga|descartei|reverti|substitui|substituir|apaguei,
@@ -60,7 +64,7 @@ PHRASES = {
     "try": """testa|teste_o|teste_a|testar|tenta|tente|tentar|tentei|tentamos|experimenta|experimente|experimentar
         |experimentei|experiencia, testei o|a, ve|veja se, sera que, que tal, ouvi|vi dizer|falar|um_video, vale a pena""",
     "undone": """descartei|descartamos|descartado|descartada|reverti|revertemos|revertido|revertida|desfiz|desfeito
-        |desisti|desistimos|abandonei, voltei atras, voltei|voltamos para|pro|pra|ao|a_usar, joguei fora, beco sem saida""",
+        |desisti|desistimos|abandonei|abandonamos|abandonado|abandonada|recuei, nao adotei|mantive|segui_com, voltei atras, voltei|voltamos para|pro|pra|ao|a_usar, joguei fora, beco sem saida""",
     "removed": "tirei|removi|retirei|apaguei|desinstalei|voltei|restaurei|deixei_de_fora",
     "undo": "^ entao? desfaz|desfaca|reverte|reverta|volta_atras|esquece|descarta, volta como|pro_que estava|era",
     "futile": """nao compensou|compensa|funcionou|funciona|ajudou|ajuda|adiantou|adianta|resolveu|resolve|serve|serviu|vale
@@ -77,9 +81,10 @@ PHRASES = {
     "until": """ate que|o|a|os|as|ele|ela|eles|sair|chegar|la, enquanto, antes disso, sem isso|ele|ela, assim que,
         depende|dependem|dependendo de|do|da, aguardando|esperando""",
     "outside": """aprovar|aprovacao|aprove|liberar|liberacao|libere|autorizar|autorizacao|habilitar|assinar|assinatura
-        |renovar|renovacao|fornecedor|juridico|financeiro|equipe|time|setor|suporte|chamado|gerente|contador|banco_liberar
+        |renovar|renovacao|fornecedor|juridico|financeiro|equipe|o_time|do_time|setor|suporte|chamado|gerente|contador|banco_liberar
         |contrato|licenca|cota|credenciais|credencial|certificado|acesso|permissao|eles|alguem|conta|parceiro|diretoria
-        |prefeitura|homologar|enviar|mandar|responder|fornecer""",
+        |prefeitura|infra|ti|operadora|provedor|responsavel|compras|seguranca|cliente_enviar|orgao|convenio|token|chave
+        |liberarem|aprovarem|enviarem|mandarem|responderem|confirmar|corrigir|publicar|emitir|resposta|retorno|homologar|enviar|mandar|responder|fornecer""",
     "resolved": """liberou|liberaram|liberado|liberada|aprovou|aprovaram|aprovado|aprovada|autorizou|habilitou|habilitado
         |habilitada|renovado|renovada|renovou|chegou|chegaram|desbloqueado|desbloqueada|destravou|destravado|destravada
         |resolvido|resolvida|resolveram|assinou|assinado|verificou|publicado|funcionou|normalizado|mandou|mandaram|enviou
@@ -91,11 +96,18 @@ PHRASES = {
         |concluido|concluida|escrevi|corrigi|rodei|acrescentei|funcionando|no_ar""",
     "later": """amanha, proxima sessao|semana|etapa|tarefa, proximo|proximos passo|passos, semana que vem, me lembra|lembre,
         fica|ficam|deixa pra|para a? proxima|depois|segunda, ainda falta|faltam|precisamos|temos_que, ^ falta fazer,
-        ^ na? segunda|terca|quarta|quinta|sexta|segunda-feira a_gente|eu|vamos|quero|comecamos|fazemos|cedo,
-        quando eu|a_gente? voltar|voltarmos|retomar|retomarmos, ^ pendencias|pendencia, ^ na proxima, ficou faltando|pendente""",
+        na? segunda|terca|quarta|quinta|sexta|segunda-feira a_gente|eu|vamos|quero|comecamos|fazemos|cedo,
+        quando eu|a_gente? voltar|voltarmos|retomar|retomarmos, ^ pendencias|pendencia, na|pra|para_a proxima $|a_gente|eu|quero|vamos|comecamos|conversa,
+        da|na proxima vez a_gente|vamos|quero|comecamos|fazemos, depois do feriado|fim_de_semana|almoco|recesso, na volta,
+        primeira coisa|tarefa, retomamos|comecamos por|pelo|pela|com, ficou faltando|pendente""",
     "soon": "^ depois, ^ na? segunda-feira|terca|segunda, a seguir",
     "then": "^ depois|em_seguida|na_sequencia|por_fim|feito_isso|logo_depois|so_depois, e depois|em_seguida",
-    "recap": "resume|resuma|liste|lista_o|lista_os",
+    "recap": "resuma|liste|lista_o|lista_os",
+    "owed": """voce|voces|alguem vai|vao|ainda? precisar|precisa|precisam|ter_que|tem_que|ter_de|tera_de|tera_que,
+        e|sera|vai_ser preciso|necessario, lembre|lembre-se|lembra de, nao esqueca|esquece, ^ so|ainda? falta|resta,
+        ainda nao foi? testado|testada|testei|rodei|rodou|validado""",
+    "milestone": """antes|depois|apos do|de|da|o? merge|deploy|publicar|subir|lancar|lancamento|release|ir_para_producao|ir_ao_ar,
+        no deploy, em producao""",
     "first": "primeiro|comeca|comecamos|comecar|comeco",
     "leaving": "por hoje, vou nessa|sair|parar|indo, encerro|encerrar|encerrando|fui, ate amanha|segunda, o que falta|ficou",
     "bug": """erro|erros|falha|falhando|falhou|quebrou|quebrado|quebrada|quebradas|caiu|travou|errado|corrige|corrija
