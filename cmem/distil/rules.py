@@ -16,6 +16,8 @@ from cmem.text import one_line
 __all__ = ["Signal", "signals", "suggest"]
 
 _LONGEST_PROMPT = 900  # characters outside code fences; more than this was pasted
+_TERSE = 280
+_PLAINLY = r"(?i)(?:we |a gente )?(?:always|never|do not|don.t|avoid|use|sempre|nunca|não|evite)\b|.*(?:一律|禁止|不要)"
 _LONGEST_SENTENCE = 240
 _MOST_TERMS = 12
 _MOST_SIGNALS = 3
@@ -48,7 +50,9 @@ def signals(turn: Turn, before: Sequence[Turn] = ()) -> list[Signal]:
     typed = _tokenised((s for s in sentences(prompt) if len(s) < 30 or s not in last_reply), language)
     blank = Signal(turn.id, turn.session, turn.time, "said", 0, "", "")
     told = sorted(_instructions(blank, typed, language), key=lambda signal: (-signal.strength, signal.kind != "said"))
-    told = [signal for signal in told if signal.strength] or told[:1]
+    if len(prompt) > _TERSE:  # in a long prompt, a "must" or a "not" is mostly about the task at hand
+        told = [s if pattern(_PLAINLY).match(s.text) else s._replace(strength=-1, text="") for s in told]
+    told = [signal for signal in told if signal.strength > 0] or told[:1]
     return [*told[:_MOST_SIGNALS], *_measures(blank, typed, language, turn)]
 
 
@@ -85,7 +89,8 @@ def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Itera
         found, following = every[index], every[index + 1] if index + 1 < len(every) else None
         if found and following and (both := joined(found, following, language)):
             found, every[index + 1] = both, None
-        if not found or len(found.want) + len(found.avoid) > _MOST_TERMS:
+        asks = is_question(*typed[index]) and not (found and found.strength)
+        if not found or asks or len(found.want) + len(found.avoid) > _MOST_TERMS:
             continue
         around = terms_of([word for _, some in typed[max(index - 1, 0) : index + 2] for word in some])
         if not around:

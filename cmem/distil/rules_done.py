@@ -13,6 +13,7 @@ _TAKES = ("add", "use", "should")
 _DENIES = ("dont", "never", "remove", "instead")
 _LACKS = ("no", "without", "once")
 _MEANS = ("with", "inside", "behind", "com", "dentro", "create", "crie", "cria", "criei")
+_HAS = ("a", "an", "um", "uma", "has", "tem")
 _PLACES = 8
 
 
@@ -20,8 +21,10 @@ def measures(sentence: str, words: list[Token], language: str) -> Iterator[tuple
     """What the sentence adds: as written, as terms, and whether it is against it."""
     cues: set[str] = set()  # of this clause so far
     for at, word in enumerate(words):
-        cues = set() if word.cue == "," else cues | {word.cue}
+        noun = word.cue == "remove" and at and words[at - 1].cue == "article"  # "a delete button"
+        cues = set() if word.cue == "," else cues if noun else cues | {word.cue}
         takes = word.cue in (*_TAKES, "remove") or word.word in _MEANS or (word.cue == "link" and "wrap" in cues)
+        takes = takes or word.word in _HAS
         if not takes or not cues.isdisjoint(_LACKS):
             continue
         denied = not cues.isdisjoint(_DENIES)
@@ -30,10 +33,12 @@ def measures(sentence: str, words: list[Token], language: str) -> Iterator[tuple
             start += 1
         end = start
         while end < min(len(words), start + 4) and (words[end].term or _joins(words, end)):
+            if end > start and pattern(r"\w{3,}ed$|taken$|built$").match(words[end].word):
+                break  # "a key taken from the event"
             end += 1
         terms = terms_of(words[start:end])
         if terms and _is_measure(terms, deliberate=word.cue in ("add", "remove")):
-            article = words[at + 1].word if words[at + 1].word in ("a", "an", "um", "uma") else ""
+            article = next((each.word for each in words[at : at + 2] if each.word in _HAS[:4]), "")
             if article in ("a", "an") and language == "en":
                 article = "an" if words[start].word[0] in "aeio" else "a"
             yield f"{article} {sentence[words[start].start : words[end - 1].end]}".strip(), terms, denied

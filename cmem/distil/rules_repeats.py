@@ -67,16 +67,22 @@ class Repeats:
         sides = (side for side in (seed.terms, seed.want, seed.avoid) if _weight(side & shared) >= min(own, 1))
         covered = max(_weight(side & shared) / _weight(side) for side in sides)
         least = 0.33 if total >= 2 else 0.45 if total >= 1.4 else 0.55 if _alike(seed, other) else 2
-        if covered < least or _opposed(seed, other):
+        named = not shared.isdisjoint(_names(seed.signal)) and len(other.mentions) <= 10
+        if (covered < least and not named) or _opposed(seed, other):
             return False
-        reverses = other.signal.kind == "said" and shared <= (seed.want & other.avoid) | (seed.avoid & other.want)
-        return not reverses and not self._is_topic(shared)
+        if other.signal.kind == "said" and shared <= (seed.want & other.avoid) | (seed.avoid & other.want):
+            return False
+        if _alike(seed, other) and len(shared) > 1 and not self._is_topic(shared):
+            return True
+        if len(other.mentions) > 4 * len(shared) + 6:  # in passing
+            return False
+        return not all(self._is_topic(frozenset([term])) for term in shared if _weigh(term) > _LIGHT)
 
     def _seeds(self) -> list[Claim]:
         seeds: dict[tuple[str, str], Claim] = {}
         for claim in reversed(self.claims):
             signal = claim.signal
-            if signal.strength and signal.text and any(len(self.holding[term]) >= SESSIONS for term in claim.terms):
+            if signal.text and any(len(self.holding[term]) >= SESSIONS for term in claim.terms):
                 seeds[signal.want, signal.avoid] = claim
                 if len(seeds) == _SEEDS:
                     break
@@ -84,14 +90,24 @@ class Repeats:
 
     def _borne_out(self, seed: Claim) -> list[Claim]:
         near = self._near(seed)
-        group = [claim for claim in near if claim is seed or self.agree(seed, claim)]
+        group = [claim for claim in near if claim is seed or (claim.signal.strength >= 0 and self.agree(seed, claim))]
         if len(group) < SESSIONS:
             return []
         # A change of mind wipes the slate: only what was said since then counts.
-        against = (c.signal.time for c in near if c.signal.strength and _opposed(seed, c))
+        against = (c.signal.time for c in near if c.signal.strength > 0 and _opposed(seed, c))
         since = max(against, default=float("-inf"))
         group = [claim for claim in group if claim.signal.time > since]
-        return group if seed.signal.time > since and _recurs(seed, group) else []
+        if seed.signal.time <= since:
+            return []
+        # Agreeing with it on different words, each by chance, is not saying one thing three times.
+        cores = {term: [claim for claim in group if term in claim.mentions] for term in seed.terms}
+        shared = {term for term, core in cores.items() if _recurs(seed, core)}
+        telling = {term for term in shared if _weigh(term) > _LIGHT and not self._is_topic(frozenset([term]))}
+        if not telling and (len(shared) < 2 or self._is_topic(frozenset(shared))):
+            return []
+        close = [c for c in group if shared <= c.mentions or (c.signal.strength > 0 and _alike(seed, c))]
+        loose = [claim for claim in group if not claim.mentions.isdisjoint(telling)]
+        return next((each for each in (close, loose) if _recurs(seed, each)), [])
 
     def _near(self, seed: Claim) -> list[Claim]:
         """Those that share the most terms with it. Of a common term, only the first and last holders are seen."""
@@ -99,8 +115,7 @@ class Repeats:
         for term in seed.terms:
             holders = self.holding[term]
             counts.update(holders if len(holders) <= 100 else holders[:20] + holders[-80:])
-        least = 1 if _weight(seed.terms) < 3.2 else 2
-        best = sorted((index for index, count in counts.items() if count >= least), key=lambda i: (-counts[i], i))
+        best = sorted(counts, key=lambda i: (-counts[i], i))
         if len(best) > _NEIGHBOURS:  # the newest must be seen, as it may be the change of mind
             best = best[: _NEIGHBOURS - 10] + sorted(best[_NEIGHBOURS - 10 :])[-10:]
         return [self.claims[index] for index in sorted(best)]
@@ -112,10 +127,19 @@ class Repeats:
         if terms not in self.topics:
             rarest = min((self.holding.get(term, []) for term in terms), key=len)[-300:]
             holders = [claim for index in rarest if terms <= (claim := self.claims[index]).mentions]
-            firm = [claim for claim in holders if claim.signal.strength]
+            firm = [claim for claim in holders if claim.signal.strength > 0]
             sides = Counter((term, term in claim.want) for claim in firm for term in terms & claim.terms)
             self.topics[terms] = len(holders) > 6 and max(sides.values(), default=0) < 0.4 * len(holders)
         return self.topics[terms]
+
+
+@lru_cache(1 << 12)
+def _names(signal: Signal) -> frozenset[str]:
+    """What each side is first of all about, if that is a name such as `pathlib`. It can bear a rule out alone."""
+    firsts = (
+        next((term for term in side.split() if _weigh(term) > _LIGHT), "") for side in (signal.want, signal.avoid)
+    )
+    return frozenset(firsts) - vocabulary().everyday - set(signal.subject.split())
 
 
 def _alike(one: Claim, other: Claim) -> bool:
@@ -157,7 +181,10 @@ def _recurs(seed: Claim, group: list[Claim]) -> bool:
         signal = claim.signal
         if len(wordings[signal.wording]) < (2 if len(claim.mentions) <= 3 else 1):
             wordings[signal.wording].add(signal.session)
-            if signal.strength and (_alike(seed, claim) or not claim.terms):
+            own = claim.terms or claim.mentions  # "we don't do that" is about what came before it
+            objects = signal.strength > 0 or not seed.avoid.isdisjoint(claim.avoid)
+            crossed = not seed.want.isdisjoint(claim.avoid) and not _alike(seed, claim)
+            if objects and not crossed and _weight(seed.terms & own) >= 1:
                 firm[signal.wording] = signal.session
     return len(set().union(*wordings.values())) >= SESSIONS and len(set(firm.values())) > 1
 
@@ -173,7 +200,7 @@ def _wording(seed: Claim, group: list[Claim]) -> str:
         form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
         return shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
 
-    text = max((c for c in [seed, *group] if c.signal.text and c.signal.strength), key=merit).signal.text
+    text = max((c for c in [seed, *group] if c.signal.text), key=merit).signal.text
     first = text.partition(" ")[0]
     text = text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
     return text + ("。" if any(map(is_wide, text)) else ".")

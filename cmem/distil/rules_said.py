@@ -7,7 +7,6 @@ from cmem.distil.rules_tokens import Token, pattern, terms_of
 
 _ASKS = ("use", "add", "verb", "wrap")
 _LEADS = ("filler", "standing", "again", "and", ",")
-_OBJECTIONS = ("never", "dont", "no", "instead", "without", "always", "must", "should", "standing", "hint", "remove")
 _SCOPES = ("before", "after", "when", "for", "in", "if", "antes", "antes_de", "quando", "pra", "para", "em")
 _REQUESTS = ("can_you", "could_you", "would_you", "pode")
 _EVERY = (
@@ -28,7 +27,7 @@ _VAGUE = ("make", "get", "take", "go", "do", "let", "show", "start", "end", "cre
 _SWAPS = ("with", "for", "to", "into", "por", "para", "pra", "pelo", "pela")
 _REASONS = ("because", "since", "so", "otherwise", "porque", "pois", "senao", "因_为", "否_则")
 _ALWAYS = {"en": "Always ", "pt": "Lembre-se sempre de ", "zh": "记得"}
-_ASIDES = r"(?i)[\s,，]+(?:please|pls|for this(?=$)|here|again|too|anymore|thanks|por favor|aqui|de novo|também)\b|[了吧啊哦]$|请(?![求假])"
+_ASIDES = r"(?i)[\s,，]+(?:please|pls|for this(?=$)|here|again|too|anymore|thanks|por favor|aqui|de novo|também)\b|\s*[了吧啊哦]$|请(?![求假])"
 
 
 class Clause(NamedTuple):
@@ -67,8 +66,7 @@ def said(sentence: str, words: list[Token], language: str) -> Said | None:
     avoid = terms_of([word for _, clause in clauses for word in clause.avoid])
     avoid = [term for term in avoid if term not in want]
     if not want and not avoid:
-        objects = not is_question(sentence, words) and not cues.isdisjoint(_OBJECTIONS)
-        return Said(int(forbids), "", [], [], [], [], True) if objects else None
+        return Said(int(forbids), "", [], [], [], [], True)
     strength = max(clause.strength for _, clause in clauses)
     if "standing" in cues or words[0].word == "any" or ("again" in cues and strength and want):
         strength = min(strength + 1, 2)
@@ -78,7 +76,10 @@ def said(sentence: str, words: list[Token], language: str) -> Said | None:
     worded = list(dropwhile(lambda each: not each[1].strength and each[0][0].cue != "instead", told))
     if worded and (len(terms_of(worded[0][0])) < 2 or len(worded[0][0]) < 4 or worded[0][0][0].word == "not"):
         worded = told
-    pieces = (_tidy(clause.prefix + sentence[clause.start : part[-1].end]) for part, clause in worded or _chosen(told))
+    worded = worded or _chosen(told)
+    if not worded or not _commands(worded[0][0], worded[0][1], language) or sum(len(part) for part, _ in worded) > 26:
+        worded = []
+    pieces = (_tidy(clause.prefix + sentence[clause.start : part[-1].end]) for part, clause in worded)
     choice = [term for _, clause in told for term in _choice(clause)]
     subject = terms_of([word for _, clause in told for word in clause.subject])
     return Said(strength, ("，" if language == "zh" else ", ").join(pieces), want, avoid, subject, choice, not told)
@@ -99,6 +100,24 @@ def joined(first: Said, second: Said, language: str) -> Said | None:
     )
     avoid = [term for term in first.avoid if term not in second.want]
     return Said(max(first.strength, second.strength), text, second.want, avoid, first.subject, second.choice, False)
+
+
+def _commands(part: list[Token], clause: Clause, language: str) -> bool:
+    """Whether it opens as an instruction does. Thinking aloud, as in "I mean we need to", does not."""
+    words = [word for word in part if word.start >= clause.start]
+    if language == "zh" or clause.prefix or words[0].word in (*_EVERY, *_SCOPES):
+        return not any(word.cue == "we" for word in words[1:]) or language != "en"
+    if words[0].cue == "we":
+        return words[1].cue in ("always", "never", "use", "verb") or words[1].word == "only"
+    if clause.subject:
+        plain = all(word.term or word.cue in ("article", "link", "of", "we") for word in clause.subject)
+        return plain and len(clause.subject) < 6 and any(word.term or word.cue == "we" for word in clause.subject)
+    if not clause.strength and len(words) > 8:
+        return False
+    checks = words[0].word in ("check", "not", "id_like", "i_want", "quero") or any(
+        word.word in ("but", "if", "whether") for word in words[1:4]
+    )
+    return not checks
 
 
 def _chosen(clauses: list[tuple[list[Token], Clause]]) -> list[tuple[list[Token], Clause]]:
@@ -217,7 +236,10 @@ def _force(body: list[Token], at: int, language: str) -> tuple[int | None, bool]
         reports = after.cue in ("you", "we") or after.word == "i" or any(each.word in _FINITE for each in body)
         return (1 if addressed and not reports and language != "zh" else None), False
     if cue == "must":
-        return (1 if addressed or word not in ("ensure", "make_sure", "prefer") else None), True
+        guesses = after.word == "really" or any(
+            each.word == "been" for each in body[at : at + 3]
+        )  # "that must have been"
+        return (1 if not guesses and (addressed or word not in ("ensure", "make_sure", "prefer")) else None), True
     # "Errors should be logged" is general, while "we should" and "this should" are about the task at hand.
     if before == "you" and word in ("should", "need"):
         return 1, True
@@ -230,9 +252,9 @@ def _force(body: list[Token], at: int, language: str) -> tuple[int | None, bool]
 def _sides(strength: int, body: list[Token], wanted: bool, cue_at: int = 0) -> Clause:
     """Words such as "instead of" turn the rest of a clause to the other side."""
     sides: dict[bool, list[Token]] = {True: [], False: []}
-    prefers = any("prefer" in word.word for word in body)
+    prefers = any("prefer" in word.word or "rather" in word.word for word in body)
     for at, word in enumerate(body):
-        against = word.cue in ("instead", "no", "never") or (prefers and word.word == "over")
+        against = word.cue in ("instead", "no", "never") or (prefers and word.word in ("over", "than"))
         if at > cue_at and ((wanted and against) or word.cue == "without" or (not wanted and word.cue == "swap")):
             wanted, strength = not wanted, max(strength, int(word.cue != "without"))
         elif word.word in ("out", "out_of") and body[0].word in ("take", "keep", "leave", "get"):

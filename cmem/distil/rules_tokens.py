@@ -10,9 +10,7 @@ from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide
 
 _HAN = "\u3400-\u9fff"
-_TOKEN = (
-    rf"[{_HAN}]|`[^`\n]{{1,60}}`|[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
-)
+_TOKEN = rf"[{_HAN}]|`[^`\n]{{1,60}}`|(?:(?<!\S)--[a-z-]*)?[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
 _SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
 _PORTUGUESE = r"[ãõçáéíóúêô]|\b(?:nao|nunca|sempre|de|que|em|um|uma|pra|para|com|os|na|nas|usa|voce|aqui|por|e|o)\b"
 _ENGLISH = r"\b(?:the|to|is|and|of|in|you|we|it|for|with|not|this|that|always|never)\b"
@@ -25,7 +23,9 @@ class Signal(NamedTuple):
     session: str
     time: float
     kind: str  # said (an instruction), blamed (a complaint or remark) or done (a measure taken somewhere)
-    strength: int  # 0 a plain request, 1 a correction, 2 meant to last
+    strength: (
+        int  # -1 only shows what the project talks about, 0 a plain request or remark, 1 a correction, 2 meant to last
+    )
     text: str  # said: as an instruction, if it can stand as one; done: the measure
     want: str  # the terms asked for
     avoid: str = ""
@@ -45,6 +45,7 @@ class Token(NamedTuple):
 
 class Vocabulary(NamedTuple):
     general: frozenset[str]
+    everyday: frozenset[str]  # known here, and so no tool's or construct's own name
     safeguards: frozenset[str]
     rivals: dict[str, frozenset[str]]
 
@@ -114,7 +115,7 @@ def vocabulary() -> Vocabulary:
 
     rows = [named(row) for row in words.RIVALS.strip().split("\n")]
     rivals = {term: row - {term} for row in rows for term in row}
-    return Vocabulary(named(words.GENERAL), named(words.SAFEGUARDS), rivals)
+    return Vocabulary(named(words.GENERAL), named(words.ALIKE), named(words.SAFEGUARDS), rivals)
 
 
 @lru_cache(1 << 15)
@@ -122,7 +123,7 @@ def _word(text: str) -> tuple[str, str, str]:
     """Folded, stemmed, and as a term. Code is never a cue or a stop word."""
     word = fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
     if word[0] == "`":
-        inner = stem("_".join(pattern(r"[\w./]+").findall(word))[:40])
+        inner = stem("_".join(pattern(r"[\w./-]+").findall(word))[:40])
         return word, inner, inner
     silent = word in STOP_WORDS or word in _empty() or not word[-1].isalnum()
     return word, stem(word), "" if silent else stem(word)[:40]
@@ -153,7 +154,7 @@ def _phrases(language: str) -> tuple[dict[str, tuple[str, str]], dict[str, int]]
     for table in {"en": [words.ENGLISH], "pt": [words.PORTUGUESE], "zh": [words.CHINESE, words.ENGLISH]}[language]:
         for cue, row in table.items():
             for phrase in row.split():
-                alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue == "verb" else ""
+                alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue in ("verb", "remove") else ""
                 enter(phrase, cue, alike or ("" if cue else phrase))
     for phrase in filter(is_wide, f"{words.GENERAL} {words.SAFEGUARDS} {words.EMPTY}".split()):
         enter(phrase, "", "" if phrase in _empty() else phrase)

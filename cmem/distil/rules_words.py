@@ -120,7 +120,7 @@ CHINESE = {
     "link": "给 为 在 对 把 将 从 里 中 上 里面 到 的 时 的时候",
     "article": """一个 一下 这个 那个 这些 那些 这里 那里 这样 这种 一些 个 了 吧 啊 呢 哦 都 也 还 再 是 就 有 我 你
         已 已经 过""",
-    "and": "和 并 并且 但是 因为 所以 或者 然后 如果 否则 以及",
+    "and": "防止 用来 和 并 并且 但是 因为 所以 或者 然后 如果 否则 以及",
     "filler": "请 麻烦 帮我 另外 还有 注意 好的 对了 不对 顺便 同时 同样 现在",
     # Ordinary words that hold a cue's character.
     "": """别名 区别 分别 特别 级别 类别 识别 别人 别的 主要 重要 只要 要求 摘要 必要 用户 用例 应用 引用 作用 费用 通用
@@ -155,6 +155,10 @@ migration migracao 迁移
 old existing applied antigo antiga existente 旧 已有
 dependency dependencies package library lib deps dependencia biblioteca pacote 依赖 第三方库
 stdlib standard_library 标准库
+lock locking mutex 锁 分布式锁
+delete deletion excluir exclusao 删除
+camel camel_case camelcase 驼峰
+snake snake_case 下划线
 main master trunk 主分支 主干
 branch 分支
 pr pull_request merge_request
@@ -230,7 +234,7 @@ test commit push before after file code function message name variable line stri
 folder directory project repo error user case text number item list entry statement option method version output result
 branch pr issue bug feature step part section page table component request endpoint edit build directly direct real old
 comment documentation timestamp check config script command flag helper logic support example handler service app system
-server restart dev deploy rebuild review plan
+delete server restart dev deploy rebuild review plan
 diretamente direto projeto linha pasta campo valor 直接 项目 目录 字段
 """
 EMPTY = """
@@ -245,7 +249,7 @@ novo nova coisa jeito certo mesmo outro outra favor gente tudo nada bem ja feito
 SAFEGUARDS = """
 idempotency timeout retry pagination transaction validate rate_limit index cache lock log audit auth authentication
 authorization csrf signature checksum sanitize escape debounce rollback docstring type_hint aria alt translation metrics
-tracing limit breaker guard boundary healthcheck encryption nonce mutex ttl expiry 鉴权 签名 审计 回滚 防抖 脱敏 熔断
+tracing limit breaker guard boundary healthcheck encryption nonce ttl expiry 鉴权 签名 审计 回滚 防抖 脱敏 熔断
 埋点
 autenticacao assinatura auditoria
 """
