@@ -67,6 +67,8 @@ def _symbol(text: str, node: Node, shape: Shape, parent: Symbol | None) -> Symbo
     name, kind = _name(node, shape), shape.kind
     if not name or (parent and kind in DATA and parent.kind in _ROUTINES):
         return None
+    if name in ("if", "for", "while", "switch") and node.kind() == "function_definition":  # C, misread after an #if
+        return None
     if parent and parent.name == name and parent.kind == "type":  # typedef struct a {...} a;
         return None
     if kind == "variable" and re.search(r"=\s*require\(", node.text()[:300]):

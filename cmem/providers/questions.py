@@ -135,14 +135,29 @@ def summary_from(answer: Json, turns: Sequence[Turn], author: str, redact: Redac
         if kind and text and len(facts) < FACTS_PER_TURN * len(turns):
             paths = (action.target for each in turns for action in each.actions if action.kind in ("read", "change"))
             files = tuple(dict.fromkeys(path for path in paths if path and path in text))
-            keys = tuple(dict.fromkeys(terms(_line(claim.get("replaces"), 40, redact))))
+            replaces = _line(claim.get("replaces"), 40, redact)
+            keys = _keys(kind, text, replaces)
             fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, keys=keys)
             facts.setdefault(text, fact)
+            if replaces and kind in ("next", "blocker"):  # only this kind ends one that is worded differently
+                facts.setdefault(replaces, fact._replace(kind=DONE, text=replaces, files=()))
     if not facts and (claims or not titles):
         raise notice_in(topic) or malformed()
     order = {turn.id: place for place, turn in enumerate(turns)}
     ordered = tuple(sorted(facts.values(), key=lambda fact: order[fact.turn]))
     return Summary(turns[0].session, topic, ordered, tuple(order), titles, author)
+
+
+def _keys(kind: str, text: str, replaces: str) -> tuple[str, ...]:
+    """The terms of what a fact replaces, marked as `distil.retire` reads them."""
+    from cmem.distil import keys, prose  # slow to import, and `status` comes through here
+
+    if not replaces or kind in ("next", "blocker"):
+        return ()
+    marks = keys.mark(keys.TOPIC, terms(replaces))
+    if kind != DONE:
+        marks += keys.of_decision(prose.Sentence(text), ()) + keys.mark(keys.DROPPED, prose.telling(replaces))
+    return tuple(dict.fromkeys(marks))
 
 
 def about_rule(draft: str, evidence: Sequence[str], redact: Redact) -> Question:

@@ -10,6 +10,7 @@ from benchmarks import made_up_secrets as made_up
 from cmem import tokens
 from cmem.model import DONE, Action, Draft, Source
 from cmem.providers.compatible import PRESETS
+from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.text import terms
 from cmem.upkeep import summarise
@@ -134,8 +135,32 @@ def test_a_slip_costs_only_its_entry(shop, model):
     assert dict(summary.titles) == {first.id: ("Shipped", "change")}
     assert [(fact.kind, fact.turn) for fact in summary.facts] == [("decision", first.id), (DONE, second.id)]
     assert summary.facts[0].files == ("src/cart.py",)
-    assert list(summary.facts[1].keys) == terms("waiting for tax tables")
+    assert set(summary.facts[1].keys) == set(terms("waiting for tax tables"))
     assert shop.digest.session.topic == "购物车"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("decision: Sessions are cached in Redis.", "decision: Postgres now holds the logins.", "Redis session cache"),
+        ("decision: Prices are stored as floats.", "decision: Money is kept in integer cents.", "prices as floats"),
+        ("decision: Webhooks are sent by Celery.", "rejected: The worker lost jobs, so it went.", "Celery webhooks"),
+        ("preference: Indent with tabs.", "preference: Use four spaces.", "indent with tabs"),
+        ("blocker: Waiting for the tax tables.", "done: Finance sent the file.", "waiting for tax tables"),
+        ("next: Add pagination to the orders page.", "next: Build endless scrolling.", "orders pagination"),
+        ("decision: 缓存使用本地内存。", "decision: 改为放进数据库。", "本地内存缓存"),
+    ],
+)
+def test_a_fact_retires_what_it_says_it_replaces_and_nothing_else(shop, model, old, new, replaces):
+    def fact(turn, line, replaces=""):
+        return dict(zip(("kind", "text"), line.split(": "), strict=True), turn=turn, replaces=replaces)
+
+    others = ["decision: Invoices are rendered as PDF.", "next: Translate the help page.", "blocker: No DNS access."]
+    model.answer = {"topic": "Shop", "facts": [*(fact(1, line) for line in (old, *others)), fact(2, new, replaces)]}
+    shop.talk(2)
+    assert shop.summarise()
+    facts, retired = shop.digest.facts, Catalog(shop.project).replaced()
+    assert [f"{fact.kind}: {fact.text}" for fact in facts if fact.id in retired] == [old]
 
 
 @pytest.mark.parametrize("form", ["```json\n%s\n```", "Here {it} is: %s Enjoy.", '<think>{"topic": "no"}</think>%s'])
