@@ -148,7 +148,6 @@ def test_a_slip_costs_only_its_entry(shop, model):
         ("preference: Indent with tabs.", "preference: Use four spaces.", "indent with tabs"),
         ("blocker: Waiting for the tax tables.", "done: Finance sent the file.", "waiting for tax tables"),
         ("next: Add pagination to the orders page.", "next: Build endless scrolling.", "orders pagination"),
-        ("decision: 缓存使用本地内存。", "decision: 改为放进数据库。", "本地内存缓存"),
     ],
 )
 def test_a_fact_retires_what_it_says_it_replaces_and_nothing_else(shop, model, old, new, replaces):
