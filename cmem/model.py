@@ -17,6 +17,8 @@ TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change"
 FACT_KINDS = ("decision", "rejected", "blocker", "next", "preference")
 DONE = "done"
 """The kind of a fact that is never shown: it only retires a blocker or a next step."""
+KEPT = "prune"
+"""The author of a summary that stands for deleted turns."""
 NOTE_TYPES = ("user", "feedback", "project", "reference")
 STAGES = ("full", "summary", "line", "archived")
 

@@ -110,7 +110,6 @@ PROVIDERS = ("local", "claude", "gemini", "openai", "anthropic", "deepseek", "ol
 TABLE = {
     "agent": Setting("", _command, "What `start` runs when it is given no command"),
     "store": Setting("", _path, "The store's folder"),
-    "record": Setting(True, _switch, "Whether sessions are recorded"),
     "inject": Setting(True, _switch, "Whether the agent gets the brief and recall"),
     "mcp": Setting(True, _switch, "Whether `start` attaches the MCP server"),
     "background": Setting(True, _switch, "Whether slow work may run in a short background job"),
@@ -230,9 +229,13 @@ class Config:
             layer[key] = checked(key, value)
         self._save()
 
-    def rename(self, old: str, new: str) -> None:
-        if own := self.projects.pop(fold_name(old), None):
+    def copy(self, old: str, new: str) -> None:
+        if own := self.own(old):
             self.projects[fold_name(new)] = own | self.own(new)
+            self._save()
+
+    def drop(self, project: str) -> None:
+        if self.projects.pop(fold_name(project), None):
             self._save()
 
     def _save(self) -> None:
@@ -243,7 +246,17 @@ class Config:
 
 
 def switched_off() -> bool:
-    return _SWITCHES.get(os.environ.get("CMEM_OFF", "").strip().lower() or "0", True)
+    """Neither recording nor injection, for this process and its children."""
+    return _is_set("CMEM_OFF")
+
+
+def private() -> bool:
+    """Under `CMEM_OFF`, or inside a run that is not recorded."""
+    return switched_off() or _is_set("CMEM_PRIVATE")
+
+
+def _is_set(variable: str) -> bool:
+    return _SWITCHES.get(os.environ.get(variable, "").strip().lower() or "0", True)
 
 
 def excluded(settings: Settings, project: str, folder: str) -> bool:

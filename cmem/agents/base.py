@@ -81,6 +81,10 @@ class Agent:
         """Every transcript in the agent's own folders."""
         return ()
 
+    def memories(self, env: Env) -> Iterable[Path]:
+        """The Markdown files of the agent's own memory."""
+        return ()
+
     def converses(self, argv: list[str]) -> bool:
         """False for a command line that opens no session, such as `--version`; it is then run untouched."""
         return True

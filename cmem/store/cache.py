@@ -12,10 +12,11 @@ _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n# cmem rebuilds this folde
 
 
 class Cache:
-    def __init__(self, top: Path, name: str, key: bytes) -> None:
+    def __init__(self, top: Path, name: str, key: bytes, tagged: bool = True) -> None:
         self.top = top
         self.folder = top / name
         self._key = key
+        self._tagged = tagged
 
     def _label(self, name: str) -> str:
         return f"{__version__} {self.folder.name}/{name}"
@@ -33,10 +34,16 @@ class Cache:
         try:
             disk.replace(self.folder / name, blob, durable=False)
         except (FileExistsError, IsADirectoryError, NotADirectoryError):  # garbage where a file or folder belongs
-            disk.remove(self.folder if self.top.is_dir() else self.top)
+            disk.remove(self.top if self._tagged and not self.top.is_dir() else self.folder)
             disk.replace(self.folder / name, blob, durable=False)
-        if not (self.top / "CACHEDIR.TAG").exists():
+        if self._tagged and not (self.top / "CACHEDIR.TAG").exists():
             disk.replace(self.top / "CACHEDIR.TAG", _TAG, durable=False)
+
+    def sweep(self) -> None:
+        """Remove what killed writers left. The caller holds their lock."""
+        for pattern in (f".*{disk.PARTIAL}", f"digests/.*{disk.PARTIAL}"):
+            for path in self.folder.glob(pattern):
+                path.unlink(missing_ok=True)
 
     def remove(self, name: str) -> None:
         disk.remove(self.folder / name)

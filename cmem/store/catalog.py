@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import Card, Fact, Json, Session
+from cmem.model import KEPT, Card, Fact, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
 
 OVERVIEW = "overview"
+WORDINGS = "wordings"
 _DIGESTS = "digests"
 
 
@@ -66,7 +67,9 @@ class Digest:
 
     def _covering(self) -> dict[str, Json]:
         """For each turn that a stored summary covers, the one that counts."""
-        ordered = sorted(self.summaries.values(), key=lambda body: ("ended" in body, len(body["from"]), body["id"]))
+        ordered = sorted(
+            self.summaries.values(), key=lambda body: (body["author"] == KEPT, len(body["from"]), body["id"])
+        )
         return {turn: body for body in ordered for turn in body["from"]}
 
     def stored_topic(self) -> str:

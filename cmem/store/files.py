@@ -218,6 +218,12 @@ class Store:
                 path.unlink()
                 disk.fsync_folder(path.parent)
 
+    def tidy(self) -> None:
+        """Remove the unfinished files of killed writers, which may hold lines erased since."""
+        with self.lock():
+            for path in (path for folder in self.folders() for path in (self.root / folder).glob(f".*{disk.PARTIAL}")):
+                path.unlink(missing_ok=True)
+
 
 def _append(path: Path, data: bytes) -> None:
     fd = os.open(path, os.O_RDWR | os.O_APPEND)

@@ -11,7 +11,7 @@ from pathlib import Path
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Report, make_id
-from cmem.settings import Config, Settings
+from cmem.settings import Config, Settings, fold_name
 from cmem.store import folders, keys
 from cmem.store.cache import Cache
 from cmem.store.files import LOCK_WAIT, Store, is_store
@@ -157,6 +157,14 @@ class Home:
             place.bind(project.id)
         if marks - project.identity.all(field):
             self._writable_registry().revise(project.identity, **{field: sorted(marks)})
+
+    def rename(self, project: ProjectStore, name: str, into: ProjectStore | None = None) -> None:
+        """With `into`, the two become one. Settings are copied first, so that a crash cannot lift a restriction."""
+        with self.store.lock():
+            self.config.copy(project.name, name)
+            self._writable_registry().rename(project.identity, name, into.identity if into else None)
+            if fold_name(project.name) != fold_name(name):
+                self.config.drop(project.name)
 
     def _writable_registry(self) -> Registry:
         self.store.create()

@@ -146,18 +146,21 @@ class SessionWriter:
         )
         return Record("turn", self.project.id, bodies.turn_body(turn))
 
-    def add_summary(self, summary: Summary, source: Source | None = None) -> None:
+    def add_summary(self, summary: Summary, source: Source | None = None, ended: float = 0) -> str:
         """With `source`, the summary can stand for a session whose turns are gone."""
         # As known when the turns were read, so that a `forget` since then still kills it.
         body = bodies.summary_body(summary, self.project.tombstones.touching(self.session))
         if source:
             body |= {"agent": source.agent, "source": source.id, "started": source.started}
+        if ended:
+            body["ended"] = ended
         record = Record("summary", self.project.id, body)
         with self.project.store.lock():
             self._load(body["id"])
             if body["id"] not in self._known and not self.project.reread_tombstones().kills(record):
                 self._commit([record], {})
                 self._known[body["id"]] = [0, 0]
+        return str(body["id"])
 
     def _commit(self, records: list[Record], last: dict[str, list[int]]) -> None:
         state = self._state

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import Json, make_id
+from cmem.model import KEPT, Json, make_id
 from cmem.store.cache import Cache
 from cmem.store.files import TOMBSTONES, Fault, Store, line_id
 from cmem.store.fold import fold
@@ -99,11 +99,11 @@ class Tombstones:
             return False
         if body.get("id") in self or body.get("session") in self:
             return True
+        # A summary kept by `prune` cannot be made again, and holds only what it says it is from.
+        about_session = record.kind == "compaction" or (record.kind == "summary" and body["author"] != KEPT)
         if record.kind == "note":
             return body["version"] in self
-        if record.kind in ("summary", "compaction") and set(self.touching(body["session"])) - set(
-            body.get("after", ())
-        ):
+        if about_session and set(self.touching(body["session"])) - set(body.get("after", ())):
             return True
         if record.kind in ("use", "verdict") and record.project in self:
             return True

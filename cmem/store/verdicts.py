@@ -8,6 +8,7 @@ from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
 
 PINNED, RETIRED, CURRENT, APPROVED, REJECTED = "pinned", "retired", "current", "approved", "rejected"
+AUTOMATIC = "none"  # takes a verdict back
 
 
 class Verdicts(NamedTuple):
@@ -22,7 +23,7 @@ def _latest(project: ProjectStore) -> list[Json]:
 def read(project: ProjectStore) -> Verdicts:
     verdicts = Verdicts({}, {})
     for body in _latest(project):
-        if "fact" in body:
+        if "fact" in body and body["verdict"] != AUTOMATIC:
             verdicts.facts[body["id"]] = body["verdict"], bodies.fact_from(body["fact"])
         elif "rule" in body:
             verdicts.rules[body["id"]] = body["verdict"], Rule(body["id"], body["rule"], tuple(body["from"]))

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 
 from cmem.model import Json, Progress, make_id
-from cmem.store.catalog import Catalog, Digest
+from cmem.store.catalog import WORDINGS, Catalog, Digest
 from cmem.store.files import Scan, describe, faults_in
 from cmem.store.project import ProjectStore
 from cmem.upkeep import digesting, standing
@@ -62,6 +62,7 @@ class Update:
                 or any(each in tombstones for each in (session, *row["ids"].split()))
             )
         if outdated:
+            self.project.sealed.remove(WORDINGS)  # a model's wording of a rule may quote what is gone
             self.marks = {name: mark for name, mark in self.marks.items() if outdated.isdisjoint(mark["sessions"])}
             for session in outdated:
                 self.rows.pop(session, None)
@@ -104,7 +105,9 @@ class Update:
         ids = {session: row["ids"].split() for session, row in self.rows.items()}
         counts = Counter(each for names in ids.values() for each in names)
         shared = {each for each, count in counts.items() if count > 1}
-        involved = [session for session, names in ids.items() if self.rows[session]["lends"] or shared.intersection(names)]
+        involved = [
+            session for session, names in ids.items() if self.rows[session]["lends"] or shared.intersection(names)
+        ]
         digests = sorted(map(self.catalog.digest, involved), key=lambda d: (d.about["started"], len(d.entries), d.id))
         owners: dict[str, Digest] = {}
         for digest in digests:

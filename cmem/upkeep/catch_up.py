@@ -36,7 +36,7 @@ class Bookmark:
         self.last: Found | None = None
 
     def follow(self, found: Iterable[Found]) -> Iterator[Found]:
-        for self.last in found:  # noqa: B020
+        for self.last in found:
             self.cursor = self.last.cursor if self._resumable else None
             yield self.last
 
@@ -81,8 +81,7 @@ def catch_up(home: Home, run: Run, agent: str, transcript: Transcript, report: R
             if mark.cursor:
                 break
             continue
-        drafts = (item for item in items if isinstance(item, Draft) and (final or item.finished or run.private))
-        session = take(home, run, source, drafts)
+        session = take(home, run, source, (item for item in items if isinstance(item, Draft)), final=final)
     last = mark.last.item if mark.last and isinstance(mark.last.item, Draft) else None
     if last and run.kind == runs.DETACHED and mark.cursor and not run.covers(folder := folders.pop()):
         mark.cursor = None
@@ -97,7 +96,7 @@ def _intact(home: Home, session: str) -> bool:
     return project is not None and sessions.as_left(project, session)
 
 
-def take(home: Home, run: Run, source: Source, drafts: Iterable[Draft]) -> str:
+def take(home: Home, run: Run, source: Source, drafts: Iterable[Draft], *, final: bool = True) -> str:
     """Give one session's turns to the store or to the tombstones, as the run demands. Returns the session's id."""
     from cmem.upkeep.recording import Recorder
 
@@ -118,7 +117,7 @@ def take(home: Home, run: Run, source: Source, drafts: Iterable[Draft]) -> str:
         recorder = Recorder(_project_of(home, run), source)
         if excluded(recorder.project.settings, recorder.project.name, source.folder):
             return take(home, run._replace(private_from=run.started), source, drafts)
-        written = recorder.record(public(), since=run.started if run.kind == runs.DETACHED else 0)
+        written = recorder.record(public(), since=run.started if run.kind == runs.DETACHED else 0, final=final)
         due.note_turns(recorder.project, session, len(written.new))
     else:
         for _ in public():
@@ -131,7 +130,9 @@ def take(home: Home, run: Run, source: Source, drafts: Iterable[Draft]) -> str:
 
 
 def _project_of(home: Home, run: Run) -> ProjectStore:
-    return home.project_with_id(run.project) or home.project_in(Path(run.folder), create=True)
+    if project := home.project_with_id(run.project):
+        return project
+    return home.project(run.name, create=True) if run.name else home.project_in(Path(run.folder), create=True)
 
 
 def _withhold(home: Home, session: str, turns: list[str]) -> None:
@@ -158,7 +159,7 @@ def trail_of(run: Run) -> Trail:
 def catch_up_run(home: Home, run: Run, report: Report, *, final: bool = False) -> Run:
     """One transcript's failure does not keep the others from being read; the first is raised afterwards."""
     run = runs.read(home, run.id) or run
-    if run.kind == runs.WRAPPED and run.agent != runs.SCREEN:
+    if run.wraps_agent:
         for found in agents.named(run.agent).locate(trail_of(run)):
             if run.with_transcript(run.agent, found) is not run:
                 run = runs.update(home, run, lambda old, found=found: old.with_transcript(run.agent, found))  # type: ignore[misc]
@@ -184,12 +185,15 @@ def _changed_since(home: Home, run: Run) -> Iterator[list[str]]:
 
 def close(home: Home, run: Run, report: Report) -> Run:
     """Finish a run. If its turns cannot be stored now it stays open, and a later command tries again."""
-    run = catch_up_run(home, run, report, final=True)
-    if run.kind == runs.WRAPPED and run.agent != runs.SCREEN:
-        try:
-            agents.named(run.agent).settle(trail_of(run))
-        except (CmemError, OSError) as error:
-            report(explain(error).message)
+    try:
+        run = catch_up_run(home, run, report, final=True)
+    finally:  # the agent gets its own state back, however our store fares
+        if run.wraps_agent and not run.settled:
+            try:
+                runs.update(home, run, lambda old: old._replace(settled=True))
+                agents.named(run.agent).settle(trail_of(run))
+            except (CmemError, OSError) as error:
+                report(explain(error).message)
     for session in run.sessions:
         due.note_end(home, session)
     runs.tidy(home, run)

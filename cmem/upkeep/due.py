@@ -12,6 +12,7 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 
 JOB_LOCK = "job"
+_started: list[int] = []
 
 
 def command() -> list[str]:
@@ -45,13 +46,27 @@ def note_project(project: ProjectStore) -> None:
     _note(project.home, project.id, project=project.id, ready=True)
 
 
-def ready(home: Home) -> dict[str, Json]:
-    notes = {name: disk.read_state(_folder(home) / name) for name in disk.names_in(_folder(home))}
-    return {name: note for name, note in notes.items() if note.get("ready")}
+def _notes(home: Home) -> dict[str, Json]:
+    return {name: disk.read_state(_folder(home) / name) for name in disk.names_in(_folder(home))}
 
 
-def done(home: Home, name: str, note: Json) -> None:
-    if disk.read_state(_folder(home) / name) == note:
+def ready(home: Home) -> bool:
+    """Whether a job is worth starting. Work that had to wait goes along with the next that is."""
+    return any(note.get("ready") for note in _notes(home).values())
+
+
+def take(home: Home) -> dict[str, Json]:
+    """The work for a job, marked as tried, so that what keeps failing does not keep starting jobs."""
+    taken = {name: note for name, note in _notes(home).items() if note.get("ready") or note.get("tried")}
+    for name, note in taken.items():
+        note.update(ready=False, tried=True, turns=0)
+        disk.write_state(_folder(home) / name, note)
+    return taken
+
+
+def done(home: Home, name: str, note: Json | None = None) -> None:
+    """With `note`, only if nothing has been added since it was taken."""
+    if note is None or disk.read_state(_folder(home) / name) == note:
         disk.remove(_folder(home) / name)
 
 
@@ -71,6 +86,3 @@ def start_job(home: Home) -> None:
             if not os.waitpid(pid, os.WNOHANG)[0]:
                 continue
         _started.remove(pid)
-
-
-_started: list[int] = []

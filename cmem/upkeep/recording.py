@@ -1,7 +1,7 @@
 """The one way into the store: what a reader found is cleaned, redacted and appended, a batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from cmem.model import Action, Draft, Found, Note, Source, Summary
 from cmem.redact import Redactor
@@ -18,12 +18,10 @@ _BATCH_SIZE = 4_000_000
 
 
 def by_source(found: Iterable[Found]) -> Iterator[tuple[Source, Iterator[Draft | Note | Summary]]]:
-    from itertools import chain
-
     for _, group in groupby(found, lambda each: (each.source.agent, each.source.id, each.source.project)):
         first = next(group)
         source = first.source._replace(id=clean(first.source.id)[:200])
-        yield source, (each.item for each in chain([first], group))  # noqa: B031
+        yield source, (each.item for each in chain([first], group))
 
 
 def safe_text(project: ProjectStore) -> Callable[[str], str]:
@@ -52,12 +50,16 @@ class Recorder:
         self.writer = SessionWriter(self.project, self.session, self.scope)
         self._safe = safe_text(self.project)
 
-    def record(self, drafts: Iterable[Draft], *, since: float = 0, dry: bool = False) -> Written:
-        """Turns from before `since` are counted but not stored."""
+    def record(self, drafts: Iterable[Draft], *, since: float = 0, final: bool = True, dry: bool = False) -> Written:
+        """Turns from before `since`, and unfinished ones unless `final`, are counted but not stored."""
+
+        def prepare(draft: Draft) -> Draft | None:
+            return self._prepare(draft) if draft.time >= since and (final or draft.finished) else None
+
         new: list[str] = []
         withheld = 0
         for batch in _batches(drafts):
-            written = self.writer.add(self.source, batch, lambda d: self._prepare(d) if d.time >= since else None, dry=dry)
+            written = self.writer.add(self.source, batch, prepare, dry=dry)
             new += written.new
             withheld += written.withheld
         return Written(new, withheld)
@@ -70,9 +72,12 @@ class Recorder:
         if not prompt and (draft.prompt.strip() or not reply):  # the answer to a wholly private prompt is private too
             return None
         actions = tuple(
-            Action(kind, *self._fields(target, status, excerpt)) for kind, target, status, excerpt in draft.actions[-MOST_ACTIONS:]
+            Action(kind, *self._fields(target, status, excerpt))
+            for kind, target, status, excerpt in draft.actions[-MOST_ACTIONS:]
         )
-        return draft._replace(prompt=prompt, reply=reply, compaction=compaction, actions=actions, branch=clean(draft.branch))
+        return draft._replace(
+            prompt=prompt, reply=reply, compaction=compaction, actions=actions, branch=clean(draft.branch)
+        )
 
     def _fields(self, target: str, status: int | None, excerpt: str) -> tuple[str, int | None, str]:
         return shortened(self._safe(target), LONGEST_TARGET), status, shortened(self._safe(excerpt), LONGEST_TARGET)

@@ -14,6 +14,7 @@ from cmem.store.home import Home
 
 WRAPPED, HOOKED, DETACHED = "wrapped", "hooked", "detached"
 SCREEN = "terminal"  # the agent of a session recorded from the screen
+EDITOR = "editor"  # no recording at all: a run that only holds a note's file
 IDLE = 12 * 3600  # after which a hooked session whose end never came is closed
 
 
@@ -26,17 +27,25 @@ class Run(NamedTuple):
     folder: str
     started: float
     project: str = ""  # an id; empty if it could not be found, or is not to be recorded
+    name: str = ""  # the project asked for, while it has no id
     private_from: float | None = None  # turns from then on are never recorded
     inject: bool = True
     briefed: bool = False  # by the wrapper, so the start hook need not
+    spent: int = 0  # tokens of that brief
     tools: bool = False
+    told: bool = False  # of a fault
     pid: int = 0
     marks: Json = {}  # noqa: RUF012
     transcripts: list[list[str]] = []  # noqa: RUF012 - agent, path and source
     sessions: list[str] = []  # noqa: RUF012
     litter: list[str] = []  # noqa: RUF012
+    settled: bool = False
     nested: float = 0  # when a run inside this one was last open
     active: float = 0
+
+    @property
+    def wraps_agent(self) -> bool:
+        return self.kind == WRAPPED and self.agent not in (SCREEN, EDITOR)
 
     @property
     def private(self) -> bool:
@@ -111,11 +120,17 @@ def is_over(home: Home, run: Run) -> bool:
         return False
 
 
+def remove_litter(run: Run) -> None:
+    """All but a transcript, which may be the only copy of turns that are not stored yet."""
+    for path in run.litter:
+        if not any(Path(transcript).is_relative_to(path) for _, transcript, _ in run.transcripts):
+            with suppress(OSError):
+                disk.remove(Path(path))
+
+
 def tidy(home: Home, run: Run) -> None:
     """Remove the run's files, the record of it last."""
-    for path in run.litter:
-        with suppress(OSError):
-            disk.remove(Path(path))
+    remove_litter(run._replace(transcripts=[]))
     with disk.locked(home.folders.lock("runs"), 5):
         disk.remove(_path(home, run.id))
         disk.remove(home.folders.lock(run.id))

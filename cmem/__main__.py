@@ -1,0 +1,28 @@
+"""The entry point. A hook is reached without importing the command line, which costs more than the hook's work."""
+
+import sys
+import time
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        began = time.time()
+        try:
+            from cmem.capture import hooks
+        except Exception as error:  # a broken install must not block the agent either
+            print(f"cmem: cannot start: {error}", file=sys.stderr)
+            return
+        hooks.main(arguments[1:], began)
+    elif arguments == ["job"]:
+        from cmem.upkeep import job
+
+        job.main()
+    else:
+        from cmem.cli import app
+
+        app.main(arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""What hooks inject, and the account that keeps a session within `session_budget` and free of repeats."""
+
+import os
+import time
+from pathlib import Path
+
+from cmem import disk
+from cmem.agents.base import Agent, Event
+from cmem.model import Json
+from cmem.store.keys import derive
+from cmem.store.project import ProjectStore
+from cmem.tokens import estimate
+from cmem.upkeep import briefing, log, runs
+from cmem.upkeep.runs import Run
+
+_PATIENCE = 2.0
+_TWIN = 3.0  # seconds within which a wrapped agent may fire both our installed hook and the run's own
+
+
+def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, began: float) -> str:
+    """`began` is when this hook started. Of two that answer one event, only the first injects."""
+    home = project.home
+    if not home.store.exists():
+        return ""
+    path = home.folders.state / "injected" / session
+    occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
+    with disk.locked(home.folders.lock(f"injection.{session[-1]}"), 2 * _PATIENCE):
+        account = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path)
+        if account.get("occasion") == occasion and account["time"] > began - _TWIN * (run.kind == runs.WRAPPED):
+            return ""
+        text = (_brief if event.kind == "start" else _recall)(project, run, agent, event, session, account)
+        if text or event.kind == "start":
+            account |= {"spent": account["spent"] + estimate(text), "occasion": occasion, "time": time.time()}
+            disk.write_state(path, account)
+    if text:
+        log.stamp(home, "injected", project.id)
+    return text
+
+
+def _brief(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, account: Json) -> str:
+    settings = project.settings
+    if event.cause != "resume" or run.spent > account["spent"]:
+        account["spent"] = run.spent
+    # The wrapper's brief lasts through these, but knows nothing of what has happened since.
+    if run.briefed and event.cause not in ("clear", "compact"):
+        return ""
+    working = settings["budget"] * (event.cause == "compact")
+    return briefing.brief(
+        project,
+        Path(run.folder),
+        budget=max(0, min(settings["budget"] + working, settings["session_budget"] - account["spent"])),
+        about=os.environ.get("CMEM_ABOUT", ""),
+        cap=agent.hook_cap,
+        tools=run.tools or run.kind == runs.HOOKED,
+        compacted=session * (event.cause == "compact"),
+        since=run.started * run.briefed,
+        deadline=time.monotonic() + _PATIENCE,
+    ).text
+
+
+def _recall(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, account: Json) -> str:
+    budget = min(project.settings["recall_budget"], project.settings["session_budget"] - account["spent"])
+    text, ids = briefing.recall(
+        project,
+        Path(run.folder),
+        event.prompt,
+        session=session,
+        seen=account["seen"],
+        budget=budget,
+        cap=agent.hook_cap,
+    )
+    account["seen"] = [*account["seen"], *ids]
+    return text

@@ -1,0 +1,135 @@
+"""The command tree, and the one place where a failure becomes a line, a hint and an exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from cmem import __version__
+from cmem.cli import output
+from cmem.errors import CmemError, explain
+
+# A command, its module and its function or group. Only the module of the one that is run gets imported.
+COMMANDS = {
+    "start": "sessions.start",
+    "stop": "sessions.stop",
+    "status": "status.status",
+    "search": "reading.search",
+    "timeline": "reading.timeline",
+    "show": "reading.show",
+    "context": "reading.context",
+    "remember": "notes.remember",
+    "notes": "notes.notes",
+    "edit": "notes.edit",
+    "facts": "facts.facts",
+    "pin": "facts.pin",
+    "unpin": "facts.unpin",
+    "retire": "facts.retire",
+    "reinstate": "facts.reinstate",
+    "rules": "rules.group",
+    "forget": "erasing.forget",
+    "prune": "erasing.prune",
+    "reindex": "erasing.reindex",
+    "import": "transfer.import_",
+    "export": "transfer.export",
+    "projects": "projects.group",
+    "config": "config.group",
+    "init": "shell.init",
+    "install": "integration.install",
+    "uninstall": "integration.uninstall",
+    "hook": "integration.hook",
+    "mcp": "integration.mcp",
+    "outline": "integration.outline",
+}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"cmem {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """An encrypted, local memory for coding agents.
+
+    \b
+      cmem start                        run your agent with the brief, and record it
+      cmem search "why integer cents"   find what was said
+      cmem import                       bring in the history that is already on disk
+    """
+    if not context.invoked_subcommand:
+        print(context.get_help())
+
+
+def build(only: str = "") -> typer.Typer:
+    app = typer.Typer(
+        name="cmem",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_root)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        module, _, attribute = COMMANDS[name].partition(".")
+        command: typer.Typer | Callable[..., None] = getattr(import_module(f"cmem.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:  # all that follows an agent's name is the agent's
+            app.command(name, context_settings={"allow_interspersed_args": name != "start"})(command)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    if name != "app":
+        raise AttributeError(name)
+    return build()
+
+
+def main(arguments: list[str]) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # cron's locale may be ASCII
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        command = typer.main.get_command(build(arguments[0] if arguments else ""))
+        with command.make_context("cmem", arguments[:]) as context:
+            command.invoke(context)
+        if sys.stdout:
+            sys.stdout.flush()
+    except typer.Exit as leaving:
+        sys.exit(leaving.exit_code)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        os._exit(0)
+    except Exception as error:
+        if os.environ.get("CMEM_DEBUG"):
+            raise
+        told = _explained(error, arguments)
+        output.tell(told, "error")
+        sys.exit(told.exit_code)
+    sys.exit(0)
+
+
+def _explained(error: Exception, arguments: list[str]) -> CmemError:
+    if hasattr(error, "format_message"):  # typer's own
+        name = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""
+        message = error.format_message()
+        told = CmemError(message[:1].lower() + message[1:], f"see `cmem{name} --help`")
+        told.exit_code = 2
+        return told
+    if not isinstance(error, CmemError):
+        from cmem.store.home import Home
+        from cmem.upkeep import log
+
+        log.write(Home(), arguments[0], error)
+    return explain(error)

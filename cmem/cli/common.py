@@ -1,0 +1,71 @@
+"""The options and first steps that commands share."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from cmem.cli import output
+from cmem.errors import CmemError
+from cmem.settings import fold_name
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.upkeep import runs
+from cmem.upkeep.catch_up import catch_up_all
+
+Project = Annotated[
+    str | None, typer.Option("--project", "-p", metavar="NAME", help="The project, if not this folder's.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
+
+
+def caught_up() -> Home:
+    """The home, with every finished turn of the open sessions in it."""
+    home = Home()
+    _ = home.config  # a broken file is one error, not a warning for each session as well
+    catch_up_all(home, output.warn)
+    return home
+
+
+def inside_agent() -> bool:
+    """Whether an agent is running this command, as far as its environment tells."""
+    run = runs.read(Home(), os.environ.get("CMEM_RUN", ""))
+    return bool(run and run.wraps_agent)
+
+
+def unknown(project: ProjectStore) -> CmemError:
+    from difflib import get_close_matches
+
+    names = {fold_name(each.name): each.name for each in project.home.projects()}
+    close = get_close_matches(fold_name(project.name), names, 1)
+    return CmemError(
+        f"there is no project {project.name}",
+        f"did you mean {names[close[0]]}?" if close else "`cmem projects` lists them",
+    )
+
+
+def to_read(name: str | None) -> ProjectStore:
+    """A project that does not exist is empty, with a warning if it was asked for by name."""
+    project = caught_up().project(name)
+    if name is not None and not project.exists:
+        output.tell(unknown(project))
+    return project
+
+
+def existing(home: Home, name: str | None) -> ProjectStore:
+    if not (project := home.project(name)).exists:
+        raise unknown(project)
+    return project
+
+
+def chosen_or_all(home: Home, name: str | None) -> list[ProjectStore]:
+    return home.projects() if name is None else [existing(home, name)]
+
+
+def where_ids_are(project: ProjectStore, name: str | None) -> list[ProjectStore]:
+    """An id from `search --all` works anywhere, unless a project is named."""
+    others = project.home.projects() if name is None else []
+    return [project, *(other for other in others if other.id != project.id and not other.has_own_store)]

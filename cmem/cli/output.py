@@ -1,0 +1,127 @@
+"""How the command line writes: results on stdout, all else on stderr, and recorded text always as plain text."""
+
+import json
+import os
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TextIO
+
+from cmem.errors import CmemError
+from cmem.model import Json, Progress
+from cmem.text import clean, one_line
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def style(text: str, name: str, stream: TextIO | None = None) -> str:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not is_terminal(stream or sys.stdout)
+    return text if plain or not text else f"\x1b[{_STYLES[name]}m{text}\x1b[0m"
+
+
+def width(stream: TextIO | None = None) -> int:
+    """Of the terminal. A pipe gets whole lines."""
+    try:
+        return os.get_terminal_size((stream or sys.stdout).fileno()).columns or 80
+    except (OSError, ValueError):
+        return 10_000
+
+
+def cells(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def fit(text: str, room: int) -> str:
+    """One clean line of at most `room` cells."""
+    text = one_line(text)
+    if len(text) * 2 <= room or cells(text) <= room:
+        return text
+    used = 0
+    for index, letter in enumerate(text):
+        used += cells(letter)
+        if used >= max(room, 8):
+            return text[:index].rstrip() + "…"
+    return text
+
+
+def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:
+    """Aligned columns; the last is cut to the terminal."""
+    cleaned = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(cells, column)) for column in zip(*cleaned, strict=True)][:-1]
+    for row in cleaned:
+        parts = [cell + " " * (size - cells(cell)) for cell, size in zip(row, widths, strict=False)]
+        parts.append(fit(row[-1], width() - sum(widths) - 2 * len(widths)))
+        named = zip(parts, (*styles, *[""] * len(parts)), strict=False)
+        print("  ".join(style(part, name) if name else part for part, name in named).rstrip())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def as_json(value: Json) -> None:
+    print(json.dumps(value, ensure_ascii=False))
+
+
+def say(text: str) -> None:
+    print(clean(text))
+
+
+def aside(text: str) -> None:
+    with suppress(OSError):  # the terminal may have hung up
+        print(text, file=sys.stderr, flush=True)
+
+
+def hint(text: str) -> None:
+    aside(style(one_line(text), "dim", sys.stderr))
+
+
+def warn(message: str) -> None:
+    tell(CmemError(message))
+
+
+def tell(error: CmemError, label: str = "warning") -> None:
+    aside(f"cmem: {style(label + ':', 'red' if label == 'error' else 'yellow', sys.stderr)} {one_line(error.message)}")
+    if error.hint:
+        hint(f"hint: {error.hint}")
+
+
+def can_ask() -> bool:
+    return is_terminal(sys.stdin) and is_terminal(sys.stderr)
+
+
+def confirm(question: str) -> bool:
+    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A bar on a terminal, once the work has proved long."""
+    import time
+
+    began, bar, task = time.monotonic(), None, None
+    with ExitStack() as stack:
+
+        def show(label: str, done: int, total: int) -> None:
+            nonlocal bar, task
+            if not bar and is_terminal(sys.stderr) and time.monotonic() - began > 0.3:
+                from rich import progress as bars
+                from rich.console import Console
+
+                columns = (
+                    bars.TextColumn("{task.description}", markup=False),
+                    bars.BarColumn(),
+                    bars.MofNCompleteColumn(),
+                )
+                bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+                task = stack.enter_context(bar).add_task(label)
+            if bar and task is not None:
+                bar.update(task, description=one_line(label), completed=done, total=total or None)
+
+        yield show

@@ -1,0 +1,95 @@
+"""`projects`."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from cmem.cli import common, output
+from cmem.errors import CmemError, UsageError
+from cmem.model import Json
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.store.projects import valid_name
+from cmem.times import ago, iso, parse_time
+from cmem.upkeep import standing
+from cmem.upkeep.refresh import mending, refresh
+
+group = typer.Typer()
+
+
+@group.callback(invoke_without_command=True)
+def projects(
+    context: typer.Context,
+    names: Annotated[bool, typer.Option("--names", help="Print only the names, one a line.")] = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """List the projects, or rename or merge them.
+
+    \b
+      cmem projects
+      cmem projects rename api billing
+      cmem projects merge shop-2 shop
+    """
+    if context.invoked_subcommand:
+        return
+    if names:
+        for each in Home().projects():
+            output.say(each.name)
+        return
+    rows = [_fields(each) for each in common.caught_up().projects()]
+    if as_json:
+        output.as_json({"projects": rows})
+    elif rows:
+        cells = [
+            (
+                row["name"],
+                *(output.count(row[f"{noun}s"], noun) for noun in ("session", "turn", "note")),
+                row.get("problem") or (ago(parse_time(row["last"]) or 0, time.time()) if row["last"] else ""),
+            )
+            for row in rows
+        ]
+        output.table(cells, ["bold", "", "", "", "dim"])
+    else:
+        output.hint("No projects yet. `cmem start` makes one for this folder; `cmem import` brings in old sessions.")
+
+
+def _fields(project: ProjectStore) -> Json:
+    def read() -> Json:
+        overview, last = refresh(project), standing.read(project).sessions[-1:]
+        notes = sum(not note.is_global for note in project.notes())
+        return {
+            "sessions": overview.sessions,
+            "turns": overview.turns,
+            "notes": notes,
+            "last": iso(last[0].ended) if last else None,
+        }
+
+    try:
+        return {"name": project.name} | mending(read)
+    except CmemError as error:  # its own store may be unmounted
+        return {"name": project.name, "sessions": 0, "turns": 0, "notes": 0, "last": None, "problem": error.message}
+
+
+@group.command()
+def rename(old: str, new: str) -> None:
+    """Give a project another name. Its settings and folders go with it."""
+    home = common.caught_up()
+    project, name = common.existing(home, old), valid_name(new)
+    if (other := home.project(name)).exists and other.id != project.id:
+        raise CmemError(f"there is a project {other.name} already", f"to join them: cmem projects merge {old} {new}")
+    home.rename(project, name)
+    output.say(f"Renamed {project.name} to {name}.")
+
+
+@group.command()
+def merge(source: Annotated[str, typer.Argument(metavar="FROM")], into: str) -> None:
+    """Make two projects one, under the second's name. This cannot be undone."""
+    home = common.caught_up()
+    first, second = common.existing(home, source), common.existing(home, into)
+    if first.id == second.id:
+        raise UsageError(f"{source} and {into} are one project already", "`cmem projects` lists them")
+    if first.store.root != second.store.root:
+        raise CmemError("the two projects are in different stores", "give them the same `store` setting first")
+    home.rename(first, second.name, second)
+    output.say(f"Merged {first.name} into {second.name}.")

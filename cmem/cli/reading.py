@@ -1,0 +1,265 @@
+"""`search`, `timeline`, `show` and `context`."""
+
+import sys
+import time
+from enum import StrEnum
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cmem.cli import common, output
+from cmem.errors import UsageError
+from cmem.model import Hit, Json, short
+from cmem.store.home import current_folder
+from cmem.store.project import ProjectStore
+from cmem.text import clean
+from cmem.times import ago, day, minute, parse_moment, parse_time
+from cmem.upkeep import reading
+from cmem.upkeep.refresh import mending, refresh
+
+if TYPE_CHECKING:
+    from cmem.recall.compact import Opened
+
+
+class Mode(StrEnum):
+    keyword = "keyword"
+    semantic = "semantic"
+    hybrid = "hybrid"
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY...", show_default=False)],
+    project: common.Project = None,
+    everywhere: Annotated[bool, typer.Option("--all", help="Search every project.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits to show.")] = 10,
+    type: Annotated[
+        str | None, typer.Option(metavar="T", help="Only this type of turn, fact or note, such as decision.")
+    ] = None,
+    file: Annotated[str | None, typer.Option(metavar="PATH", help="Only what touched or names this file.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="An age such as 30d, or a date.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="An age or a date.")] = None,
+    mode: Annotated[Mode | None, typer.Option(case_sensitive=False, help="How to rank.")] = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Find turns, summaries and notes.
+
+    \b
+      cmem search why integer cents
+      cmem search '"connection pool"' --type bugfix --since 4w
+      cmem search --all --file src/auth/jwt.py refresh
+    """
+    from cmem.upkeep import finding
+
+    text, now = " ".join(query), time.time()
+    first, last = since and parse_moment(since, now), until and parse_moment(until, now, end=True)
+    if not text.strip() and not (type or file):
+        raise UsageError("the query is empty", "say what to look for, or see `cmem timeline`")
+    here = common.to_read(project)
+    projects = common.where_ids_are(here, None) if everywhere else [here]
+    with output.progress() as progress:
+        hits = mending(
+            lambda: finding.search(
+                [each for each in projects if each.home.store.exists()],
+                text,
+                limit=limit,
+                mode=mode and mode.value,
+                type=type,
+                file=file,
+                since=first or None,
+                until=last or None,
+                progress=progress,
+            )
+        )
+    for each in projects:
+        reading.count_uses(each, [hit.id for hit in hits[:3] if hit.project == each.name])
+    if as_json:
+        output.as_json({"hits": [hit._asdict() for hit in hits]})
+        return
+    for hit in hits:
+        _print_hit(hit, now, everywhere)
+    if not hits:
+        _suggest(here, everywhere, mode, bool(type or file or since or until))
+    elif output.is_terminal(sys.stdout):
+        output.hint(f"Open one with `cmem show {hits[0].id}`, or see around it with `cmem timeline {hits[0].id}`.")
+
+
+def _print_hit(hit: Hit, now: float, with_project: bool) -> None:
+    moment, width = parse_time(hit.time) or 0, output.width()
+    about = [day(moment), ago(moment, now), *[hit.project] * with_project, hit.type + " note" * (hit.kind == "note")]
+    about += [f"replaced by {hit.replaced_by}"] if hit.replaced_by else []
+    facts = output.fit(", ".join([*about, f"~{hit.tokens} tokens"]), width - 10)
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, width - 10), 'bold')}")
+    print(f"{'':10}{output.style(facts, 'dim')}")
+    # A narrow terminal still shows the first match.
+    start = hit.highlights[0] if hit.highlights else (0, 0)
+    skip = max(0, start[0] - 12) if output.cells(hit.snippet[: start[1]]) > width - 14 else 0
+    shown, marked, at = output.fit("…" * bool(skip) + hit.snippet[skip:], width - 10), "", 0
+    for begin, end in ((a - skip + bool(skip), b - skip + bool(skip)) for a, b in hit.highlights if a >= skip):
+        marked, at = marked + shown[at:begin] + output.style(shown[begin:end], "match"), end
+    if shown and shown != hit.title:
+        print(f"{'':10}{marked}{shown[at:]}")
+
+
+def _suggest(project: ProjectStore, everywhere: bool, mode: Mode | None, filtered: bool) -> None:
+    others = [each.name for each in common.where_ids_are(project, None)[1:]]
+    ideas = ["without the filters"] * filtered
+    ideas += (
+        [f"--all, to include {', '.join(others[:3])}{'…' * (len(others) > 3)}"] if others and not everywhere else []
+    )
+    if project.exists or others:
+        ideas += ["--mode hybrid, to search by meaning"] if mode in (None, Mode.keyword) else ["other words"]
+    where = "any project" if everywhere else project.name
+    output.aside(
+        clean(f"No hits in {where}." if project.exists or everywhere else f"Nothing is remembered in {where} yet.")
+    )
+    output.hint(
+        f"Try {'; or '.join(ideas)}." if ideas else "`cmem start` records a session; `cmem import` brings in old ones."
+    )
+
+
+def _fields(memory: "Opened", text: str) -> Json:
+    return memory.hit._asdict() | {"text": text, "stage": memory.stage, "uses": memory.uses, "caveat": memory.caveat}
+
+
+def timeline(
+    identifier: Annotated[str | None, typer.Argument(metavar="[ID]", show_default=False)] = None,
+    project: common.Project = None,
+    before: Annotated[int, typer.Option(min=0, metavar="N", help="Turns before the memory.")] = 3,
+    after: Annotated[int, typer.Option(min=0, metavar="N", help="Turns after it.")] = 3,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Sessions, without an id.")] = 30,
+    as_json: common.AsJson = False,
+) -> None:
+    """Show what surrounds a memory; without an id, the sessions by day.
+
+    \b
+      cmem timeline
+      cmem timeline t3k9x2ab --before 5
+    """
+    from cmem.recall.compact import ENTRY_TOKENS
+    from cmem.tokens import clip
+
+    here = common.to_read(project)
+
+    def read() -> tuple[str, list["Opened"]]:
+        if identifier is None:
+            refresh(here)
+            return "", reading.Reader(here, current_folder()).latest_sessions(limit)
+        target = reading.find(common.where_ids_are(here, project), identifier)
+        refresh(target.project)
+        return target.id, reading.Reader(target.project, current_folder()).around(target, before, after)
+
+    anchor, entries = mending(read)
+    if as_json:
+        room = ENTRY_TOKENS - 40
+        output.as_json({"entries": [_fields(e, clip(e.offered, room)) | {"anchor": e.id == anchor} for e in entries]})
+        return
+    for date, of_day in groupby(entries, lambda entry: day(entry.time)):
+        same = list(of_day)
+        print(output.style(f"{date}, {ago(same[-1].time, time.time())}", "bold"))
+        rows = [
+            (
+                ">" if e.id == anchor else " ",
+                e.hit.id,
+                minute(e.time)[-5:],
+                e.hit.type if anchor else e.agent,
+                _title(e),
+            )
+            for e in same
+        ]
+        output.table(rows, ["bold", "cyan", "dim", "dim"])
+    if not entries:
+        output.hint(f"No sessions in {here.name} yet. `cmem start` records one; `cmem import` brings in old ones.")
+
+
+def _title(memory: "Opened") -> str:
+    return "(replaced) " * bool(memory.hit.replaced_by) + (memory.hit.title or "(no topic)")
+
+
+def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
+    """Open turns, notes or sessions in full.
+
+    \b
+      cmem show t3k9x2ab
+      cmem show s7mq01cd n52hf8we --json
+    """
+    projects = common.where_ids_are(common.to_read(project), project)
+
+    def read() -> list[tuple[ProjectStore, "Opened"]]:
+        targets = [reading.find(projects, each) for each in ids]
+        readers = {target.project.id: reading.Reader(target.project, current_folder()) for target in targets}
+        return [(target.project, readers[target.project.id].open(target)) for target in targets]
+
+    opened = mending(read)
+    for each in projects:
+        reading.count_uses(each, [memory.id for holder, memory in opened if holder is each])
+    if as_json:
+        output.as_json({"memories": [_whole(memory) for _, memory in opened]})
+        return
+    for number, (_, memory) in enumerate(opened):
+        print("\n" * bool(number), end="")
+        _print_memory(memory)
+
+
+def _whole(memory: "Opened") -> Json:
+    facts = [
+        {"id": short(fact.id), "kind": fact.kind, "text": fact.text, "status": status, "replaced_by": short(by) or None}
+        for fact, status, by in memory.facts
+    ]
+    parts = {"prompt": memory.prompt, "reply": memory.reply, "actions": [action._asdict() for action in memory.actions]}
+    about = {"agent": memory.agent or None, "branch": memory.branch or None, "facts": facts}
+    return _fields(memory, memory.text) | about | (parts if memory.hit.kind == "turn" else {})
+
+
+def _print_memory(memory: "Opened") -> None:
+    from cmem.recall.compact import action_line, fact_line
+
+    hit = memory.hit
+    where = f"turn {hit.turn} of {hit.session}" if hit.turn else "note" if hit.kind == "note" else "session"
+    by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
+    about = [minute(memory.time), ago(memory.time, time.time()), hit.project, where, by, memory.branch]
+    about += [hit.type * (hit.kind != "summary"), f"stage {memory.stage}", output.count(memory.uses, "use")]
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, 10_000), 'bold')}")
+    print(output.style(output.fit(f"{', '.join(filter(None, about))} {memory.caveat}", 10_000), "dim"))
+    sections = {"": memory.text}
+    if hit.kind == "turn":
+        sections = {
+            "Prompt": memory.prompt,
+            "Actions": "\n".join(map(action_line, memory.actions)),
+            "Reply": memory.reply,
+            "Facts": "\n".join(f"{short(each.fact.id)}  {fact_line(each)}" for each in memory.facts),
+        }
+    for heading, text in sections.items():
+        if text:
+            print("\n" + output.style(heading, "bold") if heading else "")
+            print("\n".join(f"  {line}".rstrip() for line in clean(text).split("\n")))
+
+
+def context(
+    project: common.Project = None,
+    budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Tokens for the brief.")] = None,
+    about: Annotated[str, typer.Option(metavar="TEXT", help="Add what matches this.")] = "",
+    as_json: common.AsJson = False,
+) -> None:
+    """Print the brief exactly as the next session would get it.
+
+    \b
+      cmem context
+      cmem context --budget 500 --about "the cache"
+    """
+    from cmem.tokens import estimate
+    from cmem.upkeep import briefing
+
+    here = common.to_read(project)
+    with output.progress() as progress:
+        overview = refresh(here, progress)
+    brief = briefing.brief(here, current_folder(), budget=budget, about=about, tools=here.settings["mcp"])
+    if as_json:
+        lines = [line._asdict() | {"id": short(line.id)} for line in brief.lines]
+        output.as_json({"project": here.name, "text": brief.text, "tokens": estimate(brief.text), "lines": lines})
+    elif brief.text:
+        print(brief.text)
+    elif overview.sessions:
+        output.hint("The brief is empty: nothing fits in the budget. Try a larger --budget.")
+    else:
+        output.hint(f"Nothing is remembered in {here.name} yet. `cmem start` records a session.")

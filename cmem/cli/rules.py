@@ -1,0 +1,70 @@
+"""`rules`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cmem.cli import common, output
+from cmem.errors import CmemError
+from cmem.model import short
+from cmem.store.home import current_folder
+from cmem.upkeep import promotion
+from cmem.upkeep.refresh import mending
+
+group = typer.Typer()
+_Id = Annotated[str, typer.Argument(metavar="ID")]
+
+
+@group.callback(invoke_without_command=True)
+def rules(context: typer.Context, project: common.Project = None, as_json: common.AsJson = False) -> None:
+    """List the patterns seen in three sessions, to approve or reject.
+
+    \b
+      cmem rules
+      cmem rules approve r8c2nd4k --text "Use pnpm, never npm"
+      cmem rules reject r8c2nd4k
+    """
+    context.obj = project
+    if context.invoked_subcommand:
+        return
+    here = common.to_read(project)
+    pending = [promotion.worded(here, rule) for rule in mending(lambda: promotion.pending(here))]
+    if as_json:
+        fields = [{"id": short(r.id), "text": r.text, "evidence": list(map(short, r.evidence))} for r in pending]
+        output.as_json({"pending": fields})
+        return
+    for rule in pending:
+        print(f"{output.style(short(rule.id), 'cyan')}  {output.fit(rule.text, 10_000)}")
+        print(output.style(f"{'':10}seen in {' '.join(map(short, rule.evidence))}", "dim"))
+    if pending:
+        output.hint("`cmem show ID` opens the evidence; then `cmem rules approve ID` or `cmem rules reject ID`.")
+    else:
+        output.hint(f"No rules are pending in {here.name}. One appears when a pattern recurs in three sessions.")
+
+
+@group.command()
+def approve(
+    context: typer.Context,
+    identifier: _Id,
+    project: common.Project = None,
+    text: Annotated[str, typer.Option(metavar="TEXT", help="Your own wording.")] = "",
+    file: Annotated[Path | None, typer.Option(metavar="PATH", help="Instead of CLAUDE.md or AGENTS.md.")] = None,
+) -> None:
+    """Add a rule to a marked block in CLAUDE.md or AGENTS.md."""
+    here = common.existing(common.caught_up(), project or context.obj)
+    rule = promotion.worded(here, promotion.find(here, identifier))
+    if not (path := file or promotion.file_for(here, current_folder())):
+        raise CmemError(f"this folder is not in {here.name}", "run it from that project's folder, or give --file")
+    rule = rule._replace(text=text.strip() or rule.text)
+    promotion.approve(here, rule, path)
+    output.say(f"Added to {path}: {rule.text}")
+
+
+@group.command()
+def reject(context: typer.Context, identifier: _Id, project: common.Project = None) -> None:
+    """Decline a rule, so that it is not suggested again."""
+    here = common.existing(common.caught_up(), project or context.obj)
+    rule = promotion.find(here, identifier)
+    promotion.reject(here, rule)
+    output.say(f"Rejected {short(rule.id)}. It will not be suggested again.")

@@ -1,0 +1,103 @@
+"""`status`."""
+
+import time
+
+from cmem.cli import common, output
+from cmem.errors import CmemError, explain
+from cmem.model import Json
+from cmem.settings import excluded, private
+from cmem.store.home import Home, current_folder
+from cmem.store.project import ProjectStore
+from cmem.times import ago, iso
+from cmem.upkeep import embedding, health, report, runs, standing, summarise
+from cmem.upkeep.catch_up import catch_up_all
+from cmem.upkeep.refresh import mending, refresh
+
+
+def status(project: common.Project = None, as_json: common.AsJson = False) -> None:
+    """Show what is remembered here, what is being recorded, and what is wrong.
+
+    \b
+      cmem status
+      cmem status -p shop --json
+    """
+    home, problems = Home(), list[str]()
+    _ = home.config
+    fields: Json = {"project": project, "sessions": 0, "turns": 0, "notes": 0, "running": [], "problems": problems}
+    try:
+        catch_up_all(home, problems.append)
+        chosen = home.project(project)
+        if project is not None and not chosen.exists:
+            output.tell(common.unknown(chosen))
+        fields |= mending(lambda: _fields(chosen))
+        problems += mending(lambda: health.problems(chosen, current_folder()))
+    except (CmemError, OSError) as error:
+        if not as_json or (failure := explain(error)).exit_code != 1:
+            raise
+        problems.append(f"{failure.message}; {failure.hint}")
+        output.as_json(fields)
+        raise
+    if as_json:
+        output.as_json(fields)
+    else:
+        _print(fields)
+
+
+def _fields(project: ProjectStore) -> Json:
+    home, overview = project.home, refresh(project)
+    last = standing.read(project).sessions[-1:]
+    vectors = embedding.progress(project) if project.exists else None
+    running = [
+        {
+            "id": report.shown_id(run),
+            "kind": run.kind,
+            "agent": run.agent or None,
+            "folder": run.folder,
+            "started": iso(run.started),
+            "recording": not run.private,
+        }
+        for run in runs.all_open(home)
+        if report.is_in(run, project)
+    ]
+    return {
+        "project": project.name,
+        "sessions": overview.sessions,
+        "turns": overview.turns,
+        "notes": len(project.notes()) if home.store.exists() else 0,
+        "running": running,
+        "last": iso(last[0].ended) if last else None,
+        "recording": not private() and not excluded(project.settings, project.name, str(current_folder())),
+        "store": str(project.store.root),
+        "summaries": {
+            "provider": project.settings["summary.provider"],
+            "daily_calls": project.settings["summary.daily_calls"],
+            **summarise.usage(home),
+        },
+        "vectors": {"done": vectors[0], "total": vectors[1]} if vectors else None,
+    }
+
+
+def _print(fields: Json) -> None:
+    from cmem.times import parse_time
+
+    def since(stamp: str) -> str:
+        return ago(parse_time(stamp) or 0, time.time())
+
+    counts = ", ".join(output.count(fields[f"{noun}s"], noun) for noun in ("session", "turn", "note"))
+    rows = [
+        ("project", fields["project"] + ("" if fields["recording"] else " (not recorded: excluded or switched off)"))
+    ]
+    rows.append(("memory", counts + (f"; last turn {since(fields['last'])}" if fields["last"] else "")))
+    for run in fields["running"]:
+        how = ", ".join(filter(None, (run["agent"], run["kind"], "" if run["recording"] else "not recording")))
+        rows.append(("running", f"{run['id']}  {how}, started {since(run['started'])}"))
+    spend = fields["summaries"]
+    calls = f", {spend['calls']} of {spend['daily_calls']} calls today" if spend["provider"] != "local" else ""
+    rows.append(("summaries", spend["provider"] + calls))
+    if vectors := fields["vectors"]:
+        rows.append(("vectors", f"{vectors['done']:,} of {vectors['total']:,}"))
+    output.table([*rows, ("store", fields["store"])], ["dim"])
+    for problem in fields["problems"]:
+        print(f"{output.style('problem', 'yellow')}    {output.fit(problem, 10_000)}")
+    if not fields["sessions"] and not fields["running"] and fields["recording"]:
+        output.hint("`cmem start` records a session; `cmem import` brings in the history already on disk.")

@@ -1,0 +1,184 @@
+"""Gathers what the brief and recall are made of. `recall/` composes them."""
+
+import math
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from cmem import disk
+from cmem.errors import CmemError
+from cmem.model import DONE, Card, Fact, Hit, Note, short
+from cmem.recall import ageing
+from cmem.recall.brief import Brief, Line, compose
+from cmem.recall.material import Material
+from cmem.store import uses, verdicts
+from cmem.store.catalog import Catalog
+from cmem.store.project import ProjectStore
+from cmem.upkeep import standing
+from cmem.upkeep.dating import Files
+from cmem.upkeep.refresh import last_overview, mending, refresh
+
+EMPTY = Brief("", (), {})
+_WORKING_TURNS = 8
+_MATCHES = 5
+
+
+def thresholds(project: ProjectStore) -> tuple[float, ...]:
+    return tuple(project.settings[f"decay.{stage}"] for stage in ("summary", "line", "archived"))
+
+
+def is_blocked(project: ProjectStore) -> bool:
+    """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
+    if not (faults := project.tombstones.faults):
+        return False
+    others = {identifier for other in project.home.projects() for identifier in other.ids} - set(project.ids)
+    return any(fault.project not in others for _, fault in faults)
+
+
+def check_tombstones(project: ProjectStore) -> None:
+    if is_blocked(project):
+        raise CmemError(
+            f"a record of what was forgotten cannot be read, so nothing from {project.name} is injected",
+            "`cmem status` says why and what to do",
+        )
+
+
+def brief(
+    project: ProjectStore,
+    folder: Path,
+    *,
+    budget: int | None = None,
+    about: str = "",
+    cap: int | None = None,
+    tools: bool = False,
+    compacted: str = "",
+    since: float = 0,
+    deadline: float = math.inf,
+) -> Brief:
+    """`compacted` names a session whose own summary and last turns are wanted as working memory.
+
+    `since` is for an agent that still has a brief from then: it gets what is newer, and the critical context.
+    """
+    if not project.home.store.exists():
+        return EMPTY
+    settings = project.settings
+    budget = min(settings["budget"], settings["session_budget"]) if budget is None else budget
+    material = mending(lambda: _material(project, about, compacted, deadline))
+    material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
+    made = compose(material, budget, time.time(), cap)
+    if not since:
+        return made
+    memories: list[Fact | Card | Note] = [*material.facts, *material.cards, *material.notes]
+    new = {memory.id for memory in memories if memory.time >= since}
+    return _only(made, lambda line: line.id in new or (bool(compacted) and line.layer in ("critical", "working")))
+
+
+def _only(made: Brief, keep: Callable[[Line], bool]) -> Brief:
+    dropped = {line.text for line in made.lines if not keep(line)}
+    lines = tuple(line for line in made.lines if line.text not in dropped)
+    text = "\n".join(line for line in made.text.split("\n") if line not in dropped)
+    return Brief(text, lines, made.overflow) if lines else EMPTY
+
+
+def notices(project: ProjectStore) -> list[str]:
+    """What the user should hear as a session starts."""
+    if project.settings["summary.provider"] == "local":
+        return []
+    from cmem.upkeep import summarise
+
+    return summarise.problems(project.home)[:1]
+
+
+def _branch(folder: Path) -> str:
+    from cmem.git import repository_of
+
+    repository = repository_of(folder)
+    return repository.branch() if repository else ""
+
+
+def _material(project: ProjectStore, about: str, compacted: str, deadline: float) -> Material:
+    try:
+        refresh(project, deadline=deadline)
+    except (disk.Busy, OSError):  # the catalog as it stands will do, unless something has been forgotten since
+        if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
+            raise
+    check_tombstones(project)
+    facts, retired, cards, sessions = standing.read(project)
+    by_hand = verdicts.read(project)
+    in_rules = {
+        turn for verdict, rule in by_hand.rules.values() if verdict == verdicts.APPROVED for turn in rule.evidence
+    }
+    judged = {fact.turn for _, fact in by_hand.facts.values()}
+
+    def by_verdict(*wanted: str) -> list[Fact]:
+        return sorted((fact for verdict, fact in by_hand.facts.values() if verdict in wanted), key=lambda f: f.time)
+
+    def unjudged(fact: Fact) -> bool:
+        return fact.turn not in judged or fact.id not in by_hand.facts
+
+    def in_rule(fact: Fact) -> bool:
+        return fact.turn in in_rules and fact.kind not in ("next", "blocker")
+
+    retired = [*filter(unjudged, retired), *filter(in_rule, facts), *by_verdict(verdicts.RETIRED)]
+    facts = [fact for fact in facts if unjudged(fact) and not in_rule(fact)]
+    facts = sorted(facts + by_verdict(verdicts.CURRENT), key=lambda fact: fact.time)
+    cards = [card for card in cards if card.id not in in_rules]
+    counts = uses.read(project)
+    memories: list[tuple[str, str]] = [(card.id, card.session) for card in cards] if counts else []
+    memories += [(fact.turn, fact.session) for fact in facts] if counts else []
+    return Material(
+        project=project.name,
+        facts=facts,
+        retired=retired,
+        pinned=by_verdict(verdicts.PINNED),
+        notes=project.notes(),
+        cards=cards,
+        recent_turns=project.settings["recent_turns"],
+        sessions=sessions,
+        matches=_matches(project, about, {short(fact.turn) for fact in retired}),
+        uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
+        thresholds=thresholds(project),
+        working=_working(project, compacted, facts),
+    )
+
+
+def _matches(project: ProjectStore, about: str, outdated: set[str]) -> list[Hit]:
+    if not about.strip() or not project.exists:
+        return []
+    from cmem.upkeep import finding
+
+    hits = finding.search([project], about, limit=3 * _MATCHES)
+    return [hit for hit in hits if hit.kind != "summary" and hit.id not in outdated][:_MATCHES]
+
+
+def _working(project: ProjectStore, session: str, facts: list[Fact]) -> list[Fact | Card]:
+    if not session or session not in Catalog(project).digest_names():
+        return []
+    own = (fact for fact in facts if fact.session == session and fact.kind != DONE)
+    return [*own, *Catalog(project).digest(session).cards[-_WORKING_TURNS:]]
+
+
+def recall(
+    project: ProjectStore, folder: Path, prompt: str, *, session: str, seen: Collection[str], budget: int, cap: int
+) -> tuple[str, list[str]]:
+    """The text to add to a prompt, and the short ids of the memories in it."""
+    if budget <= 0 or not project.exists or not prompt.strip():
+        return "", []
+    from cmem.recall import compact
+    from cmem.store.sessions import local_state
+    from cmem.upkeep import finding, reading
+
+    check_tombstones(project)
+    now, counts, limits = time.time(), uses.read(project), thresholds(project)
+    live = {short(each) for each in (session, *local_state(project.home, session).get("last", ()))}
+    live.update(map(short, (project.sealed.read(f"digests/{session}") or {}).get("lent", ())))
+
+    def skip(identifier: str, holder: str, moment: float) -> bool:
+        name, holder = short(identifier), short(holder or "")
+        if name in seen or name in live or holder in live:
+            return True
+        return bool(holder) and ageing.stage(moment, counts[name] + counts[holder], now, limits) == "archived"
+
+    hits = finding.relevant(project, prompt[:5000] + " " + prompt[5000:][-4000:], skip=skip)
+    reader = reading.Reader(project, folder)
+    return compact.recall([memory for hit in hits if (memory := reader.behind(hit))], budget, cap, now)

@@ -1,0 +1,47 @@
+"""A project as plaintext, for the user who asks for it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cmem.formats import chat, markdown
+from cmem.model import Json, Source, Turn
+from cmem.store import bodies
+from cmem.store.catalog import Catalog, Digest
+from cmem.store.project import ProjectStore
+from cmem.upkeep import briefing
+from cmem.upkeep.digesting import compaction_of
+from cmem.upkeep.reading import Reader
+from cmem.upkeep.refresh import refresh
+
+
+def _digests(project: ProjectStore) -> Iterator[Digest]:
+    refresh(project)
+    catalog = Catalog(project)
+    return (catalog.digest(each.id) for each in sorted(catalog.sessions(), key=lambda session: session.started))
+
+
+def _turns(project: ProjectStore, digest: Digest) -> Iterator[Turn]:
+    return filter(None, (project.turn_at(card.place) for card in digest.cards))
+
+
+def chat_lines(project: ProjectStore) -> Iterator[Json]:
+    for digest in _digests(project):
+        for turn in _turns(project, digest):
+            yield from chat.messages(turn, project.name, compaction_of(project, digest, turn.id))
+        source = Source(digest.session.agent, digest.session.source, started=digest.session.started)
+        yield from (
+            chat.summary_line(bodies.summary_from(body), source, project.name) for body in digest.summaries.values()
+        )
+    yield from (chat.note_line(note, project.name) for note in project.notes())
+
+
+def markdown_files(project: ProjectStore, folder: Path) -> Iterator[tuple[str, str]]:
+    brief = briefing.brief(project, folder)
+    reader = Reader(project, folder)
+
+    def exported(digest: Digest) -> markdown.Exported:
+        opened = reader.session(digest.session)
+        facts = [each.fact for each in opened.facts if each.status in ("current", "pinned")]
+        return markdown.Exported(digest.session, list(_turns(project, digest)), opened.stage, facts)
+
+    return markdown.export(project.notes(), brief.text, map(exported, _digests(project)))

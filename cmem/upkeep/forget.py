@@ -1,0 +1,124 @@
+"""Erasing. The tombstone is written first, so a crash can delay an erasure but not undo it."""
+
+from collections.abc import Iterable, Sequence
+
+from cmem import disk
+from cmem.model import KEPT, Source, Summary
+from cmem.store import bodies, notes, tombstones
+from cmem.store.catalog import Catalog, Digest
+from cmem.store.files import Scan, Store, faults_in
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.store.seal import DAMAGED, Record
+from cmem.store.sessions import CHAT, SessionWriter
+from cmem.upkeep import indexing
+from cmem.upkeep.reading import Target
+from cmem.upkeep.refresh import refresh
+
+
+def forget(home: Home, targets: Sequence[Target]) -> None:
+    projects = {target.project.id: target.project for target in targets}
+    for project in projects.values():
+        own = [target for target in targets if target.project.id == project.id]
+        bury(project, _tombstone(project, own))
+    # A global note is in every project's index.
+    erase(home, home.projects() if any(target.kind == "note" for target in targets) else projects.values())
+
+
+def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
+    catalog = Catalog(project)
+    ids: set[str] = set()
+    for target in targets:
+        if target.kind == "note":
+            ids.update(notes.origins(project, target.id))
+        elif target.kind == "turn":
+            ids.add(target.id)
+        else:
+            digest = catalog.digest(target.id)
+            ids.update(set(digest.ids()) - set(digest.lent))
+            # Another chat file may bring the same label with other turns.
+            ids.update([digest.id] * (digest.session.agent != CHAT))
+    held = catalog.ids() if any(target.session for target in targets) else {}
+    touched = [session for session, names in held.items() if not ids.isdisjoint(names)]
+    for digest in map(catalog.digest, touched):
+        _spare_kept(project, digest, ids)
+    return tombstones.make(tombstones.FORGET, ids, touched, project.id)
+
+
+def _spare_kept(project: ProjectStore, digest: Digest, ids: set[str]) -> None:
+    """A summary kept by `prune` cannot be made again, so the part that is not being forgotten is saved anew."""
+    for old in map(bodies.summary_from, digest.summaries.values()):
+        turns = tuple(turn for turn in old.turns if turn not in ids)
+        if old.author == KEPT and turns and turns != old.turns:
+            facts = tuple(fact for fact in old.facts if fact.turn not in ids)
+            keep_summary(project, digest, Summary(old.session, "", facts, turns, {}, KEPT))
+
+
+def keep_summary(project: ProjectStore, digest: Digest, summary: Summary) -> str:
+    session = digest.session
+    source = Source(session.agent, session.source, started=session.started)
+    return SessionWriter(project, session.id).add_summary(summary, source, session.ended)
+
+
+def forget_project(project: ProjectStore) -> None:
+    """Its sessions, notes, uses, verdicts and name."""
+    refresh(project)
+    targets = [Target(project, "session", session, session) for session in Catalog(project).ids()]
+    targets += [Target(project, "note", note.id) for note in project.notes() if not note.is_global]
+    body = _tombstone(project, targets).body
+    bury(project, tombstones.make(tombstones.FORGET, [*body["ids"], *project.ids], body["touches"], project.id))
+    erase(project.home, [], also=project.store)
+
+
+def damaged_lines(home: Home) -> list[str]:
+    """The ids of the lines that no key and no newer release could read."""
+    found = []
+    for store in stores(home):
+        for name, signature in store.listing(store.folders()).items():
+            scan = Scan(store, name, signature)
+            for _ in scan:
+                pass
+            found += [fault.id for _, fault in faults_in({name: scan.mark}) if fault.cause == DAMAGED]
+    return found
+
+
+def forget_lines(home: Home, ids: Iterable[str]) -> None:
+    home.store.add(tombstones.make(tombstones.FORGET, ids))
+    erase(home, [])
+
+
+def bury(project: ProjectStore, tombstone: Record) -> None:
+    """In the main store, which every project consults, and in the project's own, which may be moved without it."""
+    project.home.store.add(tombstone)
+    if project.has_own_store:
+        project.store.add(tombstone)
+
+
+def stores(home: Home) -> list[Store]:
+    """Those that can be reached now. Another is swept when it is next read."""
+    roots = {home.settings["store"], *(project.settings["store"] for project in home.projects())}
+    return [store for store in map(home.store_at, roots) if store.root.is_dir()]
+
+
+def erase(home: Home, projects: Iterable[ProjectStore], also: Store | None = None) -> None:
+    """Remove the bytes of all that tombstones name: from every file of the store, then from the caches."""
+    changed = {project.id for project in projects}
+    for store in {store.root: store for store in [*stores(home), *filter(None, [also])]}.values():
+        dead, before = home.tombstones(store), store.listing(store.folders())
+        for name in before:
+            dead.erase(store, name)
+        after = store.listing(store.folders())
+        changed.update(name.partition("/")[0] for name in before if before[name] != after.get(name))
+        store.tidy()
+    disk.remove(home.folders.state / "prompts")
+    disk.remove(home.cache().folder)
+    home.registry(fresh=True)
+    remaining = home.projects()
+    for name in set(disk.names_in(home.folders.cache)) - {project.id for project in remaining}:
+        if name.startswith("p"):
+            disk.remove(home.folders.cache / name)
+    for project in remaining:
+        if not changed.isdisjoint(project.ids):
+            indexing.erase(project)
+            with project.lock("catalog", 60):
+                project.sealed.sweep()

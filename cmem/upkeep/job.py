@@ -1,0 +1,73 @@
+"""The background job: one at a time in a home, with a deadline. What it leaves undone stays noted on disk."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+
+from cmem import disk
+from cmem.model import Json
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.upkeep import due, embedding, indexing, log
+from cmem.upkeep.refresh import mending, refresh
+
+DEADLINE = 300
+_GRACE = 120  # for a model call or a merge that began before the deadline
+
+
+def main() -> None:
+    signal.alarm(DEADLINE + _GRACE)
+    os.nice(10)
+    home = Home()
+    os.chdir("/")
+    deadline = time.monotonic() + DEADLINE
+    with suppress(disk.Busy):
+        # Asked again once the lock is free, as whoever noted work meanwhile saw it held and started no job.
+        while due.ready(home) and time.monotonic() < deadline:
+            with disk.locked(home.folders.lock(due.JOB_LOCK), 0.2):
+                work(Home(), deadline)
+
+
+def work(home: Home, deadline: float) -> None:
+    by_project: dict[str, dict[str, Json]] = {}
+    for name, note in due.take(home).items():
+        by_project.setdefault(note.get("project", ""), {})[name] = note
+    for identifier, notes in by_project.items():
+        try:
+            project = home.project_with_id(identifier)
+            left = mending(lambda: _see_to(project, notes, deadline)) if project else set()  # noqa: B023
+        except Exception as error:
+            log.write(home, "job", error)
+            continue
+        for name in notes.keys() - left:
+            due.done(home, name, notes[name])
+
+
+def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> set[str]:
+    """Returns the sessions whose summaries must wait."""
+    indexing.update(project)
+    left = set()
+    if project.settings["summary.provider"] != "local":
+        from cmem.upkeep.summarise import summarise_due
+
+        sessions = {name: note for name, note in notes.items() if name != note["project"]}
+        left = {
+            name
+            for name, note in sessions.items()
+            if not summarise_due(project, name, ended=note.get("ended", False), deadline=deadline)
+        }
+        indexing.update(project)
+    indexing.tidy(project, deadline)
+    embedding.embed_missing(project, deadline)
+    return left
+
+
+def settle(project: ProjectStore, sessions: list[str], deadline: float) -> None:
+    """The quick part of a session's end, for whoever ends it. The job is started only if more is to be done."""
+    complete = refresh(project, deadline=deadline).stamp
+    indexing.without_waiting(project)
+    if complete and project.settings["summary.provider"] == "local" and not embedding.progress(project):
+        for session in sessions:
+            due.done(project.home, session)
+    due.start_job(project.home)

@@ -1,0 +1,52 @@
+"""Pinning, retiring and reinstating by hand."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cmem.errors import CmemError, UsageError
+from cmem.model import Fact, Note, short
+from cmem.recall.compact import Stated
+from cmem.store import notes, verdicts
+from cmem.store.project import ProjectStore
+from cmem.upkeep import reading, standing
+from cmem.upkeep.refresh import refresh
+
+
+def listed(project: ProjectStore) -> list[Stated]:
+    """The facts that the brief draws on, the replaced ones among them, and all that were judged by hand."""
+    if not project.exists:
+        return []
+    refresh(project)
+    held, reader = standing.read(project), reading.Reader(project, Path("/"))
+    facts = {fact.id: fact for fact in (*held.facts, *held.retired)}
+    facts |= {identifier: fact for identifier, (_, fact) in verdicts.read(project).facts.items()}
+    return [reader.stated(fact) for fact in sorted(facts.values(), key=lambda fact: fact.time)]
+
+
+def judge(projects: Sequence[ProjectStore], written: str, verdict: str) -> list[Fact | Note]:
+    """An id is a fact's, a turn's (for all its facts) or, to pin and unpin, a note's."""
+    prefix, _, mark = written.strip().lower().partition(".")
+    for project in projects:  # a pinned fact outlives its turn
+        kept = (fact for _, fact in verdicts.read(project).facts.values()) if project.exists and mark else ()
+        if own := [
+            fact for fact in kept if len(prefix) > 3 and fact.turn.startswith(prefix) and fact.id.endswith(f".{mark}")
+        ]:
+            verdicts.save(project, own[0], verdict)
+            return [own[0]]
+    target = reading.find(projects, written)
+    project = target.project
+    if target.kind == "note" and verdict != verdicts.RETIRED:
+        note = next(note for note in project.notes() if note.id == target.id)
+        notes.save(project, note._replace(pinned=verdict == verdicts.PINNED))
+        return [note]
+    if target.kind != "turn":
+        raise UsageError(f"{short(target.id)} is a {target.kind}, not a fact", "`cmem facts` lists them")
+    stated = reading.Reader(project, Path("/")).facts(target.session)
+    facts = [each.fact for each in stated if each.fact.turn == target.id and each.fact.id.endswith(mark)]
+    if not facts:
+        raise CmemError(
+            f"{written[:40]} names no fact", "`cmem facts` lists them; `cmem remember --pin` keeps anything"
+        )
+    for fact in facts:
+        verdicts.save(project, fact, verdict)
+    return list(facts)

@@ -1,0 +1,76 @@
+"""Rules: the patterns that wait for the user's verdict, and writing an approved one down."""
+
+from pathlib import Path
+
+from cmem import disk
+from cmem.errors import CmemError
+from cmem.model import Rule, short
+from cmem.store import verdicts
+from cmem.store.catalog import WORDINGS, Catalog
+from cmem.store.places import Place
+from cmem.store.project import ProjectStore
+from cmem.upkeep.refresh import refresh
+
+FILES = ("CLAUDE.md", "AGENTS.md")
+_SESSIONS = 300  # the latest ones are searched
+
+
+def pending(project: ProjectStore) -> list[Rule]:
+    if not project.exists:
+        return []
+    from cmem.distil import rules
+
+    refresh(project)
+    catalog = Catalog(project)
+    digests = (catalog.digest(session.id) for session in catalog.sessions()[-_SESSIONS:])
+    signals = [
+        rules.Signal(*each) for digest in digests for turn in digest.own() for each in digest.entries[turn].signals
+    ]
+    return rules.suggest(signals, [rule for _, rule in verdicts.read(project).rules.values()])
+
+
+def find(project: ProjectStore, written: str) -> Rule:
+    prefix = written.strip().lower()
+    found = [rule for rule in pending(project) if len(prefix) > 3 and rule.id.startswith(prefix)]
+    if len(found) != 1:
+        raise CmemError(f"no pending rule of {project.name} has the id {short(prefix)}", "`cmem rules` lists them")
+    return found[0]
+
+
+def worded(project: ProjectStore, rule: Rule) -> Rule:
+    """As the configured model words it, asked once, so that what is approved is what was shown."""
+    from cmem.upkeep import summarise
+
+    if not summarise.uses_model(project):
+        return rule
+    kept = project.sealed.read(WORDINGS) or {}
+    if rule.id not in kept:
+        catalog = Catalog(project)
+        digests = {session: catalog.digest(session) for turn in rule.evidence for session in catalog.holding(turn)}
+        places = (d.entries[turn].place for turn in rule.evidence[:6] for d in digests.values() if turn in d.entries)
+        prompts = [turn.prompt for turn in map(project.turn_at, places) if turn]
+        kept[rule.id] = summarise.reword_rule(project, rule.text, prompts)
+        project.sealed.write(WORDINGS, kept)
+    return rule._replace(text=kept[rule.id] or rule.text)
+
+
+def file_for(project: ProjectStore, folder: Path) -> Path | None:
+    """The instructions file that the repository has, else CLAUDE.md. None in a folder of another project."""
+    place, here = Place(folder, project.home.folders.state), project.home.project_in(folder)
+    if here.exists and here.id != project.id and not place.marks(project.home.device) & project.identity.all("marks"):
+        return None
+    tops = [each for each in (place.folder, *place.folder.parents) if each.is_relative_to(place.root)]
+    return next((top / name for top in tops for name in FILES if (top / name).exists()), place.root / FILES[0])
+
+
+def approve(project: ProjectStore, rule: Rule, path: Path) -> None:
+    from cmem.formats.rules_block import add_rule
+
+    if not path.resolve().parent.is_dir():
+        raise CmemError(f"there is no folder {path.parent}", "choose another file with --file")
+    disk.replace_users_file(path, add_rule(path.read_bytes() if path.exists() else b"", rule.text))
+    verdicts.save(project, rule, verdicts.APPROVED)
+
+
+def reject(project: ProjectStore, rule: Rule) -> None:
+    verdicts.save(project, rule, verdicts.REJECTED)
