@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from cmem.distil import keys
 from cmem.distil.exchange import Exchange
 from cmem.distil.prose import Sentence
 from cmem.text import fold
@@ -48,12 +49,19 @@ def choice(exchange: Exchange) -> Choice | None:
     weighed = bool(advice) or any(each.has("offers") or each.alternative for each in answer)
     consulted = previous.enquires and not previous.changed
     offered = frozenset().union(*(each.terms for each in answer))
+    if not previous.worked and not previous.narrated and len(answer) <= 20:
+        # A name that the agent brought up, and that the next reply opens with, was proposed whatever the wording.
+        proposed = keys.names(" ".join(each.text for each in answer), files=False) - previous.asked
+        lead = exchange.lead
+        taken_up = bool(lead and proposed & keys.names(lead.text) and not lead.opens("me") and not exchange.enquires)
+    else:
+        taken_up = False
     if (number := picked(exchange.turn.prompt)) and (weighed or consulted):
         return Choice(options.get(number, []), offered, weighed or len(answer) <= 20)
-    if any(each.has("assent") and not each.question for each in said[:2]) and (advice or (asked and (weighed or consulted))):
+    if any(each.has("assent") and not each.question for each in said[:2]) and (advice or taken_up or (asked and (weighed or consulted))):
         fallback = [previous.lead] if previous.lead and asked and len(previous.reply) <= 6 else []
         return Choice(_advised(advice, options) or fallback, offered, weighed or len(answer) <= 12)
-    if (weighed or asked or len(options) > 1) and not said[0].question and not previous.changed:
+    if (weighed or asked or len(options) > 1 or not previous.worked) and not said[0].question and not previous.changed:
         # An option called by its name: by a word that the others lack.
         heads = [option[0].terms for option in options.values()]
         named = [
@@ -62,7 +70,7 @@ def choice(exchange: Exchange) -> Choice | None:
             if any(sum(term in head for head in heads) == 1 for term in option[0].terms & said[0].terms)
         ]
         brief = weighed and len(named) == 1 and said[0].size <= 4 and len(said) <= 2
-        return Choice(named[0] if brief else [], offered, brief)
+        return Choice(named[0] if brief else [], offered, brief or taken_up)
     return None
 
 

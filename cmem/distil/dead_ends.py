@@ -11,7 +11,7 @@ _GIT_UNDO = re.compile(r"\bgit (?:revert|restore (?!--staged)|checkout (?:HEAD )
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
-    if claim := _told(exchange) or _taken_back(exchange) or _given_up(exchange):
+    if claim := _told(exchange) or _taken_back(exchange) or _given_up(exchange) or _wanting(exchange):
         yield claim
 
 
@@ -98,6 +98,19 @@ def _given_up(exchange: Exchange) -> Claim | None:
     if sum(each.size for each in parts) < 2:
         return None
     return _claim(line, 1.4 if score >= 4 else 1.1 if score >= 3 else 0.8, (tried & frozenset(telling(line))) or keys.dropped(verdict))
+
+
+def _wanting(exchange: Exchange) -> Claim | None:
+    """Something was to be tried, and the reply finds fault with it and nowhere says that it is in use."""
+    named = _tried(exchange) & keys.names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)))
+    naming = [each for each in exchange.answer if each.terms & named and each.asserts and not each.has("if")]
+    if exchange.changed or exchange.narrated > 1 or any(each.has("now", "switch", "decided") for each in naming):
+        return None
+    for each in naming:
+        later = exchange.near(each, 1)
+        if each.has("harm", "futile") or (later and later.has("futile", "removed")):
+            return _claim(statement(each.text, text(later)), 0.85, named)
+    return None
 
 
 def _leans(sentence: Sentence) -> bool:

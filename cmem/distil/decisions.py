@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cmem.distil import keys
-from cmem.distil.choices import Choice, choice
+from cmem.distil.choices import Choice, choice, picked
 from cmem.distil.exchange import Claim, Exchange, text
 from cmem.distil.prose import WIDEST, Sentence, plain, statement, width
 
@@ -25,6 +25,11 @@ def find(exchange: Exchange, others: list[Claim]) -> Iterator[Claim]:
     ]
     score, _, best = max(scored, default=(0, 0, None))
     weight = next((weight for least, weight in _WEIGHTS if score >= least), 0)
+    previous = exchange.previous
+    if exchange.narrated or len(exchange.reply) > 25 or (previous and previous.narrated > 1):
+        # An agent at work says "X now does Y" of every edit. Unless the user chose it, git tells it better.
+        chose = (made and made.sure and not exchange.narrated > 2) or (told and told.has("decided", "switch", "uses") and keys.names(told.text))
+        weight = weight if chose and best and not best.opens("me") else min(weight, 0.8)
     claim = _reported(exchange, best, weight, told) if best and weight else None
     # Where the reply is only "Done", the decision is in the option or in the user's own words.
     for other in (_chosen(exchange, made), _stated(exchange, told)):
@@ -70,7 +75,7 @@ def _context(exchange: Exchange, made: Choice | None, told: Sentence | None, kin
         ending = exchange.answer[-4:]
         score -= 1.5 * any(each.has("advises") or each.question or each.alternative for each in ending)
         score -= 0.4 * (exchange.enquires and not told and not exchange.changed)
-        score -= 1.0 * bool(exchange.heading)
+        score -= 1.0 * bool(exchange.heading) + 0.6 * (exchange.enquires and not exchange.worked and not told)
     # The longer the work and its report, the likelier a sentence tells only of an edit, which git shows.
     return score - min(exchange.narrated / 5, 1.5) - 0.7 * (len(exchange.answer) > 25)
 
@@ -85,13 +90,16 @@ def _score(exchange: Exchange, sentence: Sentence, made: Choice | None, told: Se
     earlier = exchange.near(sentence, -1)
     score += 0.7 if sentence is exchange.lead else 0.3 * (not earlier or earlier.line != sentence.line)
     score += 0.5 * (sentence is exchange.lead and "#summary" in sentence.section)
+    # "X is Y", of something that the user has just asked for.
+    directed = not exchange.enquires and not exchange.user("bug") and not exchange.narrated
+    score += 0.5 * (sentence is exchange.lead and directed and not has("me", "was", "did") and bool(named or figures))
     if made and (shared := len(sentence.terms & made.offered)):
         score += (1.8 if made.sure else 0.9 * (shared > 1)) * (1 if sentence is exchange.lead else 0.5)
     if told and sentence.terms & told.terms:
         score += 0.9
     score -= 1.5 * has("if", "later") + has("chore") + 0.8 * has("was") + 0.8 * has("resolved", "advises", "offers")
     score -= 0.7 * (bool(sentence.item) + sentence.opens("pronoun") + (sentence.size < 3)) + 0.3 * sentence.opens("me")
-    score -= 0.5 * (sentence.text[-1] == ":" and not has("state", "switch"))
+    score -= 0.5 * (sentence.text[-1] == ":" and not has("state", "switch")) * 2
     return score - 0.8 * (bool(exchange.narrated) and (sentence.opens("me") or sentence.text[-1] == ":"))
 
 
@@ -109,7 +117,7 @@ def _reported(exchange: Exchange, main: Sentence, weight: float, told: Sentence 
         reasons = [each for each in exchange.said if each.terms & main.terms and each.asserts]
         reasons += [later] if later and later.line == main.line else []
         parts += [each for each in reasons if each.has("because")][:1]
-    if weight >= 1.3 and later and later.line == main.line and keys.names(later.text, files=False) and width(line) < 120:
+    if weight >= 1.3 and later and later.line == main.line and keys.names(later.text, files=False) and width(line) < 120 and not later.has("did"):
         parts.append(later)
     return Claim("decision", statement(*(each.text for each in parts)), weight, _keys(exchange, main))
 
@@ -119,17 +127,18 @@ def _chosen(exchange: Exchange, made: Choice | None) -> Claim | None:
     if not previous or not made or not made.chosen or exchange.said[0].question:
         return None
     head, *rest = made.chosen
-    if head.has("chore", "passing") or head.text[-1] == ":" or sum(each.size for each in made.chosen) < 2:
+    if head.has("chore", "passing") or head.question or head.text[-1] == ":" or sum(each.size for each in made.chosen) < 2:
         return None
     riders = [each for each in exchange.said if each.size >= 2 and each.asserts and not each.has("chore")]
     riders = [each for each in riders if len(_FIGURE.findall(each.text)) or not each.has("assent", "offers")]
     line = statement(head.text, *(each.text for each in riders[:1] + rest[:1]))
     # An option seldom says what it is an answer to.
     problem = next((each for each in previous.said if each.size >= 2 and not each.has("assent")), None)
-    if problem and len(problem.terms & head.terms) < 2 and width(problem.text) < min(120, WIDEST - 4 - width(line)):
+    if problem and not picked(previous.turn.prompt) and len(problem.terms & head.terms) < 2 and width(problem.text) < min(120, WIDEST - 4 - width(line)):
         line = f"{plain(problem.text).rstrip('.。')} → {line}"
-    lengthy = exchange.narrated > 6 or len(previous.reply) > 30
-    return Claim("decision", line, 1.4 if made.sure and not lengthy else 0.8, _keys(exchange, head))
+    lengthy = exchange.narrated > 6 or len(previous.reply) > 30 or Sentence(line).size < 4
+    weight = 0.8 if lengthy or not made.sure else 1.1 if exchange.narrated > 1 or len(previous.reply) > 18 else 1.4
+    return Claim("decision", line, weight, _keys(exchange, head))
 
 
 def _stated(exchange: Exchange, told: Sentence | None) -> Claim | None:
@@ -140,8 +149,10 @@ def _stated(exchange: Exchange, told: Sentence | None) -> Claim | None:
         return None
     later = exchange.near(told, 1)
     reason = later if later and later.line == told.line and not later.has("chore", "later") else None
-    named = told.has("because") or len(exchange.reply) <= 2 or (bool(keys.names(told.text)) and len(exchange.reply) <= 12)
+    named = told.has("because") or (len(exchange.reply) <= 2 and told.size >= 3) or (bool(keys.names(told.text)) and len(exchange.reply) <= 12)
     weight = 1.5 if explicit else 1.0 if named and told.size >= 2 and exchange.narrated < 2 else 0.6
+    if not explicit and (exchange.turn.prompt.count("\n") > 3 or (exchange.previous and exchange.previous.narrated > 1)):
+        weight = min(weight, 0.8)
     return Claim("decision", statement(told.text, text(reason)), weight, _keys(exchange, told))
 
 

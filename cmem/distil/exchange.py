@@ -87,6 +87,12 @@ class Exchange:
     def changed(self) -> bool:
         return any(action.kind == "change" for action in self.turn.actions)
 
+    @cached_property
+    def worked(self) -> bool:
+        """Whether anything was done. An imported chat has no actions, so the reply's own word is taken for it."""
+        told = (each for each in self.answer if each.has("done", "did", "now") and not each.has("if", "advises") and not each.item)
+        return self.changed or (not self.turn.actions and any(told))
+
     def near(self, sentence: Sentence, step: int) -> Sentence | None:
         """The statement just before or after one, in the same message."""
         message = self.said if sentence in self.said else self.reply

@@ -26,7 +26,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     claims = [claim for claim in found if claim.weight >= 1]
     decided = list(decisions.find(exchange, claims))
     doubtful = [claim for claim in found if claim.weight < 1]
-    for claim in (*sorted(decided + doubtful, key=lambda claim: -claim.weight), *_listed(exchange.answer, 0.9, ("decision", "rejected")), *_compacted(compaction)):
+    for claim in (*sorted(decided + doubtful, key=lambda claim: -claim.weight), *_listed(exchange.answer, 0.9, ("decision",)), *_compacted(compaction)):
         if not any(_repeats(claim, other) for other in claims):
             claims.append(claim)
     claims += [] if blockers or dropped else progress.failing(exchange)

@@ -26,20 +26,21 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     total += 1.5 if vows else 0.75 * bool(intents and not exchange.narrated)
     total -= 0.5 * (force < 2 and not vows and exchange.user("bug"))
     total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.narrated > 4 and force < 2)
-    if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold")))):
+    total += 0.5 * (force > 0 and len(exchange.reply) <= 2 and not exchange.user("bug"))
+    if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold") or len(exchange.reply) <= 4))):
         return
 
     chosen = [each for score, each in scored if score]
-    chosen = chosen or [each for each in exchange.said if promise and each.terms & promise.terms and each.asserts][:2]
+    chosen = chosen or [each for each in exchange.said if each.size >= 2 and not each.has("asks", "chore")][-3:]
     if not chosen and not promise:
         return
     # The strongest sentence leads, with the run of like sentences that it stands in.
-    parts = _run(exchange, chosen, max(chosen, key=lambda each: _force(each, english))) if chosen else []
+    parts = _run(exchange, chosen, max(chosen, key=lambda each: (_force(each, english), each.size))) if chosen else []
     lines = [each.text for each in parts]
     said = frozenset().union(*(each.terms for each in parts))
     size = sum(each.size for each in parts)
     restated = promise or (exchange.lead if heeded else None)
-    if restated and (size < 2 or (promise and keys.names(promise.text, files=False) - said)):
+    if restated and (size < 2 or not force or (promise and keys.names(promise.text, files=False) - said)):
         lines.insert(min(len(lines), 2), restated.text)
         size += restated.size
     if size >= 1:

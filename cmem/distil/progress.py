@@ -52,6 +52,8 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
     """How sure it is that work is held up by someone else; 3 is enough."""
     if not sentence.asserts or sentence.has("if") or sentence.opens("when") or (sentence.has("resolved") and not _denied(sentence) and not sentence.has("blocked", "can't")):
         return 0
+    if sentence.has("try") and sentence.has("futile"):
+        return 0  # a dead end
     if sentence.item and "#blocker" not in sentence.section and not sentence.has("blocked"):
         return 0
     score = 2.0 * sentence.has("blocked") + sentence.has("waits") + sentence.has("can't") + sentence.has("until")
@@ -66,6 +68,7 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
     message = exchange.said if sentence in exchange.said else exchange.answer
     refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
     score += 0.5 * (sentence.has("still") and sentence.has("can't", "blocked"))
+    score -= not sentence.has("blocked", "can't", "outside")
     score += 0.5 * refused + 0.5 * any(action.status for action in exchange.turn.actions[-2:])
     # In a long explanation, or a report of finished work, waiting is more often the program's than the project's.
     lead = exchange.lead
@@ -97,11 +100,12 @@ def next_steps(exchange: Exchange) -> Iterator[Claim]:
     leaving = exchange.user("leaving")
     lead = exchange.lead
     idle = not exchange.changed and width(exchange.turn.reply[:999]) < 250 and not (lead and lead.has("done", "state", "me"))
-    cues = ("later", "soon") if leaving or idle else ("later",)
+    cues = ("later", "soon", "weekday") if leaving else ("later", "soon") if idle else ("later",)
     own = _plan(exchange.said, cues)
     steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
     steps = [step for step in steps if step.size >= 1]
-    restated = _plan(exchange.answer, ("later", "soon") if leaving or own else ("later",))
+    restated = _plan(exchange.answer, ("later", "soon", "first", "weekday") if leaving or own else ("later",))
+    restated = [each for each in restated if each.has("later", "then", "behind") or each.item or "#next" in each.section or each.terms & exchange.asked]
     if steps and not (leaving or idle or any(each.opens("later", "will") or "#next" in each.section for each in restated)):
         deferred = any(own[0].words[start] == "^" or own[0].words[start - 1] == "^" for start, _ in own[0].cues.get("later", ()))
         if not (deferred or exchange.user("chore")) or (lead and len(lead.terms & steps[0].terms) >= 2 and lead.has("done", "state", "me")):
@@ -121,8 +125,8 @@ def next_steps(exchange: Exchange) -> Iterator[Claim]:
         used.update(each for each in same if (tidy and each is best) or keys.names(each.text) <= step.terms)
         yield Claim("next", statement(text(best) if tidy else step.text), 1.4, keys.mark(keys.SUBJECT, core))
     for each in [each for each in restated if each not in used and each.size >= 2][:4]:
-        if leaving or own or each.opens("later") or "#next" in each.section or (each.opens("then") and own):
-            yield Claim("next", statement(each.text), 1.3 if leaving or own else 1 if each.opens("later") and not exchange.narrated else 0.8, (keys.FLAG,))
+        if leaving or own or restated[0].opens("later") or "#next" in each.section or (each.has("first") and each.has("weekday")):
+            yield Claim("next", statement(each.text), 1.3 if leaving or own else 1 if not each.item and not exchange.narrated else 0.8, (keys.FLAG,))
 
 
 def owed(exchange: Exchange) -> Iterator[Claim]:
@@ -137,10 +141,10 @@ def _plan(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence
     found: list[Sentence] = []
     for at, each in enumerate(message):
         listed = "#next" in each.section and (not found or (bool(each.item) and found[-1].line != each.line))
-        follows = bool(found) and message[at - 1] is found[-1] and (each.opens("then") or found[-1].size < 1)
+        follows = bool(found) and message[at - 1] is found[-1] and (each.opens("then") or found[-1].size < 1 or (each.has("behind") and each.line == found[-1].line))
         follows = follows or (bool(found) and found[-1].text[-1] in ":：" and bool(each.item))
         follows = follows or (bool(found and each.item and found[-1].item) and each.line == found[-1].line + 1)
-        starts = each.has(*cues) and not each.has("if", "asks", "standing", "recap")
+        starts = (each.has(*cues) or (each.has("first") and each.has("weekday") and not each.has("was"))) and not each.has("if", "asks", "standing", "recap", "was", "muses")
         if each.asserts and (listed or follows or starts):
             found.append(each)
     return found

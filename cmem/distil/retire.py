@@ -1,5 +1,6 @@
 """Which facts later ones have retired: a reversed decision, a resolved blocker, a finished or restated step."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -144,13 +145,18 @@ def _reverses(new: _Reading, old: _Reading) -> bool:
             unrelated = old.subject and (new.subject or new.fact.kind == "rejected") and not rest
             if not unrelated or old.subject & given_up:
                 return True
-        elif old.fact.kind == "preference" and new.fact.kind != "preference":
+        elif old.fact.kind == "preference" and new.fact.kind != "preference" and old.fact.weight >= 1.4:
             return False
-        elif (thing and _size(rest) >= 1 and (old.subject & new.topic or not old.subject)) or given_up == old.terms:
+        elif (thing and _size(rest) >= 1 and (old.subject & new.topic or not old.subject)) or len(given_up) >= 0.6 * len(old.terms):
             return True
     if new.fact.kind == "rejected" or new.fact.weight < min(old.fact.weight, 1):
         return False
     shared = old.terms & new.terms
+    if old.subject and old.subject == new.subject and old.fact.session != new.fact.session and new.names - old.terms:
+        # The same subject, another name; and the old name only in an afterword, or the old fact only a remark.
+        opening = frozenset(telling(re.split(r"[,;，；]", new.fact.text)[0]))
+        if old.fact.weight < 0.9 or (old.names - old.subject) & (new.terms - opening):
+            return True
     alike = len(shared) / len(old.terms | new.terms)
     if old.subject and old.subject == new.subject:
         return alike >= 0.5 or (keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3) or (

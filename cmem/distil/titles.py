@@ -38,9 +38,7 @@ def _type(exchange: Exchange) -> str:
     switched = exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
     if stated or switched or (lead and lead.has("decided")) or (choices.picked(turn.prompt) and not exchange.user("bug")):
         return "decision"
-    # An imported chat has no actions, so the reply's own word is taken for it.
-    worked = exchange.changed or (not turn.actions and any(each.has("done", "me", "state") for each in exchange.answer))
-    if not worked:
+    if not exchange.worked and not (lead and lead.has("state") and not exchange.enquires):
         return "change" if exchange.user("chore") and not exchange.enquires else "discovery"
     if heading.user("refactor"):
         return "refactor"

@@ -69,7 +69,9 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
             score *= 1.1
         scored.append((-score, -order, fact))
     scored.sort()
-    remarks = [fact for _, _, fact in scored if fact.weight < SURE]
+    # A budget is a limit and not a target: a remark is worth its tokens only while it is news.
+    latest = {session.id for session in material.sessions} | {present.session}
+    remarks = [fact for _, _, fact in scored if fact.weight < SURE and fact.session in latest]
     return [fact for _, _, fact in scored if fact.weight >= SURE] + remarks[:_REMARKS]
 
 

@@ -68,7 +68,7 @@ def material(*sessions, **fields):
         facts=[fact for fact in found if fact.kind != DONE and fact.id not in gone],
         retired=[fact for fact in found if fact.id in gone],
         cards=cards[-20:],
-        sessions=rows[-5:],
+        sessions=rows[-8:],
         **fields,
     )
 
