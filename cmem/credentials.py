@@ -56,7 +56,7 @@ PREFIXED = {
 }
 _PREFIXES = [(prefix, kind, rest) for kind, (prefixes, rest) in PREFIXED.items() for prefix in prefixes.split()]
 
-_QUOTED = r"""\\?(?P<quote>["'`“])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”]))*+)"""
+_QUOTED = r"""\\?(?P<quote>["'`“])(?![\s,)}])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”]))*+)"""
 _ARGUMENT = r"""["']?(?P<s>(?<=")[^"\n]{1,200}|(?<=')[^'\n]{1,200}|[^\s"'`-][^\s"'`]*)"""
 _SAME_LINE = r"\b[^\n|;]{0,200}?"
 
@@ -99,18 +99,20 @@ PLACED = (
 
 _PASSWORD = "pass(?:word|wd|phrase)?|pwd|senha|密码|口令"
 _PASSWORD_CUES = ("passw", "passph", "senha", "密", "口令", "令牌")
-_OTHER_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "chave")
+_OTHER_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig", "salt", "chave")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _NAMED = (
-    rf"(?i)(?P<word>(?P<password>{_PASSWORD})|secret|token|key|auth|credentials?|sig(?:nature)?|chave|密钥|令牌)"
+    rf"(?i)(?P<word>(?P<password>{_PASSWORD})|secret|token|key|auth|credentials?|sig(?:nature)?|salt|chave|密钥|令牌)"
     r"(?:_?(?:base|id|hex|b64|base64|prod|dev|test|live|old|new|\d{1,2}))?(?![a-z_])"
     r"""(?P<sign>[\\"'`*\]]{0,3}(?:: ?(?:str|string|&str))?[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:)|：)\*{0,2}[ \t]{0,40}"""
     r"""|>|["'], ?(?=["'])|"?\s{1,40}value(?:=|: )|"""
     r"""(?: (?:for|of|to|d[oa]) [^\n:=]{1,40}?)? (?:is|was|to|é):? | ?[是为][:：]? ?| )"""
 )
-_CREDENTIAL = r"(?i)(?:secret|(?:api|access|private|signing|encryption|master|license|account|auth)[_. -]?key|token)$"
+_CREDENTIAL = (
+    r"(?i)(?:secret|(?:api|app|secret|access|private|signing|encryption|master|license|account|auth)[_. -]?key|token)$"
+)
 _PLACEHOLDER = (
-    r"(?i:\[redacted|[<{(\[]|\$[{(]|%[(s]|\$[a-z_]+$|%\w+%$|your[_ -]|.*(?:\.\.\.|…|\*\*\*|xxxx)|x+$"
+    r"(?i:\[redacted|\{\{|[<{(\[](?!.*\d)|\$[{(]|%[(s]|\$[a-z_]+$|%\w+%$|your[_ -]|.*(?:\.\.\.|…|\*\*\*|xxxx)|x+$"
     r"|(?:true|false|null|none|nil|undefined|yes|no|on|off|required|optional|str|string|bytes|int|bool|any|text)$)"
     r"|\$[A-Z_][A-Z0-9_]*\b"
 )
@@ -232,7 +234,7 @@ def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tu
     if sign == "=" and name.isupper():  # a .env line, where any character may be part of the value
         bare = r"""[^\s"'`，。；]*"""
     else:
-        bare = r"""(?:(?!&\w{1,40}=|;[\w ]{1,40}=|\\[nr"]|</)[!#-&(-+\--_a-~])*"""
+        bare = r"""(?:(?!&\w{1,40}=|;[\w ]{1,40}=|\\[nr"]|</)[!#-&(-+\--_a-~À-ɏ])*"""
     found = re.compile(bare).match(text, start, window)
     return start, start + len(found[0].rstrip(".,;:)}]\\") if found else ""), False
 
@@ -255,7 +257,8 @@ def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before
         # A bare `key` or `auth` names many things, so the value has to speak for itself.
         strong = bool(re.search(_CREDENTIAL, before[-20:] + word)) or word in ("密钥", "令牌")
         is_id = re.fullmatch("[0-9a-f-]+", value) and not (strong or (name.isupper() and stem))
-        return len(value) >= 16 and mixed and not is_id and _is_dense(value)
+        unbroken = variable and bool(stem) and value.isalnum() and len(value) >= (10 if mixed else 16)
+        return unbroken or (len(value) >= 16 and mixed and not is_id and _is_dense(value))
     if variable and (sign != ": " or stem):
         return not (value.isdigit() and len(value) < 6 and not match["password"])
     if value.lower() == name.lower() or re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value):  # a label, or a variable's name
@@ -270,7 +273,9 @@ def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before
         return True
     # A plain word is taken for a variable, unless the line looks like one from a settings file.
     signs = ("=", ": ", ">", " = ") if name.isupper() else ("=", ": ", ">")
-    setting = sign in signs and after in "\r\n<;&" and not re.search("(?i)pass|pwd|secret|key", value)
+    setting = (
+        sign in signs and after in "\r\n<;&" + " " * (sign == "=") and not re.search("(?i)pass|pwd|secret|key", value)
+    )
     own_line = re.search(r"(?:^|\n)[ \t-]*$", before.removesuffix(stem))
     return setting and (sign != ": " or (bool(own_line) and not value.istitle())) and bool(match["password"] or stem)
 
