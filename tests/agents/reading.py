@@ -1,38 +1,61 @@
-"""Reading a transcript, or planning a run, without the rest of cmem."""
+"""For tests of readers and installers that need no real agent."""
 
 import json
-import os
-import tempfile
-import time
-from pathlib import Path
+import sqlite3
+from contextlib import closing
 
-from cmem import agents
-from cmem.agents.base import Launch, Trail
+from cmem.agents.base import Launch
 from cmem.model import Transcript
+from tests.agents.harness import SAMPLES
 
 CMEM = ["/opt/my tools/cmem"]
-BRIEF = '<cmem-memory>\nPrices are "integer" cents, 分 \\ not floats.\n</cmem-memory>'
 
 
-def found(name, path, source="", cursor=None, problems=None):
-    agent = agents.named(name)
-    assert agent.recognises(path, path.read_bytes()[:65536])
-    report = (problems if problems is not None else []).append
-    return list(agent.read(Transcript(str(path), source), cursor, report))
+def read(agent, path, source="", cursor=None):
+    faults = []
+    found = list(agent.read(Transcript(str(path), source), cursor, faults.append))
+    assert faults == []
+    return found
 
 
-def drafts(name, path, source=""):
-    return [one.item for one in found(name, path, source)]
+def assert_cursors_resume(agent, path, source=""):
+    found = read(agent, path, source)
+    assert len(found) > 1
+    for index, one in enumerate(found):
+        assert read(agent, path, source, json.loads(json.dumps(one.cursor))) == found[index:]
+        assert one.item.prompt not in json.dumps(one.cursor)
 
 
-def pairs(name, path, source=""):
-    return [(draft.prompt, draft.reply) for draft in drafts(name, path, source)]
+def sample_rows(name):
+    """The rows of a real database, with the columns that matter. Each names its `table`."""
+    return [json.loads(line) for line in (SAMPLES / name / "rows.jsonl").read_text().splitlines()]
 
 
-def json_lines(path, records):
+def insert(database, *rows):
+    """Add rows, and whatever tables and columns they need."""
+    for row in rows:
+        fields = {name: _stored(value) for name, value in row.items() if name != "table"}
+        database.execute(f"CREATE TABLE IF NOT EXISTS {row['table']} ({', '.join(fields)})")
+        for name in fields.keys() - {column[1] for column in database.execute(f"PRAGMA table_info({row['table']})")}:
+            database.execute(f"ALTER TABLE {row['table']} ADD COLUMN {name}")
+        places = ", ".join("?" * len(fields))
+        database.execute(f"INSERT INTO {row['table']} ({', '.join(fields)}) VALUES ({places})", [*fields.values()])
+    database.commit()
+
+
+def make_database(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = OFF")
+        insert(database, *rows)
     return path
+
+
+def _stored(value):
+    if isinstance(value, dict):
+        return bytes.fromhex(value["hex"]) if "hex" in value else json.dumps(value)
+    return value
 
 
 def apply(changes):
@@ -41,14 +64,14 @@ def apply(changes):
         path.unlink() if content is None else path.write_bytes(content)
 
 
-def planned(name, *args, brief=BRIEF, mcp=True, **env):
-    """A run's plan, and its trail once it has ended."""
-    started, runtime = time.time(), Path(tempfile.mkdtemp(dir=os.environ["TMPDIR"]))
-    launch = Launch([name, *args], {**os.environ, "CMEM_RUN": "r1", **env}, Path.cwd(), brief, runtime, CMEM, mcp)
-    plan = agents.named(name).launch(launch)
-    assert "integer" not in json.dumps([plan.argv, dict(plan.env), plan.marks])
-    return plan, Trail(str(Path.cwd()), started, 0, json.loads(json.dumps(plan.marks)))
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def located(name, trail):
-    return [Path(transcript.path) for transcript in agents.named(name).locate(trail)]
+def launch(agent, machine, *args, brief="THE-BRIEF", **env):
+    runtime = machine.root / "runtime"
+    runtime.mkdir(exist_ok=True)
+    env = {**machine.env, "CMEM_RUN": "r1", **env}
+    plan = agent.launch(Launch([agent.name, *args], env, machine.folder, brief, runtime, CMEM, mcp=True))
+    assert "THE-BRIEF" not in " ".join(plan.argv)
+    return plan

@@ -46,8 +46,8 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
             continue
         if kind in _PLACES and _place(data):
             place, at["place"] = _place(data), offset
-        elif kind == "system.message" and "You are the" in (opening := string(data.get("content"))[:300]):
-            at["headless"] = "non-interactive mode" in opening
+        elif kind == "system.message" and data.get("role") == "system":
+            at["headless"] = "non-interactive mode" in string(data.get("content"))[:300]
             if turn and not turn.answered and not turn.finished:  # newer versions write it after the prompt
                 turn.headless = at["headless"]
         elif kind == "user.message" and (prompt := _typed(data)):

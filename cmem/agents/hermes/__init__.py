@@ -84,10 +84,10 @@ class Hermes(Agent):
         if not os.path.exists(path):
             return []
         with reading(path) as database:
-            sessions = state.sessions(database)
             query = "SELECT id FROM sessions WHERE started_at >= ? AND instr(system_prompt, ?)"
             ours = {row[0] for row in database.execute(query, (trail.started - 1, trail.marks["mark"]))}
-        ours.add(trail.marks["resumed"])
+            ours.update(filter(None, [trail.marks["resumed"]]))
+            sessions = {key: kin for each in sorted(ours) for key, kin in state.sessions(database, each).items()}
         for session in sessions.values():
             if session["parent_session_id"] in ours and session["started_at"] >= trail.started:
                 ours.add(session["id"])

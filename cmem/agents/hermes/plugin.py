@@ -35,7 +35,7 @@ def before_turn(session_id: str = "", platform: str = "", user_message: Any = ""
         return None
     # No hook tells of a compaction, so the history is watched for a new summary.
     texts = (message.get("content") for message in turn.get("conversation_history") or ())
-    now = hash(tuple(text for text in texts if isinstance(text, str) and "[CONTEXT COMPACTION" in text[:100]))
+    now = hash(tuple(text for text in texts if isinstance(text, str) and "[CONTEXT COMPACTION" in text))
     before, summaries[session_id] = summaries.get(session_id), now
     cause = "compact" if before is not None else "startup" if turn.get("is_first_turn") else "resume"
     brief = ask("SessionStart", session_id, source=cause) if now != before else ""

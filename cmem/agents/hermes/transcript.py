@@ -30,16 +30,23 @@ _TOOLS = {
 _NOTICES = ("[System", "[IMPORTANT: ", "[ASYNC DELEGATION", "[Continuing toward", "[Your active task list")
 _SKILL = r'\[IMPORTANT: The user has invoked the "?([^"\n]{1,200})"'
 _SKILL_WORDS = r"(?s)(?:alongside the skill invocation|\nUser instruction): (.*?)(?:\n\n\[(?:Runtime|Loaded as)|$)"
-_SUMMARY = r"(?s)(?:\A|BELOW\]\s*)\[CONTEXT (?:COMPACTION|SUMMARY)[^\]]*\](.*?)(?:--- END OF CONTEXT SUMMARY[^\n]*|\Z)"
+_SUMMARY = (
+    r"(?s)(?:\A|BELOW\]\s*)\[CONTEXT (?:COMPACTION|SUMMARY)[^\]]*\]:?(.*?)(?:--- END OF CONTEXT SUMMARY[^\n]*|\Z)"
+)
+_KIN = """WHERE id IN (WITH RECURSIVE
+    above(id) AS (SELECT :id UNION SELECT parent_session_id FROM sessions JOIN above USING (id)),
+    kin(id) AS (SELECT id FROM above UNION SELECT sessions.id FROM sessions JOIN kin ON parent_session_id = kin.id)
+    SELECT id FROM kin)"""
 _BATCH = 1e-5  # seconds: the rows of one batch are stamped a microsecond apart
 _BRANCHING = 2.0  # a branch's copies are written one by one, each sooner than this after the last
 
 
-def sessions(database: Connection) -> dict[str, Json]:
+def sessions(database: Connection, akin_to: str = "") -> dict[str, Json]:
     """The user's own, oldest first. Each has a `root`: older versions went on under a new id at every compaction."""
     wanted = ("id", "source", "parent_session_id", "started_at", "end_reason", "cwd", "git_branch", "model_config")
     found: dict[str, Json] = {}
-    for row in database.execute(f"SELECT {_columns(database, 'sessions', wanted)} FROM sessions ORDER BY started_at"):
+    query = f"SELECT {_columns(database, 'sessions', wanted)} FROM sessions {_KIN * bool(akin_to)} ORDER BY started_at"
+    for row in database.execute(query, {"id": akin_to}):
         session = dict(zip(wanted, row, strict=True))
         marks, parent = string(session.pop("model_config")), found.get(session["parent_session_id"], {})
         goes_on = parent.get("end_reason") == "compression" and "_branched_from" not in marks
@@ -53,7 +60,7 @@ def sessions(database: Connection) -> dict[str, Json]:
 
 def read(database: Connection, only: str, cursor: Json | None) -> Iterator[Found]:
     """A cursor serves one session, since old sessions grow too."""
-    known = sessions(database)
+    known = sessions(database, only)
     chains: dict[str, list[Json]] = {}
     for session in known.values():
         chains.setdefault(session["root"], []).append(session)
@@ -75,7 +82,7 @@ def typed(text: str) -> str:
 
 def _turns(database: Connection, parts: list[Json], since: int) -> Iterator[Found]:
     first = parts[0]
-    source = Source("hermes", first["id"], string(first["cwd"]), parse_time(first["started_at"]) or 0.0)
+    source = Source("hermes", first["id"], _folder(database, first), parse_time(first["started_at"]) or 0.0)
     copies, occurrences = _Copies(parts), Counter[str]()
     for row in _messages(database, [first["parent_session_id"]]):
         copies.learn(row)
@@ -98,6 +105,14 @@ def _turns(database: Connection, parts: list[Json], since: int) -> Iterator[Foun
             _follow(turn, row)
     if turn and opened >= since:
         yield Found(source, turn.draft(), {"row": opened})
+
+
+def _folder(database: Connection, session: Json) -> str:
+    """The full-screen terminal leaves the column empty, but tells the model."""
+    if session["cwd"]:
+        return string(session["cwd"])
+    (prompt,) = database.execute("SELECT system_prompt FROM sessions WHERE id = ?", (session["id"],)).fetchone()
+    return found[1] if (found := re.search(r"(?m)^Current working directory: (/.*)$", string(prompt))) else ""
 
 
 class _Copies:

@@ -103,7 +103,7 @@ class OpenClaw(Agent):
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
         settings, plugin = _settings(env), _plugin(env)
-        if "$include" in {*settings.value, *(key for name in ("plugins", "mcp") for key in settings.get(name) or ())}:
+        if any(settings.get(*keys, "$include") for keys in ((), ("plugins",), ("mcp",))):
             raise CmemError(
                 f"{settings.path} takes its plugins or MCP servers from an included file",
                 "it was left alone; move those settings into it and try again",

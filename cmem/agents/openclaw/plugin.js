@@ -66,7 +66,7 @@ function registerHooks(api) {
   });
 }
 
-// The local terminal loads plugins but runs none of their hooks.
+// The local terminal and `agent exec` load plugins but run none of their hooks.
 function registerForTerminal(api) {
   api.registerMemoryPromptPreparation(async ({ agentId, agentSessionKey: sessionKey }) => {
     const brief = isOwn(sessionKey) && (await (await open(api, { agentId, sessionKey })).brief);
@@ -83,7 +83,10 @@ export default {
   register(api) {
     const words = process.argv.slice(2);
     const command = words.find((word) => ["chat", "terminal", "tui", "agent", "gateway"].includes(word));
-    const local = command === "chat" || command === "terminal" || (command === "tui" && words.includes("--local"));
+    const local =
+      ["chat", "terminal"].includes(command) ||
+      (command === "tui" && words.includes("--local")) ||
+      (command === "agent" && words[words.indexOf(command) + 1] === "exec");
     (local ? registerForTerminal : registerHooks)(api);
   },
 };

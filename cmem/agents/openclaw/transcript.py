@@ -21,6 +21,7 @@ NOT_OWN = r"(?:^|:)(?:subagent|cron|hook|acp|heartbeat|group|channel|room|direct
 """The keys of sessions that a program drives, or that other people write to."""
 
 _TOOLS = {"read": "read", "write": "change", "edit": "change", "exec": "command", "bash": "command"}
+_NOT_A_MODEL = ("delivery-mirror", "gateway-injected")
 _SILENT = ("NO_REPLY", "HEARTBEAT_OK")
 _NOTICE = r"\[OpenClaw heartbeat|Read HEARTBEAT\.md|\[cron:|\[Subagent|A new session was started|Pre-compaction memory"
 _ADDED = (
@@ -116,6 +117,9 @@ def _turns(source: Source, events: Iterable[tuple[int, Json]]) -> Iterator[Found
                 time = parse_time(message.get("timestamp")) or parse_time(event.get("timestamp")) or source.started
                 origin = f"{string(event.get('id')) or f'{source.id}:{at}'}:{time:.0f}"
                 turn = TurnBuilder(origin, time, prompt, folder=source.folder)
+        elif message.get("model") in _NOT_A_MODEL:
+            if turn and not turn.answered and turn.prompt.startswith("/"):  # a command, which OpenClaw itself answered
+                turn = None
         elif turn and event.get("type") == "compaction":
             turn.compaction = string(event.get("summary"))
         elif turn:
@@ -135,7 +139,7 @@ def _follow(turn: TurnBuilder, message: Json) -> None:
     content = message.get("content")
     if message.get("role") == "assistant":
         text = re.sub(r"\[\[\s*reply_to[^]\n]*\]\]|</?final>", "", text_of(content)).strip()
-        if text not in _SILENT and message.get("model") not in ("delivery-mirror", "gateway-injected"):
+        if text not in _SILENT:
             turn.say(text)
         for block in map(mapping, content if isinstance(content, list) else ()):
             if block.get("type") == "toolCall":
