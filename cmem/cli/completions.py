@@ -11,6 +11,7 @@ import typer
 
 from cmem import agents, settings
 from cmem.cli.shell import COMPLETIONS, Shell, shipped
+from cmem.model import NOTE_TYPES, TURN_TYPES
 
 
 class Offer(NamedTuple):
@@ -46,6 +47,8 @@ def _values(place: str, parameter: Any) -> Offer:
         return Offer(place, "words", tuple((str(getattr(choice, "value", choice)), "") for choice in choices))
     if "project" in names or (place.startswith("cmem projects ") and place != "cmem projects rename 1"):
         return Offer(place, "projects")
+    if place == "cmem search --type":
+        return Offer(place, "words", tuple((name, "") for name in (*TURN_TYPES, *NOTE_TYPES)))
     if "command" in names:
         return Offer(place, "program", agent_names)
     if "agent" in names:
