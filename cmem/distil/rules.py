@@ -30,7 +30,7 @@ _QUOTED += (
 _REPORTS_WORK = (
     r"[Aa]dded |[Ww]rapped |[Ii]ntroduced |[Ii]mplemented |[Ii]ncluded |I (?:set|put|used|gave) | now [a-z]+s "
     r"| (?:stores|uses|checks|requires) |[Aa]dicion|[Cc]oloquei|[Ii]nclu[íi] |[Ee]nvolvi|[Ii]mplementei|[Aa]pliquei"
-    r"|[Aa]crescentei|[Uu]sei | agora |加[了上入]|补[上了]|引入|设置了|用了|添加|增加"
+    r"|[Aa]crescentei|[Uu]sei | agora | usa | tem |加[了上入]|补[上了]|引入|设置了|用了|添加|增加"
 )
 
 _Sentence = tuple[str, list[Token]]

@@ -29,6 +29,9 @@ class Claim(NamedTuple):
 
 def claim_of(signal: Signal) -> Claim:
     want, avoid = frozenset(signal.want.split()), frozenset(signal.avoid.split())
+    rivals = vocabulary().rivals
+    # Of two choices, to rule one out is to ask for the other.
+    want = want.union(*(rivals[term] for term in avoid if len(rivals.get(term, ())) == 1)) - avoid
     return Claim(signal, want, avoid, want | avoid, want.union(avoid, signal.about.split()))
 
 
@@ -139,7 +142,9 @@ def _names(signal: Signal) -> frozenset[str]:
     firsts = (
         next((term for term in side.split() if _weigh(term) > _LIGHT), "") for side in (signal.want, signal.avoid)
     )
-    return frozenset(firsts) - vocabulary().everyday - set(signal.subject.split())
+    known = vocabulary()
+    names = (frozenset(firsts) - known.everyday) | (known.rivals.keys() & signal.want.split())
+    return names - set(signal.subject.split())
 
 
 def _alike(one: Claim, other: Claim) -> bool:

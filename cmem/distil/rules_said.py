@@ -110,7 +110,7 @@ def _commands(part: list[Token], clause: Clause, language: str) -> bool:
     if words[0].cue == "we":
         return words[1].cue in ("always", "never", "use", "verb") or words[1].word == "only"
     if clause.subject:
-        plain = all(word.term or word.cue in ("article", "link", "of", "we") for word in clause.subject)
+        plain = all(word.term or word.cue in ("", "article", "link", "of", "we", "should") for word in clause.subject)
         return plain and len(clause.subject) < 6 and any(word.term or word.cue == "we" for word in clause.subject)
     if not clause.strength and len(words) > 8:
         return False
@@ -189,6 +189,7 @@ def _clause(part: list[Token], language: str, standing: bool) -> Clause | None:
             )
     commands = first in (*_ASKS, "remove", "replace") and not _past(body[0]) and not body[0].word.endswith("s")
     again = any(word.cue == "again" for word in part) and not commands
+    again = again and (first == "you" or _FINITE.isdisjoint(word.word for word in body))  # "it is broken again"
     if first == "blame" or again or (first == "you" and rest and (_past(rest[0]) or rest[0].word in ("put", "set"))):
         return _sides(1, body, False)._replace(blames=True)
     if first == "replace" or "swap" in cues:

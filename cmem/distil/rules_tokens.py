@@ -155,7 +155,7 @@ def _phrases(language: str) -> tuple[dict[str, tuple[str, str]], dict[str, int]]
         for cue, row in table.items():
             for phrase in row.split():
                 alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue in ("verb", "remove") else ""
-                enter(phrase, cue, alike or ("" if cue else phrase))
+                enter(phrase, cue, alike or (stem(phrase) if not cue or phrase in words.TELLING.split() else ""))
     for phrase in filter(is_wide, f"{words.GENERAL} {words.SAFEGUARDS} {words.EMPTY}".split()):
         enter(phrase, "", "" if phrase in _empty() else phrase)
     return phrases, longest

@@ -103,7 +103,7 @@ patterns:
       - ["把这些 print 换成日志，我们不用 print", "已替换。"]
       - ["又有 print 没删，生产代码里禁止 print", "已删除。"]
   - name: 提交信息
-    says: [提交信息|commit]
+    says: [工单号]
     turns:
       - ["提交信息要带上工单号", "已加上。"]
       - ["commit 里又没写工单号", "已补。"]
