@@ -114,7 +114,7 @@ def _text(content: Any, depth: int = 0) -> str | None:
         kind = plain(str(fields.get("type", "text")))
         if kind.startswith(("image", "inputimage")):
             return "[image]"
-        if (kind in _TEXT_BLOCKS or kind in ROLES) and not fields.get("thought"):
+        if (kind in _TEXT_BLOCKS or ROLES.get(kind) in ("user", "assistant")) and not fields.get("thought"):
             return _text(_first(fields, CONTENT_KEYS, object), depth + 1)
     return None
 

@@ -124,7 +124,7 @@ def _parse_lines(header: str) -> dict[str, str]:
     for line in header.split("\n"):
         if match := re.match(r"\s*([A-Za-z_]+)\s*[:：]\s*(.*)", line):
             key = match[1].lower()
-            fields.setdefault(key, "" if match[2].strip() in (">", ">-", "|", "|-") else match[2].strip())
+            fields.setdefault(key, re.sub(r"^[>|]-?$|\s+# .*", "", match[2].strip()))
         elif key and line.strip() and not line.startswith("#"):
             fields[key] = f"{fields[key]} {line.strip()}".strip()
     return {key: re.sub(r"^([\"'“‘])(.*)[\"'”’]$", r"\2", value) for key, value in fields.items() if value}
