@@ -67,6 +67,7 @@ class Agent:
     title = ""  # as its makers write it
     brief_cap: int | None = None  # characters that a wrapped run can inject
     hook_cap = 9_500  # characters that one hook can
+    deaf_to: tuple[str, ...] = ()  # causes of a start whose answer it drops, so that the next prompt must bring it
     after_install = ""  # what the user still has to do
 
     def recognises(self, path: Path, head: bytes) -> bool:

@@ -74,6 +74,7 @@ model = "mock-model"
 model_provider = "mock"
 check_for_update_on_startup = false
 developer_instructions = "OWN-INSTRUCTIONS"
+mcp_optional_startup_grace_ms = 60_000 # a busy machine starts the server slowly
 
 [analytics]
 enabled = false

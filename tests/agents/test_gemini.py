@@ -123,4 +123,4 @@ def test_uninstall_restores_settings_that_have_comments(home):
 def test_a_hooks_prompt_is_what_the_user_typed():
     events = [AGENT.event(json.loads(line), {}) for line in (SAMPLES / "gemini/hooks.jsonl").read_text().splitlines()]
     assert [event.prompt for event in events if event.kind == "prompt"][-1] == "Remind me where we stopped"
-    assert [event.cause for event in events if event.kind == "start"] == ["startup", "clear", "resume"]
+    assert [event.cause for event in events if event.kind == "start"] == ["startup", "compact", "clear", "resume"]

@@ -5,13 +5,13 @@ import re
 import shlex
 from typing import Any
 
+from cmem.agents.patches import patched
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.model import Json
 
 # These only steer other calls or keep Codex's own notes.
 _HOUSEKEEPING = ("exec", "wait", "wait_agent", "close_agent", "write_stdin", "update_plan")
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
 
 
@@ -71,7 +71,7 @@ def _intent(call: Json) -> tuple[str, list[str]]:
     command = _command_line(arguments.get("cmd") or arguments.get("command"))
     if name == "apply_patch" or re.search(r"(?m)(?:^|&& *)apply_patch\b", command):
         patch = command or string(arguments.get("input")) or string(raw)
-        return "change", [path.strip() for path in re.findall(_PATCHED, patch)]
+        return "change", patched(patch)
     if command:
         return "command", [command]
     if name in ("view_image", "read_file"):

@@ -24,6 +24,7 @@ from cmem.errors import CmemError
 from cmem.model import Json
 
 _KEY = "developer_instructions"
+_GRACE = "mcp_optional_startup_grace_ms"
 _SYSTEM = Path("/etc/codex/config.toml")
 _STALE = "Codex takes no new brief when it resumes, except from hooks: run `cmem install codex` and approve them"
 
@@ -66,6 +67,8 @@ def plan(launch: Launch) -> Plan:
     profile[_KEY] = _joined(own, brief, marks["mark"])
     if launch.mcp:
         profile.setdefault("mcp_servers", tomlkit.table(is_super_table=True))["cmem"] = server
+        if not any(_GRACE in layer for layer in layers):
+            profile[_GRACE] = 3_000  # the default is too short for a one-shot run to get our tools
     text = profile.as_string()
     marks.update(profile=private_file(text, launch.runtime, "profile.toml"), theirs=str(theirs))
     marks["written"] = private_file(text, launch.runtime, "profile.written.toml")

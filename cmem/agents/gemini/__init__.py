@@ -18,7 +18,14 @@ from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
 
-_KINDS = {"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "stop", "SessionEnd": "end"}
+_KINDS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+    "PreCompress": "start",
+}
+_ASKED = "manual"  # unless the user asked for it, PreCompress comes before every request and means nothing
 _EVENTS = {event: {"name": "cmem", "timeout": 15_000} for event in _KINDS}  # milliseconds
 _COMMANDS = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
 _NO_SESSION = ("-h", "--help", "-v", "--version", "-l", "--list-extensions", "--list-models", "--list-sessions")
@@ -37,6 +44,7 @@ class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     hook_cap = 100_000
+    deaf_to = ("clear", "compact")
 
     def recognises(self, path: Path, head: bytes) -> bool:
         start = "".join(decode(head[:2048]).split())
@@ -62,6 +70,7 @@ class Gemini(Agent):
         if launch.mcp:
             manifest["mcpServers"] = {config.SERVER: config.server_entry(launch.cmem)}
         hooks = config.hook_table(launch.cmem, self.name, _EVENTS)
+        hooks["PreCompress"][0]["matcher"] = _ASKED
         for (group,) in hooks.values():
             group["hooks"][0]["command"] = f'[ "$CMEM_GEMINI" != {token} ] || {group["hooks"][0]["command"]}'
         private_file(json.dumps(manifest), launch.runtime, "extension/gemini-extension.json")
@@ -88,6 +97,8 @@ class Gemini(Agent):
     def event(self, payload: Json, env: Env) -> Event:
         # AfterAgent fires once the reply is on disk, and its `prompt_response` is not the last message alone.
         event = to_event(payload, _KINDS, reply="")
+        if event.name == "PreCompress":
+            return event._replace(cause="compact") if payload.get("trigger") == _ASKED else Event("other")
         return event._replace(prompt=chat.typed(event.prompt))
 
     def answer(self, event: Event, context: str, notice: str) -> str:
@@ -95,7 +106,10 @@ class Gemini(Agent):
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
         file = _settings(env)
+        others = len(file.get("hooks", "PreCompress") or ())
         config.add_hooks(file, cmem, self.name, _EVENTS)
+        if file.get("hooks", "PreCompress", others):
+            file.set(["hooks", "PreCompress", others, "matcher"], _ASKED)
         config.add_server(file, config.server_entry(cmem))
         return file.changes()
 

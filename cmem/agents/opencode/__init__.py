@@ -57,10 +57,10 @@ class OpenCode(Agent):
     hook_cap = 100_000
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        if head.startswith(b"SQLite format 3\0"):
-            from cmem.agents.opencode import storage
+        from cmem.agents.database import has_tables
 
-            return storage.holds_sessions(path)
+        if has_tables(path, head, "session", "message", "part"):
+            return True
         text = decode(head)
         start = "".join(text[:2048].split())
         if start.startswith("{"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from cmem.agents.patches import patched
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder
 from cmem.model import Found, Json, Source, make_id
@@ -14,7 +15,6 @@ Message = tuple[Json, list[Json]]
 
 _FILE_TOOLS = {"read": "read", "write": "change", "edit": "change", "multiedit": "change"}
 _HOUSEKEEPING = ("todowrite", "todoread", "invalid")
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 def created(record: Json) -> float:
@@ -91,8 +91,8 @@ def _act(turn: TurnBuilder, tool: str, state: Json) -> None:
     if tool in _FILE_TOOLS:
         turn.act(_FILE_TOOLS[tool], string(arguments.get("filePath")), status, output)
     elif tool in ("patch", "apply_patch"):
-        for path in re.findall(_PATCHED, string(arguments.get("patchText"))):
-            turn.act("change", path.strip(), status, output)
+        for path in patched(string(arguments.get("patchText"))):
+            turn.act("change", path, status, output)
     elif tool in ("bash", "shell"):
         turn.act("command", string(arguments.get("command")), status, output)
     elif tool not in _HOUSEKEEPING:

@@ -3,83 +3,68 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from cmem.agents.database import SIGNATURE, reading
 from cmem.agents.opencode.messages import Message, created, turns
 from cmem.agents.payload import mapping, string
 from cmem.errors import CmemError
 from cmem.lines import decode, json_lines
 from cmem.model import Found, Json, Report, Transcript
 
-SQLITE = b"SQLite format 3\0"
-
 
 def read(transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-    path = Path(transcript.path)
-    with path.open("rb") as file:
+    with open(transcript.path, "rb") as file:
         head = file.read(256)
     if decode(head).lstrip().startswith("{"):
-        found = _from_json(path, report)
-    else:
-        found = _from_database(path, head, transcript.source, cursor or {}, report)
-    for one in found:
-        # Among many sessions any may grow, so only a single one can be taken up where it was left.
-        yield one if transcript.source else one._replace(cursor=None)
+        yield from (one._replace(cursor=None) for one in _from_json(Path(transcript.path), report))
+    elif head:  # a database is empty for a moment
+        with (reading if head.startswith(SIGNATURE) else _restored)(transcript.path) as database:
+            for one in _from_database(database, transcript, cursor or {}, report):
+                # Among many sessions any may grow, so only a single one can be taken up where it was left.
+                yield one if transcript.source else one._replace(cursor=None)
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    """Read-only. Without a write-ahead log nobody has it open, and SQLite must not leave one behind."""
-    mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
-    return sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, timeout=2)
+def _from_database(
+    database: sqlite3.Connection, transcript: Transcript, cursor: Json, report: Report
+) -> Iterator[Found]:
+    database.row_factory = sqlite3.Row
+    only = transcript.source
+    where, values = ("WHERE id = ?", [only]) if only else ("", [])
+    since = round(cursor["time"] * 1000) if only and cursor.get("session") == only else 0
+    for row in database.execute(f"SELECT * FROM session {where} ORDER BY time_created", values).fetchall():
+        fields = dict(row)
+        session = {
+            **fields,
+            "parentID": fields.get("parent_id"),
+            "time": {"created": fields["time_created"]},
+            "permission": _value(fields.get("permission")),
+        }
+        yield from turns(session, _rows(database, fields["id"], since, transcript.path, report))
 
 
-def holds_sessions(path: Path) -> bool:
+@contextmanager
+def _restored(dump: str) -> Iterator[sqlite3.Connection]:
+    # A dump makes tables and rows. It may not reach another file, nor loop.
+    verdicts = {
+        sqlite3.SQLITE_ATTACH: sqlite3.SQLITE_DENY,
+        sqlite3.SQLITE_RECURSIVE: sqlite3.SQLITE_DENY,
+        sqlite3.SQLITE_PRAGMA: sqlite3.SQLITE_IGNORE,
+    }
     try:
-        with closing(connect(path)) as database:
-            database.execute("SELECT 1 FROM session, message, part WHERE part.message_id AND session.directory LIMIT 0")
-    except sqlite3.Error:
-        return False
-    return True
-
-
-def _from_database(path: Path, head: bytes, only: str, cursor: Json, report: Report) -> Iterator[Found]:
-    try:
-        with closing(connect(path) if head.startswith(SQLITE) else _restored(path)) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda data: data.decode("utf-8", "replace")
-            where, values = ("WHERE id = ?", [only]) if only else ("", [])
-            for row in database.execute(f"SELECT * FROM session {where} ORDER BY time_created", values).fetchall():
-                fields = dict(row)
-                session = {
-                    **fields,
-                    "parentID": fields.get("parent_id"),
-                    "time": {"created": fields["time_created"]},
-                    "permission": _value(fields.get("permission")),
-                }
-                since = round(cursor["time"] * 1000) if only and cursor.get("session") == only else 0
-                yield from turns(session, _rows(database, fields["id"], since, path, report))
-    except sqlite3.Error as error:
-        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").lower() or "damaged"
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.set_authorizer(lambda action, *_: verdicts.get(action, sqlite3.SQLITE_OK))
+            database.executescript(decode(Path(dump).read_bytes()))
+            yield database
+    except (sqlite3.Error, ValueError):
         raise CmemError(
-            f"{path} cannot be read as OpenCode's database ({cause})", "close OpenCode and try again"
+            f"{dump} cannot be read as a dump of OpenCode's database", "import opencode.db itself"
         ) from None
 
 
-def _restored(dump: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(":memory:")
-    # A dump makes tables and rows. It may not reach another file, nor loop.
-    barred = (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_RECURSIVE)
-    skipped = sqlite3.SQLITE_PRAGMA
-    database.set_authorizer(
-        lambda action, *_: sqlite3.SQLITE_DENY if action in barred else sqlite3.SQLITE_IGNORE * (action == skipped)
-    )
-    database.executescript(decode(dump.read_bytes()))
-    return database
-
-
-def _rows(database: sqlite3.Connection, session: str, since: int, path: Path, report: Report) -> Iterator[Message]:
+def _rows(database: sqlite3.Connection, session: str, since: int, path: str, report: Report) -> Iterator[Message]:
     query = "SELECT id FROM message WHERE session_id = ? AND time_created >= ? ORDER BY time_created, id"
     for (message,) in database.execute(query, (session, since)).fetchall():
         rows = database.execute("SELECT data FROM message WHERE id = ?", (message,)).fetchall()
