@@ -4,12 +4,12 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from cmem.distil import rules_done
 from cmem.distil.rules_repeats import Claim, Repeats, claim_of
 from cmem.distil.rules_said import Said, is_question, joined, said
-from cmem.distil.rules_tokens import Signal, Token, language_of, pattern, sentences, terms_of, tokens
+from cmem.distil.rules_tokens import CUT, Signal, Token, language_of, pattern, sentences, terms_of, tokens
+from cmem.distil.rules_words import REPORTS_WORK
 from cmem.model import Rule, Turn, make_id
 from cmem.text import one_line
 
@@ -23,16 +23,11 @@ _MOST_TERMS = 12
 _MOST_SIGNALS = 3
 _REPLY = 400  # characters at each end of a reply, where it says what was done
 _NOT_TYPED = r"(?m)\A\s*(?:/[\w:-]+(?:\s|\Z)|<[a-z][\w-]*[ >]|Base directory for this skill)|^#{1,4} \S"
-_QUOTED = r"(?ms)```.*?(?:```|\Z)|^(?:\s*[>$❯|]| {4}|\t)[^\n]*"
-_QUOTED += (
-    r"|(?:Error|Exception|[Ww]arning|fatal|error|ERROR|[Ee]rro|报错)[:：][^\n]*|[\"“](?:[^\s\"”]+ ){3,30}[^\s\"”]+[\"”]"
+_QUOTED = (
+    r"(?ms)```.*?(?:```|\Z)|^(?:[ \t]*[>$❯|]| {4}|\t)[^\n]*"
+    r"|(?:Error|Exception|[Ww]arning|fatal|error|ERROR|[Ee]rro|报错)[:：][^\n]*"
+    r"|[\"“](?:[^\s\"“”]+ ){3,30}[^\s\"“”]+[\"”]"
 )
-_REPORTS_WORK = (
-    r"[Aa]dded |[Ww]rapped |[Ii]ntroduced |[Ii]mplemented |[Ii]ncluded |I (?:set|put|used|gave) | now [a-z]+s "
-    r"| (?:stores|uses|checks|requires) |[Aa]dicion|[Cc]oloquei|[Ii]nclu[íi] |[Ee]nvolvi|[Ii]mplementei|[Aa]pliquei"
-    r"|[Aa]crescentei|[Uu]sei | agora | usa | tem |加[了上入]|补[上了]|引入|设置了|用了|添加|增加"
-)
-
 _Sentence = tuple[str, list[Token]]
 
 
@@ -41,7 +36,7 @@ def signals(turn: Turn, before: Sequence[Turn] = ()) -> list[Signal]:
     prompt = turn.prompt[:20_000]
     if turn.headless or pattern(_NOT_TYPED).search(prompt):
         return []
-    prompt = pattern(_QUOTED).sub("", prompt)
+    prompt = pattern(_QUOTED).sub(CUT, prompt)
     if len(prompt) > _LONGEST_PROMPT:
         return []
     language = language_of(prompt)
@@ -63,19 +58,15 @@ def suggest(signals: Iterable[Signal], settled: Sequence[Rule] = ()) -> list[Rul
     found: list[tuple[Rule, list[Claim]]] = []
     for text, group in repeats.groups():
         first = group[0].signal  # later evidence leaves it first, so the id lasts
-        found.append(
-            (Rule(make_id("r", first.turn, first.want, first.avoid), text, _turns(c.signal for c in group)), group)
-        )
+        rule = Rule(make_id("r", first.turn, first.want, first.avoid), text, _turns(claim.signal for claim in group))
+        found.append((rule, group))
     for key, text, evidence in rules_done.practices([signal for signal in ordered if signal.kind == "done"]):
         rule = Rule(make_id("r", "practice", key), text, _turns(evidence))
         if not any(_overlap(rule, other) for other, _ in found):
             found.append((rule, _claims(text)))
     known = [(rule, _claims(rule.text)) for rule in settled]
-    pending: list[Rule] = []
-    for rule, group in sorted(found, key=lambda each: -len(each[0].evidence)):
-        if not any(_same(repeats, rule, group, *other) for other in known):
-            pending.append(rule)
-    return pending
+    pending = (rule for rule, group in found if not any(_same(repeats, rule, group, *other) for other in known))
+    return sorted(pending, key=lambda rule: -len(rule.evidence))
 
 
 def _tokenised(some: Iterable[str], language: str) -> list[_Sentence]:
@@ -110,9 +101,11 @@ def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Itera
 
 def _measures(blank: Signal, typed: list[_Sentence], language: str, turn: Turn) -> list[Signal]:
     reply = turn.reply if len(turn.reply) < 2 * _REPLY else f"{turn.reply[:_REPLY]}\n{turn.reply[-_REPLY:]}"
-    places = [0, *(match.start() for match in islice(pattern(_REPORTS_WORK).finditer(reply), 2))]
-    # The first sentence is read whatever its verb, unless it only opens a long piece of work.
-    reports = dict.fromkeys(_sentence_at(reply, at) for at in places[len(turn.reply) > 2 * _REPLY :])
+    lower = reply.lower()
+    starts = sorted(at + 1 for verb in REPORTS_WORK if (at := lower.find(verb)) >= 0)[:2]
+    if len(turn.reply) <= 2 * _REPLY:  # a short reply opens with what was done, whatever its verb
+        starts.insert(0, 0)
+    reports = dict.fromkeys(_sentence_at(reply, at) for at in starts)
     spoken = language_of(reply) if reports and language == "en" else language
     read = [(sentence, words, language) for sentence, words in typed if not is_question(sentence, words)]
     read += [(sentence, words, spoken) for sentence, words in _tokenised(reports, spoken)]

@@ -9,8 +9,15 @@ from cmem.distil import rules_words as words
 from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide
 
+CUT = "\u2026"
+"""Stands where quoted text was left out."""
+
 _HAN = "\u3400-\u9fff"
-_TOKEN = rf"[{_HAN}]|`[^`\n]{{1,60}}`|(?:(?<!\S)--[a-z-]*)?[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
+_TOKEN = (
+    rf"[{_HAN}]|`[^`\n]{{1,60}}`"
+    rf"|(?:(?<!\S)--[a-z-]*)?[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?"  # also --a-flag, a.name and a call()
+    r"|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
+)
 _SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
 _PORTUGUESE = r"[ãõçáéíóúêô]|\b(?:nao|nunca|sempre|de|que|em|um|uma|pra|para|com|os|na|nas|usa|voce|aqui|por|e|o)\b"
 _ENGLISH = r"\b(?:the|to|is|and|of|in|you|we|it|for|with|not|this|that|always|never)\b"
@@ -65,7 +72,7 @@ def language_of(text: str) -> str:
 
 
 def sentences(text: str) -> Iterator[str]:
-    return filter(None, (each.strip(" \t-*•") for each in pattern(_SENTENCE).findall(text)))
+    return filter(None, (each.lstrip(" \t-*•").rstrip() for each in pattern(_SENTENCE).findall(text)))
 
 
 def tokens(sentence: str, language: str) -> list[Token]:
@@ -110,12 +117,14 @@ def terms_of(some: list[Token]) -> list[str]:
 
 @cache
 def vocabulary() -> Vocabulary:
+    alike = {stem(word): row.partition(" ")[0] for row in words.ALIKE.split("\n") for word in row.split()}
+
     def named(row: str) -> frozenset[str]:
-        return frozenset(term for word in row.split() for term in terms_of(tokens(word.replace("_", " "), "zh")))
+        return frozenset(alike.get(stem(word), stem(word)) for word in row.split())
 
     rows = [named(row) for row in words.RIVALS.strip().split("\n")]
     rivals = {term: row - {term} for row in rows for term in row}
-    return Vocabulary(named(words.GENERAL), named(words.ALIKE), named(words.SAFEGUARDS), rivals)
+    return Vocabulary(named(words.GENERAL), frozenset(alike.values()), named(words.SAFEGUARDS), rivals)
 
 
 @lru_cache(1 << 15)

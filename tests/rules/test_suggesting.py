@@ -118,3 +118,15 @@ def test_any_text_gives_signals_that_survive_json(prompts):
     found = signals_of(turn._replace(reply=turn.prompt) for turn in sessions(prompts))
     assert [Signal(*each) for each in json.loads(json.dumps(found))] == found
     assert suggest(found) == suggest(reversed(found))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "wording"),
+    [
+        ("ugh, please never use SELECT *", "never use SELECT *"),
+        ("Don't call unwrap(), except in tests", "Don't call unwrap(), except in tests"),
+        ('Never write "this should never happen" in an assertion', ""),
+    ],
+)
+def test_the_wording_says_no_more_than_the_user_did(prompt, wording):
+    assert signals(sessions([prompt])[0], [])[0].text == wording
