@@ -81,7 +81,7 @@ def _list(value: object) -> list[str]:
             value = json.loads(value)
         except ValueError:
             raise ValueError("text or a JSON list of texts") from None
-    items = value if isinstance(value, list) else [value]
+    items: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         raise ValueError("text or a JSON list of texts")
     return [item for item in items if item.strip()]

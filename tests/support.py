@@ -66,6 +66,30 @@ class Machine:
         self.run("import", path, "--project", project)
         return path
 
+    def prompts(self, project="shop"):
+        """Every recorded prompt of a project, in order."""
+        lines = map(json.loads, self.run("export", "--project", project).stdout.splitlines())
+        return [line["content"] for line in lines if line["role"] == "user"]
+
+    def hits(self, *query, **options):
+        return self.json("search", *query, **options)["hits"]
+
+    def git(self, *args, cwd=None):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]
+        command = ["git", *who, *map(str, args)]
+        return subprocess.run(command, cwd=cwd or self.folder, env=self.env, check=True, capture_output=True, text=True)
+
+    def repository(self, relative):
+        """A new repository with one commit of its own."""
+        folder = self.home / relative
+        folder.mkdir(parents=True, exist_ok=True)
+        self.git("init", cwd=folder)
+        self.git("commit", "--allow-empty", "-m", f"Begin {relative}", cwd=folder)
+        return folder
+
+    def session_files(self):
+        return sorted(self.store.glob("*/sessions/*.jsonl"))
+
     def files_holding(self, word):
         """The files that cmem may have written and in which `word` can be read."""
         files = (path for top in (self.cmem_home, self.tmp) for path in top.rglob("*") if path.is_file())

@@ -25,7 +25,7 @@ class Plan(NamedTuple):
     """How to run it."""
 
     argv: list[str]
-    env: Env = {}  # added to the environment
+    env: Env = {}  # noqa: RUF012 - added to the environment
     fds: tuple[int, ...] = ()  # inherited by the agent, and open until it exits
     marks: Json = {}  # noqa: RUF012 - free of content; kept with the run and given back to `locate`
     briefed: bool = True  # False if the brief is left to the start hook

@@ -25,7 +25,7 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
     path = home.folders.state / "injected" / session
     occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
     with disk.locked(home.folders.lock(f"injection.{session[-1]}"), 2 * _PATIENCE):
-        account = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path)
+        account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path)
         if account.get("occasion") == occasion and account["time"] > began - _TWIN * (run.kind == runs.WRAPPED):
             return ""
         text = (_brief if event.kind == "start" else _recall)(project, run, agent, event, session, account)

@@ -120,9 +120,8 @@ def stop(
         print("Stopped. Nothing was recorded.")
     for each in made * (not as_json):
         if discard:
-            output.say(
-                f"Forgot session {short(each.session.id)} of {each.project.name}: {output.count(each.session.turns, 'turn')}."
-            )
+            turns = output.count(each.session.turns, "turn")
+            output.say(f"Forgot session {short(each.session.id)} of {each.project.name}: {turns}.")
         else:
             _print_report(each, print, output.width())
 

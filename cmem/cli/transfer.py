@@ -54,10 +54,7 @@ def import_(
     def run(dry: bool, progress: Progress) -> Importer:
         skipped.clear()
         importer = Importer(home, name, skipped.append, since=first, dry=dry)
-        for done, (path, named) in enumerate(files):
-            importer.file(
-                path, named, lambda turns, done=done: progress(f"importing, {turns:,} turns", done, len(files))
-            )  # type: ignore[misc]
+        importer.run(files, progress)
         return importer
 
     if not paths and not dry_run and not yes and output.can_ask():

@@ -34,7 +34,7 @@ def turn_from(body: Json) -> Turn:
 
 def fact_from(body: Json) -> Fact:
     fields = {name: body[name] for name in Fact._fields if name in body}
-    return Fact(**fields | {name: tuple(body.get(name, ())) for name in ("files", "keys")})
+    return Fact(**fields)._replace(files=tuple(body.get("files", ())), keys=tuple(body.get("keys", ())))
 
 
 def summary_id(summary: Summary) -> str:

@@ -1,6 +1,6 @@
 """A store's files: listing, reading, appending and rewriting lines.
 
-Readers take no lock. Appends, rewrites and sync share one, which lives in state/ because a synced folder cannot hold it.
+Readers take no lock. Appends, rewrites and sync share one, which lives in state/: a synced folder cannot hold it.
 A file is appended to only by the device that left it as it is now.
 """
 

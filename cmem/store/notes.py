@@ -52,7 +52,7 @@ def save(project: ProjectStore, note: Note, base: str | None = None) -> None:
         records = _records(project)
         head = _heads(records).get(note.id)
         old = next((r.body for r in records if r.body["version"] == base), head.body if head else None)
-        body = {field: getattr(note, field) for field in _FIELDS} | {
+        body: Json = {field: getattr(note, field) for field in _FIELDS} | {
             "id": note.id,
             "version": make_id("v", os.urandom(16).hex()),
             "revision": old["revision"] + 1 if old else 1,

@@ -99,7 +99,8 @@ class SessionWriter:
         self, source: Source, drafts: Sequence[Draft], prepare: Callable[[Draft], Draft | None], *, dry: bool = False
     ) -> Written:
         """Store consecutive turns. `prepare` redacts one, or returns None to leave it out."""
-        new, withheld, records, last = [], 0, [], {}
+        new, withheld, records = [], 0, []
+        last: dict[str, list[int]] = {}
         with self.project.store.lock():
             tombstones = self.project.reread_tombstones()
             self._load(turn_id(source, drafts[0], self._scope))

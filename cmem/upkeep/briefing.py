@@ -173,7 +173,7 @@ def recall(
     live = {short(each) for each in (session, *local_state(project.home, session).get("last", ()))}
     live.update(map(short, (project.sealed.read(f"digests/{session}") or {}).get("lent", ())))
 
-    def skip(identifier: str, holder: str, moment: float) -> bool:
+    def skip(identifier: str, holder: str | None, moment: float) -> bool:
         name, holder = short(identifier), short(holder or "")
         if name in seen or name in live or holder in live:
             return True

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from cmem import agents, disk
@@ -162,7 +163,7 @@ def catch_up_run(home: Home, run: Run, report: Report, *, final: bool = False) -
     if run.wraps_agent:
         for found in agents.named(run.agent).locate(trail_of(run)):
             if run.with_transcript(run.agent, found) is not run:
-                run = runs.update(home, run, lambda old, found=found: old.with_transcript(run.agent, found))  # type: ignore[misc]
+                run = runs.update(home, run, partial(Run.with_transcript, agent=run.agent, transcript=found))
     failures = []
     for agent, path, source in _changed_since(home, run) if run.kind == runs.DETACHED else run.transcripts:
         try:

@@ -69,7 +69,7 @@ def distil(project: ProjectStore, digest: Digest) -> None:
 
 
 def describe(digest: Digest) -> Session:
-    about = digest.about = {"agent": "", "source": "", "started": 0} | digest.about
+    about = digest.about = digest.about or {"agent": "", "source": "", "started": 0}
     cards, found = digest.cards, digest.facts
     entries = [digest.entries[card.id] for card in cards]
     times = [entry.time for entry in entries] + [body["ended"] for body in digest.summaries.values() if "ended" in body]

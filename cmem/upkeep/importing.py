@@ -8,7 +8,7 @@ from pathlib import Path
 from cmem import agents, formats
 from cmem.errors import CmemError, explain
 from cmem.formats import claude_mem, markdown
-from cmem.model import KEPT, Draft, Found, Note, Report, Source, Summary, Transcript, make_id
+from cmem.model import KEPT, Draft, Found, Note, Progress, Report, Source, Summary, Transcript, make_id
 from cmem.settings import excluded
 from cmem.store import notes, sessions
 from cmem.store.catalog import Catalog
@@ -77,15 +77,22 @@ class Importer:
         self._name = project
         self._projects: dict[tuple[str, str], ProjectStore] = {}
 
-    def file(self, path: Path, named: bool, counted: Callable[[int], None]) -> None:
-        """A fault of the file is noted and the import goes on. A fault of the store ends it."""
+    def run(self, files: Sequence[tuple[Path, bool]], progress: Progress) -> None:
+        """A fault of a file is noted and the import goes on. A fault of the store ends it."""
+        for done, (path, named) in enumerate(files):
+            for _ in self._file(path, named):
+                turns = sum(len(tally.turns) for tally in self.tallies.values())
+                progress(f"importing, {turns:,} turns", done, len(files))
+
+    def _file(self, path: Path, named: bool) -> Iterator[str]:
+        """Yields each session when it has been stored."""
         if self.since and max(signature(str(path))[::2], default=0) < self.since * 1e9:
             return
         mark = Bookmark(self.home, Transcript(str(path)))
         session = ""
         for source, items in by_source(mark.follow(self._found(path, named))):
             session = self._take(source, items)
-            counted(sum(len(tally.turns) for tally in self.tallies.values()))
+            yield session
         if mark.cursor and mark.last and isinstance(mark.last.item, Draft) and not self.dry:
             mark.save(session=session, mode=None, time=mark.last.item.time, waiting=False)
 
