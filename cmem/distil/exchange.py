@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from cmem.distil.prose import Sentence, sentences
+from cmem.distil.prose import Sentence, lazy, sentences
 from cmem.model import Turn
 
 _HEADING = re.compile(r"^#{1,4} +(\S.*)", re.MULTILINE)
@@ -35,37 +34,50 @@ class Exchange:
             lines = (self.said[0].line, self.said[-1].line)
             own = [[each for each in self.said if each.line == line] for line in lines]
             self.said = tuple(dict.fromkeys(own[0][:4] + own[1][-4:]))
+        self._user_cues = {cue for each in self.said for cue in each.cues}
+        self._agent_cues = {cue for each in self.reply for cue in each.cues}
 
-    @cached_property
+    @lazy
     def previous(self) -> "Exchange | None":
         return Exchange(self.before[-1], self.before[:-1]) if self.before else None
 
     def user(self, *cues: str) -> bool:
-        return any(each.has(*cues) for each in self.said)
+        return not self._user_cues.isdisjoint(cues)
 
     def agent(self, *cues: str) -> bool:
-        return any(each.has(*cues) for each in self.reply)
+        return not self._agent_cues.isdisjoint(cues)
 
-    @cached_property
+    @lazy
     def asked(self) -> frozenset[str]:
         """The terms of the prompt."""
         return frozenset().union(*(each.terms for each in self.said))
 
-    @cached_property
+    @lazy
     def answer(self) -> tuple[Sentence, ...]:
         """The reply from where the agent stops narrating its work."""
-        start = max((at + 1 for at, each in enumerate(self.reply[:-1]) if each.opens("narration") and each.words[1][:4] != "here"), default=0)
+        narration = [at for at, each in enumerate(self.reply[:-1]) if each.opens("narration")]
+        start = max((at + 1 for at in narration if not self.reply[at].words[1].startswith("here")), default=0)
         return self.reply[start:]
 
-    @property
+    @lazy
     def narrated(self) -> int:
         """How many sentences precede the answer. After a long run of work, its first sentence seldom is the point."""
         return len(self.reply) - len(self.answer)
 
-    @cached_property
+    @lazy
+    def wordy(self) -> bool:
+        """Whether this is a long working session, where talk is mostly of edits and cues mean less."""
+        return (
+            self.narrated > 0
+            or len(self.reply) > 30
+            or any(len(turn.reply) > 2500 for turn in self.before)
+            or bool(self.previous and self.previous.narrated)
+        )
+
+    @lazy
     def lead(self) -> Sentence | None:
         """The first sentence of the answer that says something."""
-        summary = [each for each in self.answer if "#summary" in each.section and not each.item]
+        summary = [each for each in self.answer if each.section and "#summary" in each.section and not each.item]
         for each in (*summary[:1], *self.answer[:5]):
             idle = each.has("chatter", "heeds", "chore") and each.size < 4
             idle = idle or (each.text[-1] == ":" and each.size < 6 and each.opens("me"))
@@ -73,25 +85,31 @@ class Exchange:
                 return each
         return None
 
-    @cached_property
+    @lazy
     def enquires(self) -> bool:
         """Whether the user wants an answer rather than work."""
         return any((each.question or each.has("asks")) and not each.has("request") for each in self.said)
 
-    @cached_property
+    @lazy
     def muses(self) -> bool:
         """Whether the user only wonders what would happen."""
-        return any(each.has("muses") or (each.has("if") and (each.question or each.has("asks")) and not each.has("request", "try")) for each in self.said) and not self.changed and self.enquires
+        if self.changed or not self.enquires:
+            return False
+        questions = [each for each in self.said if each.question or each.has("asks")]
+        return self.user("muses") or any(each.has("if") and not each.has("request", "try") for each in questions)
 
-    @cached_property
+    @lazy
     def changed(self) -> bool:
         return any(action.kind == "change" for action in self.turn.actions)
 
-    @cached_property
+    @lazy
     def worked(self) -> bool:
         """Whether anything was done. An imported chat has no actions, so the reply's own word is taken for it."""
-        told = (each for each in self.answer if each.has("done", "did", "now") and not each.has("if", "advises") and not each.item)
-        return self.changed or (not self.turn.actions and any(told))
+        told = [each for each in self.answer if each.has("done", "did", "now") and not each.item]
+        return self.changed or (not self.turn.actions and any(not each.has("if", "advises") for each in told))
+
+    def around(self, sentence: Sentence) -> list[Sentence]:
+        return [each for step in (-1, 1) if (each := self.near(sentence, step))]
 
     def near(self, sentence: Sentence, step: int) -> Sentence | None:
         """The statement just before or after one, in the same message."""
@@ -103,3 +121,8 @@ class Exchange:
 
 def text(sentence: Sentence | None) -> str:
     return sentence.text if sentence else ""
+
+
+def grade(score: float, weights: Sequence[tuple[float, float]]) -> float:
+    """The weight for a score, from pairs of a least score and its weight, highest first. 0 if it earns none."""
+    return next((weight for least, weight in weights if score >= least), 0)

@@ -3,42 +3,50 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import dead_ends, decisions, keys, preferences, progress
+from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, sentences, statement, telling
 from cmem.model import DONE, FACT_KINDS, Fact, Turn
 
 _PATH = re.compile(r"(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])", re.ASCII)
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
-_SUMMARY_CUES = {"undone": "rejected", "blocked": "blocker", "standing": "preference", "decided": "decision", "recalled": "decision"}
+_NOTHING = ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没")
+_SUMMARY_CUES = {
+    "undone": "rejected",
+    "blocked": "blocker",
+    "standing": "preference",
+    "decided": "decision",
+    "recalled": "decision",
+}
 
 
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
     """`before` holds the last few earlier turns of the session, oldest first."""
-    exchange = Exchange(turn, before)
-    blockers = list(progress.blockers(exchange))
-    steps = list(progress.next_steps(exchange)) or list(progress.owed(exchange))
-    # What is taken out while it is blocked has not been given up.
-    dropped = [] if any(claim.weight >= 1 for claim in blockers) and not exchange.agent("undone") else list(dead_ends.find(exchange))
-    wishes = list(preferences.find(exchange))
-    # One statement is one fact: a sure one of another kind keeps it, and a doubtful one yields it to a decision.
-    found = [*blockers, *steps, *dropped, *wishes]
-    claims = [claim for claim in found if claim.weight >= 1]
-    decided = list(decisions.find(exchange, claims))
-    doubtful = [claim for claim in found if claim.weight < 1]
-    for claim in (*sorted(decided + doubtful, key=lambda claim: -claim.weight), *_listed(exchange.answer, 0.9, ("decision",)), *_compacted(compaction)):
-        if not any(_repeats(claim, other) for other in claims):
-            claims.append(claim)
-    claims += [] if blockers or dropped else progress.failing(exchange)
-    claims += progress.finished(exchange, any(claim.weight >= 1 for claim in blockers))
-
-    changed = [action.target for action in turn.actions if action.kind in ("change", "read")]
+    touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
+    origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
     facts = (
-        Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files(text, changed), weight, marks)
-        for kind, text, weight, marks in claims
-        if text or kind == DONE
+        Fact(claim.kind, claim.text, *origin, files(claim.text, touched), claim.weight, claim.keys)
+        for claim in _claims(Exchange(turn, before), compaction)
+        if claim.text or claim.kind == DONE
     )
     return list({fact.id: fact for fact in facts}.values())
+
+
+def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
+    held = list(blockers.find(exchange))
+    blocked = any(claim.weight >= 1 for claim in held)
+    # What is taken out while it is blocked has not been given up.
+    dropped = [] if blocked and not exchange.agent("undone") else list(dead_ends.find(exchange))
+    found = [*held, *plans.find(exchange), *dropped, *preferences.find(exchange)]
+    # One statement is one fact: a sure one of another kind keeps it, and a doubtful one yields it to a decision.
+    claims = [claim for claim in found if claim.weight >= 1]
+    rest = [*decisions.find(exchange, claims), *(claim for claim in found if claim.weight < 1)]
+    rest.sort(key=lambda claim: -claim.weight)
+    for claim in (*rest, *_listed(exchange.answer, 0.9, ("decision",)), *_compacted(compaction)):
+        if not any(_repeats(claim, other) for other in claims):
+            claims.append(claim)
+    claims += [] if held or dropped else blockers.failing(exchange)
+    return [*claims, *finished.find(exchange, blocked)]
 
 
 def _repeats(claim: Claim, other: Claim) -> bool:
@@ -54,7 +62,7 @@ def _listed(message: Sequence[Sentence], weight: float, kinds: Sequence[str]) ->
             if "#" + kind in each.section and each.asserts:
                 lines.setdefault(each.line, []).append(each)
         for line in list(lines.values())[: 5 if weight >= 1 else 3]:
-            if line[0].size >= 2 and line[-1].text[-1] != ":" and line[0].words[1] not in ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没"):
+            if line[0].size >= 2 and line[-1].text[-1] != ":" and line[0].words[1] not in _NOTHING:
                 yield Claim(kind, statement(*(each.text for each in line)), weight, keys.of_decision(line[0], line[1:]))
 
 

@@ -1,12 +1,15 @@
 """A message as sentences, without its code, logs, tables and quotations."""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
 from cmem.distil import cues
 from cmem.distil.lexicon import chinese
 from cmem.text import one_line, terms
+
+T = TypeVar("T")
 
 HEAD, TAIL = 2500, 4500  # characters read of a long message: what matters is said first or last
 WIDEST = 270  # of a fact, in `width`
@@ -16,12 +19,16 @@ _ITEM = re.compile(r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,
 _OPTION = re.compile(r"(?i)(?:option|approach|op[cç][aã]o|alternativa|方案|选项)\s*([1-9a-d一二三四])\s*[:：.)—–-]\s*")
 _NOT_PROSE = re.compile(
     r"[|>$❯⎿│├└┌+@{}\[<]|//|/\*|at \S+[:(]|File \"|Traceback|\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d|\S+:\d+[:)]"
-    r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]|[A-Z]{4,}:? +\S*[/:=\[]"
+    r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]"
+    r"|[A-Z]{4,}:? +\S*[/:=\[]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b|\w+=\S+ \w+=|[0-9a-f]{7,40} "
 )
 _LOCATION = re.compile(r"\.\w{1,4}:\d+:\d+: ")  # a compiler's message
-_SENTENCE = re.compile(r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*")
-_DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_SENTENCE = re.compile(
+    r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*"
+)
+_LINK = re.compile(r"\[([^\[\]]{1,80})\]\([^\s()]{1,300}\)")
+_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _CLAUSE_END = re.compile(r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]")
 _COMMON = frozenset(term for language in cues.LANGUAGES for term in terms(language.COMMON))
@@ -30,7 +37,23 @@ _PARTICLES = frozenset(chinese.PARTICLES)
 
 def telling(text: str) -> list[str]:
     """The terms that can tell one subject from another."""
-    return [term for term in terms(text) if term not in _COMMON and (term < "\u3040" or _PARTICLES.isdisjoint(term))]
+    return [term for chunk in text.split() for term in _telling(chunk)]
+
+
+@lru_cache(1 << 15)
+def _telling(chunk: str) -> tuple[str, ...]:
+    return tuple(term for term in terms(chunk) if term not in _COMMON and _PARTICLES.isdisjoint(term))
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, owner: type) -> T:
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
 
 
 class Sentence:
@@ -41,37 +64,31 @@ class Sentence:
         self.alternative = False  # whether it is headed "Option B"
         self.section = section  # the cues of the heading above
         self.words, self.cues = cues.read(text)
+        self.question = text.endswith(("?", "？"))
+        # It states something, rather than asking, supposing or announcing the agent's next move.
+        self.asserts = not (self.question or "narration" in self.cues or self.opens("if"))
 
     def has(self, *names: str) -> bool:
         return not self.cues.keys().isdisjoint(names)
 
     def opens(self, *names: str) -> bool:
         """Whether the sentence begins with one of these cues."""
-        return any(self.cues[name][0][0] <= 1 for name in names if name in self.cues)
+        return self.has(*names) and any(self.cues[name][0][0] <= 1 for name in names if name in self.cues)
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
         return frozenset(telling(self.text))
 
-    @cached_property
+    @lazy
     def size(self) -> float:
         """About how many telling words it has."""
-        return sum(0.6 if term >= "\u3040" else 1 for term in self.terms)
-
-    @property
-    def question(self) -> bool:
-        return self.text[-1] in "?？"
-
-    @property
-    def asserts(self) -> bool:
-        """Whether it states something, rather than asking, supposing or announcing the agent's next move."""
-        return not (self.question or self.opens("if") or "narration" in self.cues)
+        return len(self.terms) if self.text.isascii() else sum(0.6 if term >= "\u3040" else 1 for term in self.terms)
 
 
 def _lines(message: str) -> list[str]:
     kept, fence = [], ""
     for line in message.splitlines():
-        if mark := _FENCE.match(line):
+        if ("```" in line or "~~~" in line) and (mark := _FENCE.match(line)):
             if line.count(mark[1]) == 1:
                 fence = "" if fence == mark[1] else fence or mark[1]
         elif not fence:
@@ -87,7 +104,12 @@ def _lines(message: str) -> list[str]:
 
 
 def _is_code(line: str) -> bool:
-    return bool(_LOCATION.search(line)) or line.endswith(("{", "}", ");")) or " := " in line or (" = " in line and "`" not in line and len(line) < 60)
+    return (
+        (": " in line and bool(_LOCATION.search(line)))
+        or line.endswith(("{", "}", ");"))
+        or " := " in line
+        or (" = " in line and "`" not in line and len(line) < 60)
+    )
 
 
 def _parse(message: str) -> Iterator[Sentence]:
@@ -97,8 +119,12 @@ def _parse(message: str) -> Iterator[Sentence]:
         if not line or _NOT_PROSE.match(line) or _is_code(line):
             continue
         heading = line[0] == "#" and line.lstrip("#")[:1] == " "
-        heading = heading or (line[:2] == "**" and line.rstrip(":：")[-2:] == "**" and line.count("**") == 2 and len(line) < 50)
-        line = one_line(_DECORATION.sub("", line.lstrip("#") if heading else line))
+        heading = heading or (
+            line[:2] == "**" and line.rstrip(":：")[-2:] == "**" and line.count("**") == 2 and len(line) < 50
+        )
+        line = (line.lstrip("#") if heading else line).replace("**", "")
+        line = _LINK.sub(r"\1", line) if "](" in line else line
+        line = one_line(line if line.isascii() else _EMOJI.sub("", line))
         item = ""
         if mark := _ITEM.match(line):
             item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]

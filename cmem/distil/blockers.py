@@ -1,0 +1,81 @@
+"""Blockers: work that someone or something else holds up."""
+
+from collections.abc import Iterator
+
+from cmem.distil import finished, keys
+from cmem.distil.exchange import Claim, Exchange, grade
+from cmem.distil.prose import Sentence, shorten, statement
+from cmem.text import one_line
+
+_WEIGHTS = ((3.5, 1.4), (3, 1.1), (2.5, 0.9), (2, 0.7))
+
+
+def find(exchange: Exchange) -> Iterator[Claim]:
+    pool = [each for each in (*exchange.answer, *exchange.said) if each.has("blocked", "waits", "can't", "until")]
+    if not pool or exchange.muses:
+        return
+    scores = {each: _obstruction(exchange, each) for each in pool}
+    pool.sort(key=lambda each: -scores[each])
+    score = scores[pool[0]]
+    # Less will do when the reply opens by saying that the work cannot be done.
+    refusal = any(each.has("can't", "blocked", "regret") for each in exchange.answer[:2]) and exchange.narrated < 4
+    least = 2 if score < 3 and refusal else 3
+    sure = [each for each in pool if scores[each] >= least]
+    if not sure:
+        return
+    main = max(sure, key=lambda each: each in exchange.answer and bool(each.terms & exchange.asked))
+    parts = _completed(exchange, main, [each for each in pool if scores[each] >= 2])
+    if sum(each.size for each in parts) >= 2:
+        yield Claim("blocker", statement(*(each.text for each in parts)), grade(score, _WEIGHTS), (keys.FLAG,))
+
+
+def _completed(exchange: Exchange, main: Sentence, others: list[Sentence]) -> list[Sentence]:
+    """With a second sentence, where one does not say both what is held up and who can free it."""
+    earlier = exchange.near(main, -1)
+    leans = main.opens("pronoun") or main.size < 3
+    parts = [earlier, main] if earlier and leans and earlier.size >= 2 and earlier.line == main.line else [main]
+    known = frozenset().union(*(each.terms for each in parts))
+    related = [each for each in exchange.around(main) if each.line == main.line or each.terms & main.terms]
+    for other in (*others, *(each for each in related if each.has("outside", "because"))):
+        if other in parts or (other in exchange.said) != (main in exchange.said):
+            continue
+        who = other.has("outside", "because") and not any(each.has("outside") for each in parts)
+        what = not known & exchange.asked and other.terms & exchange.asked
+        if who or what or keys.names(other.text) - known:
+            return [*parts, other]
+    return parts
+
+
+def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
+    """How sure it is that work is held up by someone else; 3 is enough."""
+    has = sentence.has
+    stopped = has("blocked", "can't")
+    if not sentence.asserts or sentence.opens("when") or (has("try") and has("futile")):
+        return 0
+    if has("resolved") and not stopped and not finished.denied(sentence):
+        return 0
+    if sentence.item and "#blocker" not in sentence.section and not has("blocked"):
+        return 0
+    score = min(2.0 * has("blocked") + has("waits") + has("can't") + has("until"), 3 if has("blocked") else 2)
+    if has("outside"):
+        score += 1
+    elif any(each.has("outside") for each in exchange.around(sentence)):
+        score += 0.5 + 0.5 * has("blocked")
+    elif has("blocked") and has("because", "by"):
+        score += 1
+    message = exchange.said if sentence in exchange.said else exchange.answer
+    refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
+    failed = any(action.status for action in exchange.turn.actions[-2:])
+    score += 0.5 * (refused + failed + (has("still") and stopped)) - (not stopped and not has("outside")) - has("if")
+    # In a long explanation, or a report of finished work, waiting is more often the program's than the project's.
+    reported = bool(exchange.lead and exchange.lead.has("state")) and not refused and not has("blocked")
+    return score - (len(exchange.answer) > 20 or reported or (exchange.wordy and not has("outside", "by")))
+
+
+def failing(exchange: Exchange) -> Iterator[Claim]:
+    """A check that the turn left failing. Running it again with success retires this."""
+    for command, action in list(finished.checks(exchange).items())[-1:]:
+        if action.status:
+            why = f": {one_line(action.excerpt[:300])}" if action.excerpt else ""
+            line = shorten(f"`{shorten(command, 100)}` was left failing{why}", 200)
+            yield Claim("blocker", line, 0.8, (keys.COMMAND + command,))

@@ -1,0 +1,99 @@
+"""Next steps: work that is put off. Each step is a fact of its own, so that it can be finished alone."""
+
+import re
+from collections.abc import Iterator
+
+from cmem.distil import keys
+from cmem.distil.cues import BREAK
+from cmem.distil.exchange import Claim, Exchange
+from cmem.distil.prose import Sentence, statement, telling, width
+
+_STEP = re.compile(
+    r"(?i)(?:[,;] (?:and |e )?| (?:and|e) )(?=(?:then|after that|afterwards|depois|em seguida)\b)"
+    r"|[，；,;] ?(?=然后|之后|再|接着|其次)"
+)
+_AFTERTHOUGHT = re.compile(r"，|, (?=\w+ \w+ \w)")
+
+
+def find(exchange: Exchange) -> list[Claim]:
+    return list(_planned(exchange)) or list(_owed(exchange))
+
+
+def _planned(exchange: Exchange) -> Iterator[Claim]:
+    # "Next" and "on Monday" put work off only if the user is leaving, or the agent does nothing about it now.
+    leaving, lead = exchange.user("leaving"), exchange.lead
+    idle = width(exchange.turn.reply[:999]) < 250 and not exchange.worked and not (lead and lead.has("state", "me"))
+    own = _run(exchange.said, ("later", *["soon"] * (leaving or idle), *["weekday"] * leaving))
+    restated = _run(exchange.answer, ("later", "soon", "first", "weekday") if leaving or own else ("later",))
+    restated = [
+        each
+        for each in restated
+        if each.has("later", "then", "behind") or each.item or "#next" in each.section or each.terms & exchange.asked
+    ]
+    if own and not (leaving or idle or _put_off(exchange, own[0], restated)):
+        return
+
+    steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
+    covered = set()
+    for step in [step for step in steps if step.size >= 1][:6]:
+        same = [each for each in restated if len(each.terms & step.terms) >= max(len(step.terms) * 0.3, 1)]
+        best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
+        if best and _says_it_all(best, step):
+            covered.add(best)
+            yield Claim("next", statement(best.text), 1.4, keys.mark(keys.SUBJECT, step.terms & best.terms))
+        else:
+            core = telling(_AFTERTHOUGHT.split(step.text)[0])
+            yield Claim("next", statement(step.text), 1.4, keys.mark(keys.SUBJECT, core if core[1:] else step.terms))
+        covered.update(each for each in same if keys.names(each.text) <= step.terms)
+
+    for each in [each for each in restated if each not in covered and each.size >= 2][:4]:
+        if leaving or own:
+            yield Claim("next", statement(each.text), 1.3, (keys.FLAG,))
+        elif restated[0].opens("later") or "#next" in each.section or (each.has("first") and each.has("weekday")):
+            # An agent ends many a report with suggestions that nobody takes up.
+            yield Claim("next", statement(each.text), 0.8 if each.item or exchange.wordy else 1, (keys.FLAG,))
+
+
+def _put_off(exchange: Exchange, first: Sentence, restated: list[Sentence]) -> bool:
+    """False for "the demo is tomorrow", and for work that was done on the spot."""
+    if any(each.opens("later", "will") or "#next" in each.section for each in restated):
+        return True
+    lead = exchange.lead
+    if lead and lead.has("done", "state", "me") and len(lead.terms & first.terms) >= 2:
+        return False
+    opens_clause = any(BREAK in first.words[max(start - 1, 0) : start + 1] for start, _ in first.cues.get("later", ()))
+    return opens_clause or exchange.user("chore")
+
+
+def _says_it_all(tidy: Sentence, step: Sentence) -> bool:
+    """Whether the agent's wording, which is usually the tidier, is of this step alone and leaves little out."""
+    little = len(step.terms - tidy.terms) <= max(len(step.terms) * 0.6, 2)
+    return little and tidy.size >= 2 and keys.names(step.text) <= tidy.terms and not _STEP.search(tidy.text)
+
+
+def _run(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]:
+    """The sentences that put work off, and those that continue them."""
+    found: list[Sentence] = []
+    for at, each in enumerate(message):
+        last = found[-1] if found else None
+        dated = each.has(*cues) or (each.has("weekday") and each.has("first"))
+        starts = dated and not each.has("if", "asks", "standing", "recap", "was", "muses")
+        listed = "#next" in each.section and (not last or (bool(each.item) and last.line != each.line))
+        if each.asserts and (starts or listed or (last and _continues(each, last, message[at - 1] is last))):
+            found.append(each)
+    return found
+
+
+def _continues(sentence: Sentence, last: Sentence, adjacent: bool) -> bool:
+    if sentence.item:
+        return last.text[-1] in ":：" or (bool(last.item) and sentence.line == last.line + 1)
+    ordered = sentence.opens("then") or (sentence.has("behind") and sentence.line == last.line)
+    return adjacent and (ordered or last.size < 1)
+
+
+def _owed(exchange: Exchange) -> Iterator[Claim]:
+    """What the reply leaves for the user to do around a merge or a release."""
+    owed = [each for each in exchange.answer if each.has("owed") and each.has("milestone") and each.asserts]
+    for each in [] if exchange.muses else owed[-2:]:
+        if each.size >= 3:
+            yield Claim("next", statement(each.text), 1.0 if exchange.narrated < 2 else 0.7, (keys.FLAG,))
