@@ -43,6 +43,11 @@ def choice(exchange: Exchange) -> Choice | None:
     if not previous or not previous.answer or not said or said[0].has("declines") or previous.muses:
         return None
     answer = previous.answer
+    short = len(said) <= 6
+    if previous.worked and not (
+        short and (exchange.user("assent") or previous.agent("offers", "advises") or picked(exchange.turn.prompt))
+    ):
+        return None
     options = _options(answer)
     advice = [each for each in answer if each.has("advises") and not each.question and not each.has("narration")]
     asked = any(each.question for each in answer[-3:])
@@ -58,7 +63,9 @@ def choice(exchange: Exchange) -> Choice | None:
         taken_up = False
     if (number := picked(exchange.turn.prompt)) and (weighed or consulted):
         return Choice(options.get(number, []), offered, weighed or len(answer) <= 20)
-    if any(each.has("assent") and not each.question for each in said[:2]) and (advice or taken_up or (asked and (weighed or consulted))):
+    if any(each.has("assent") and not each.question for each in said[:2]) and (
+        advice or taken_up or (asked and (weighed or consulted))
+    ):
         fallback = [previous.lead] if previous.lead and asked and len(previous.reply) <= 6 else []
         return Choice(_advised(advice, options) or fallback, offered, weighed or len(answer) <= 12)
     if (weighed or asked or len(options) > 1 or not previous.worked) and not said[0].question and not previous.changed:

@@ -1,7 +1,7 @@
 """Finds the lexicon's phrases in a sentence, at the cost of about one dictionary look-up a word."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
@@ -15,9 +15,10 @@ _Trie = dict[str, Any]
 LANGUAGES = (english, portuguese, chinese)
 BREAK = "^"
 # Code and quotations are one word each, so that nothing inside them is a cue.
-_WORD = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|[\u3400-\u9fff]|[a-z0-9_]+(?:['./-][a-z0-9_]+)*|[,;:(—–]| - ")
-_BREAKS = frozenset((",", ";", ":", "(", "—", "–", " - "))
-_ENDINGS = ("ing", "ed", "ei", "ou", "ado", "ada", "ados", "adas", "ido", "ida", "idos", "idas")
+_WORD = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|[\u3400-\u9fff]|[a-z0-9_]+(?:['./-][a-z0-9_]+)*|[,;:(—–]")
+_CHUNK = re.compile(r"(?:`[^`]*`|\"[^\"]*\"|[^\s`\"]+)+")
+_BREAKS = frozenset(",;:(—–")
+_BY_ENDING = " "  # in a node of the trie, holds the branches that a word's ending takes
 _OTHER_WORDS = ("we'll", "we're", "i'd", "i'll", "it's")  # without the apostrophe
 
 
@@ -36,7 +37,8 @@ def _add(trie: _Trie, phrase: str, cue: str) -> None:
         node = trie
         for part in parts:
             for unit in part:
-                node = node.setdefault(unit, {})
+                ending = unit[0] == "*" and unit[1:]
+                node = node.setdefault(_BY_ENDING, {}).setdefault(ending, {}) if ending else node.setdefault(unit, {})
         node[""] = (*node.get("", ()), cue)
 
 
@@ -63,21 +65,32 @@ def _walk(node: _Trie, words: list[str], at: int, found: list[tuple[str, int]]) 
             _walk(node[word], words, at + 1, found)
         if "*" in node and word != BREAK:
             _walk(node["*"], words, at + 1, found)
-        if word.endswith(_ENDINGS):
-            for ending in _ENDINGS:
-                if word.endswith(ending) and "*" + ending in node:
-                    _walk(node["*" + ending], words, at + 1, found)
+        if _BY_ENDING in node:
+            for ending, child in node[_BY_ENDING].items():
+                if word.endswith(ending):
+                    _walk(child, words, at + 1, found)
+
+
+@lru_cache(1 << 15)
+def _words(chunk: str) -> tuple[str, ...]:
+    if chunk == "-":
+        return (BREAK,)
+    return tuple(BREAK if word in _BREAKS else word for word in _WORD.findall(fold(chunk).replace("’", "'")))
 
 
 def read(text: str) -> tuple[list[str], Cues]:
     """The folded words of a sentence, with BREAK around each clause, and its cues."""
     trie, passed = _tries()
-    raw = _WORD.findall(fold(text).replace("’", "'"))
+    raw = (
+        [word for chunk in _CHUNK.findall(text) for word in _words(chunk)]
+        if "`" in text or '"' in text
+        else [word for chunk in text.split() for word in _words(chunk)]
+    )
     words, skip = [BREAK], 0
     for at, word in enumerate(raw):
         if at < skip:
             continue
-        if word in passed:
+        if word in passed and ("" in passed[word] or (at + 1 < len(raw) and raw[at + 1] in passed[word])):
             found: list[tuple[str, int]] = []
             _walk(passed[word], raw, at + 1, found)
             if found and (found[-1][0] == "neutral" or words[-1] == BREAK):
@@ -85,10 +98,8 @@ def read(text: str) -> tuple[list[str], Cues]:
                 if cue == "neutral":
                     words.append(f"`{join(raw[at:skip])}`")
                 continue
-        if word not in _BREAKS:
+        if word != BREAK or words[-1] != BREAK:
             words.append(word)
-        elif words[-1] != BREAK:
-            words.append(BREAK)
     words.append(BREAK)
 
     cues: Cues = {}

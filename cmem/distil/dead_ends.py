@@ -17,6 +17,8 @@ def find(exchange: Exchange) -> Iterator[Claim]:
 
 def _tried(exchange: Exchange) -> frozenset[str]:
     """The terms of what the user asks to have tried."""
+    if not exchange.user("try"):
+        return frozenset()
     asks = [each for each in exchange.said if each.has("try")]
     named = frozenset().union(*(keys.names(each.text) for each in asks))
     if asks and not named:  # "I read about X. Can we try it?"
@@ -34,7 +36,7 @@ def _claim(line: str, weight: float, dropped: frozenset[str] | set[str]) -> Clai
 
 def _told(exchange: Exchange) -> Claim | None:
     """The user reports it: "tried X, not worth it"."""
-    for each in exchange.said:
+    for each in exchange.said if exchange.user("futile", "undone") else ():
         following = exchange.near(each, 1)
         attempt = each.has("try") and not each.opens("if") and not exchange.enquires and not exchange.user("bug")
         verdict = each if each.has("futile", "undone") else following
@@ -53,11 +55,13 @@ def _taken_back(exchange: Exchange) -> Claim | None:
         return None
     ran = any(action.kind == "command" and _GIT_UNDO.search(action.target) for action in exchange.turn.actions)
     asked = [each for each in exchange.said[:3] if each.has("undo")]
-    tried = _tried(previous)
+    tried = _tried(previous) if asked or ran else frozenset()
     if not (asked or (ran and tried)) or _given_up(previous):
         return None
     named = frozenset().union(*(each.terms for each in asked))
-    if sum(each.size for each in asked) > 2 and not named & (previous.asked | (previous.lead.terms if previous.lead else frozenset())):
+    if sum(each.size for each in asked) > 2 and not named & (
+        previous.asked | (previous.lead.terms if previous.lead else frozenset())
+    ):
         return None  # something older is meant
     attempt = next((each for each in previous.said if each.has("try")), None) or previous.lead
     if not attempt or attempt.size < 1 or (not tried and not exchange.agent("undone", "removed") and not ran):
@@ -72,7 +76,7 @@ def _taken_back(exchange: Exchange) -> Claim | None:
 
 def _given_up(exchange: Exchange) -> Claim | None:
     """The agent reports it."""
-    if exchange.muses and not exchange.user("try"):
+    if not exchange.agent("undone", "removed", "futile") or (exchange.muses and not exchange.user("try")):
         return None
     tried = _tried(exchange)
     scored = [(_finality(exchange, each, tried), -at, each) for at, each in enumerate(exchange.answer)]
@@ -97,11 +101,17 @@ def _given_up(exchange: Exchange) -> Claim | None:
         line = statement(next(each.text for each in exchange.said if each.has("try")), verdict.text)
     if sum(each.size for each in parts) < 2:
         return None
-    return _claim(line, 1.4 if score >= 4 else 1.1 if score >= 3 else 0.8, (tried & frozenset(telling(line))) or keys.dropped(verdict))
+    return _claim(
+        line,
+        1.4 if score >= 4 else 1.1 if score >= 3 else 0.8,
+        (tried & frozenset(telling(line))) or keys.dropped(verdict),
+    )
 
 
 def _wanting(exchange: Exchange) -> Claim | None:
     """Something was to be tried, and the reply finds fault with it and nowhere says that it is in use."""
+    if not exchange.user("try"):
+        return None
     named = _tried(exchange) & keys.names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)))
     naming = [each for each in exchange.answer if each.terms & named and each.asserts and not each.has("if")]
     if exchange.changed or exchange.narrated > 1 or any(each.has("now", "switch", "decided") for each in naming):
@@ -126,17 +136,15 @@ def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str]) -> 
     if sentence.has("if", "resolved") and not sentence.has("undone"):
         return 0
     score = 2.0 if sentence.has("undone") else 1.0 * (sentence.has("removed") and (bool(tried) or sentence.has("me")))
-    neighbours = [each for step in (-1, 1) if (each := exchange.near(sentence, step))]
+    neighbours = exchange.around(sentence)
     if sentence.has("futile"):
         score += 1 + 0.5 * sentence.has("because") + 0.5 * (sentence.has("removed") and sentence.has("me"))
     elif sentence.has("because", "harm") or any(each.has("futile") for each in neighbours):
         score += 1
     elif any(each.has("harm", "because") for each in neighbours):
         score += 0.5
-    score -= bool(sentence.item)
-    if sentence.terms & tried:
-        score += 2
-    elif sentence.has("try") and sentence.has("futile", "undone"):
+    score -= bool(sentence.item) + (exchange.wordy and not sentence.has("undone", "futile"))
+    if sentence.terms & tried or (sentence.has("try") and sentence.has("futile", "undone")):
         score += 2
     elif tried or any(each.has("try") for each in (sentence, *neighbours)):
         score += 1

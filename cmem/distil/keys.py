@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from cmem.distil import cues
 from cmem.distil.prose import Sentence, telling
@@ -14,16 +15,16 @@ TURN = "^"  # the id of a turn whose work it undoes
 FLAG = "!"
 SWITCH, USES, WORK = "!switch", "!uses", "!work"  # a change of mind; "X uses Y"; done, but with no word of unblocking
 
-_NAME = re.compile(
-    r"`[^`]+`|(?<=[^.!?] )[A-Z][\w-]+|\b[A-Za-z]+[A-Z0-9_]\w*|(?<=[\u3400-\u9fff])\s?[A-Za-z]\w+|[A-Za-z]\w+\s?(?=[\u3400-\u9fff])",
-    re.ASCII,
-)
+_NAME = re.compile(r"`[^`]+`|\b(?:(?<=[^.!?] )[A-Z][\w-]+|[A-Za-z][a-z]*+[A-Z0-9_]\w*)", re.ASCII)
+_LATIN = re.compile(r"`[^`]+`|[A-Za-z]\w+", re.ASCII)
+_HAN = re.compile("[\u3400-\u9fff]")
 _FILE = re.compile(r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$")
 
 
+@lru_cache(256)
 def names(text: str, *, files: bool = True) -> frozenset[str]:
     """The terms of its proper names and identifiers, and of Latin words among Chinese."""
-    found = _NAME.findall(text)
+    found = (_NAME if text.isascii() or not _HAN.search(text) else _LATIN).findall(text)
     return frozenset(telling(" ".join(name for name in found if files or not _FILE.search(name))))
 
 
@@ -42,7 +43,9 @@ def dropped(sentence: Sentence) -> set[str]:
 def subject(sentence: Sentence) -> list[str]:
     """X, in "use Y for X" and "X is Y"."""
     words, found = sentence.words, sentence.cues
-    if "uses" in found and (purposes := [span for span in found.get("for", ()) if 0 < span[0] - found["uses"][0][1] < 4]):
+    if "uses" in found and (
+        purposes := [span for span in found.get("for", ()) if 0 < span[0] - found["uses"][0][1] < 4]
+    ):
         return telling(re.split(r" (?:because|since|instead|and|so|porque|e) ", cues.after(words, purposes[0], 4))[0])
     for span in found.get("verb", ()):
         if any(start == span[0] for start, _ in found.get("gone", ())):

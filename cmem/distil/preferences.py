@@ -11,6 +11,8 @@ _PORTUGUESE = re.compile("[ãõçáéêíóú]")  # where "no" means "in the"
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
+    if not (exchange.user("standing", "ban", "always", "don't", "none") or exchange.agent("promises")):
+        return
     english = not _PORTUGUESE.search(exchange.turn.reply, 0, 600)
     scored = [(_force(each, english), each) for each in exchange.said]
     opening = [each for each in exchange.reply[:4] if each.terms & exchange.asked or each is exchange.reply[0]]
@@ -25,7 +27,7 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     total = force + 0.5 * repeated + heeded * (1 if len(exchange.reply) <= 15 else 0.5) + 0.5 * exchange.user("scold")
     total += 1.5 if vows else 0.75 * bool(intents and not exchange.narrated)
     total -= 0.5 * (force < 2 and not vows and exchange.user("bug"))
-    total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.narrated > 4 and force < 2)
+    total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.wordy and force < 2)
     total += 0.5 * (force > 0 and len(exchange.reply) <= 2 and not exchange.user("bug"))
     if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold") or len(exchange.reply) <= 4))):
         return
@@ -74,7 +76,9 @@ def _run(exchange: Exchange, chosen: list[Sentence], main: Sentence) -> list[Sen
 
 def _turns(sentence: Sentence) -> bool:
     """Whether it turns to another matter. These words are fillers, so no cue sees them."""
-    return sentence.text.casefold().startswith(("also", "oh and", "oh, and", "btw", "anyway", "ah, e", "另外", "还有", "对了"))
+    return sentence.text.casefold().startswith(
+        ("also", "oh and", "oh, and", "btw", "anyway", "ah, e", "另外", "还有", "对了")
+    )
 
 
 def _force(sentence: Sentence, english: bool) -> float:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from cmem.distil import keys
-from cmem.distil.prose import Sentence, telling
+from cmem.distil.prose import Sentence, lazy, telling
 from cmem.model import DONE, Fact
 
 _LASTING = ("decision", "preference")
@@ -37,15 +36,15 @@ class _Reading:
     def role(self, sign: str) -> frozenset[str]:
         return frozenset(mark[1:] for mark in self.marks if mark[0] == sign)
 
-    @cached_property
+    @lazy
     def subject(self) -> frozenset[str]:
         return self.role(keys.SUBJECT)
 
-    @cached_property
+    @lazy
     def dropped(self) -> frozenset[str]:
         return self.role(keys.DROPPED)
 
-    @cached_property
+    @lazy
     def names(self) -> frozenset[str]:
         return keys.names(self.fact.text)
 
@@ -95,7 +94,7 @@ def _retires(new: _Reading, old: _Reading) -> bool:
         return new.fact.weight >= old.fact.weight  # said again
     if kind == "rejected":
         return new.fact.kind == "decision" and _revives(new, old)
-    return keys.TURN + old.fact.turn in new.marks or _reverses(new, old)
+    return keys.TURN + old.fact.turn in new.marks or _gives_up(new, old) or _supersedes(new, old)
 
 
 def _size(terms: frozenset[str]) -> float:
@@ -133,34 +132,38 @@ def _revives(new: _Reading, old: _Reading) -> bool:
     return new.fact.weight >= 1 and bool(again) and len(again) * 2 >= len(old.dropped) and not new.dropped & old.dropped
 
 
-def _reverses(new: _Reading, old: _Reading) -> bool:
+def _gives_up(new: _Reading, old: _Reading) -> bool:
+    """The new fact names, as given up, what the old one chose."""
     given_up = (new.dropped & old.terms) - old.dropped
-    if given_up:
-        # "Celery for webhooks was wrong" gives up Celery, not webhooks, which the new fact is itself about.
-        thing = given_up - new.subject - old.subject
-        rest = (old.terms & new.topic) - (thing & (old.names | new.names) or thing)
-        if new.fact.weight < min(old.fact.weight, 1) and not thing & old.names & new.names:
-            return False
-        if thing & (old.names | new.names):
-            unrelated = old.subject and (new.subject or new.fact.kind == "rejected") and not rest
-            if not unrelated or old.subject & given_up:
-                return True
-        elif old.fact.kind == "preference" and new.fact.kind != "preference" and old.fact.weight >= 1.4:
-            return False
-        elif (thing and _size(rest) >= 1 and (old.subject & new.topic or not old.subject)) or len(given_up) >= 0.6 * len(old.terms):
-            return True
+    # "Celery for webhooks was wrong" gives up Celery, not webhooks, which the new fact is itself about.
+    thing = given_up - new.subject - old.subject
+    named = thing & (old.names | new.names)
+    if not given_up or (new.fact.weight < min(old.fact.weight, 1) and not thing & old.names & new.names):
+        return False
+    also_shared = (old.terms & new.topic) - (named or thing)
+    if named:  # unless the two are about different things: one tool may serve several
+        return bool(also_shared or not old.subject or not (new.subject or new.fact.kind == "rejected"))
+    if old.fact.kind == "preference" and new.fact.kind != "preference" and old.fact.weight >= 1.4:
+        return False
+    on_topic = _size(also_shared) >= 1 and (not old.subject or bool(old.subject & new.topic))
+    return bool(thing and on_topic) or len(given_up) >= 0.6 * len(old.terms)
+
+
+def _supersedes(new: _Reading, old: _Reading) -> bool:
+    """The new fact settles the same matter otherwise, with no word of giving anything up."""
     if new.fact.kind == "rejected" or new.fact.weight < min(old.fact.weight, 1):
         return False
-    shared = old.terms & new.terms
-    if old.subject and old.subject == new.subject and old.fact.session != new.fact.session and new.names - old.terms:
-        # The same subject, another name; and the old name only in an afterword, or the old fact only a remark.
-        opening = frozenset(telling(re.split(r"[,;，；]", new.fact.text)[0]))
-        if old.fact.weight < 0.9 or (old.names - old.subject) & (new.terms - opening):
-            return True
-    alike = len(shared) / len(old.terms | new.terms)
-    if old.subject and old.subject == new.subject:
-        return alike >= 0.5 or (keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3) or (
-            keys.SWITCH in new.marks and (_size(shared - old.subject) >= 1 or bool(old.names and new.names))
-        )
-    related = not (old.subject and new.subject) or old.subject <= new.subject or new.subject <= old.subject
-    return keys.SWITCH in new.marks and related and _size(shared) >= 2 and len(shared) >= 0.5 * min(len(old.terms), len(new.terms))
+    shared, switches = old.terms & new.terms, keys.SWITCH in new.marks
+    if not old.subject or old.subject != new.subject:
+        related = old.subject <= new.subject or new.subject <= old.subject
+        return switches and related and _size(shared) >= 2 and len(shared) * 2 >= min(len(old.terms), len(new.terms))
+    if len(shared) * 2 >= len(old.terms | new.terms):
+        return True
+    if switches and (_size(shared - old.subject) >= 1 or (old.names and new.names)):
+        return True
+    if keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3:
+        return True
+    # Another name; and the old name only in an afterword, or the old fact only a remark.
+    afterword = new.terms.difference(telling(re.split(r"[,;，；]", new.fact.text)[0]))
+    renamed = old.fact.session != new.fact.session and bool(new.names - old.terms)
+    return renamed and (old.fact.weight < 0.9 or bool((old.names - old.subject) & afterword))

@@ -35,8 +35,15 @@ def _type(exchange: Exchange) -> str:
     turn, lead = exchange.turn, exchange.lead
     heading = Exchange(turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
     stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
-    switched = exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
-    if stated or switched or (lead and lead.has("decided")) or (choices.picked(turn.prompt) and not exchange.user("bug")):
+    switched = (
+        exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
+    )
+    if (
+        stated
+        or switched
+        or (lead and lead.has("decided"))
+        or (choices.picked(turn.prompt) and not exchange.user("bug"))
+    ):
         return "decision"
     if not exchange.worked and not (lead and lead.has("state") and not exchange.enquires):
         return "change" if exchange.user("chore") and not exchange.enquires else "discovery"

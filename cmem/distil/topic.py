@@ -16,7 +16,7 @@ def topic(cards: Sequence[Card], facts: Sequence[Fact]) -> str:
     def worth(card: Card) -> float:
         opens = 0.6 * (card is cards[0])  # the first prompt usually says what the session is for
         title = Sentence(card.title)
-        told = min(title.size, 4) / (1 + 2 * title.has("chore"))
+        told = min(title.size, 4) / (1 + 2 * title.has("chore", "chatter", "heeds"))
         return (_WORTH.get(card.type, 0) + weights.get(card.id, 0) + opens) * told
 
     best = sorted(cards, key=worth, reverse=True)[:2]

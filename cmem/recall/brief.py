@@ -81,7 +81,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         return [
             (1, 0.5, write.matches()),
             (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-            (2, 0.85, (write.fact(fact, earlier=fact.kind == "next" and fact not in plan) for fact in facts)),
+            (2, 0.9, (write.fact(fact, earlier=fact.kind == "next" and fact not in plan) for fact in facts)),
             (3, 1.0, write.history(page, present, now)),
         ]
 
@@ -230,7 +230,7 @@ class _Writer:
         cards = [card for card in cards if card.title and card.id not in page.shown]
         cards = [card for card in cards if offered(card.id, card.session, card.time)][: material.recent_turns]
         yield from (self.card(card, "Recent turn") for card in cards)
-        for session in sorted(material.sessions, key=lambda session: -session.ended)[:5]:
+        for session in sorted(material.sessions, key=lambda session: -session.ended)[:8]:
             if session.topic and offered(session.id, session.id, session.ended) and not self.echoes(session):
                 yield self.entry(session.id, session.id, "Session", session.topic, _day(session.ended))
 

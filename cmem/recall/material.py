@@ -69,10 +69,10 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
             score *= 1.1
         scored.append((-score, -order, fact))
     scored.sort()
-    # A budget is a limit and not a target: a remark is worth its tokens only while it is news.
+    # A budget is a limit and not a target: a doubtful fact is worth its tokens only while it is news.
     latest = {session.id for session in material.sessions} | {present.session}
-    remarks = [fact for _, _, fact in scored if fact.weight < SURE and fact.session in latest]
-    return [fact for _, _, fact in scored if fact.weight >= SURE] + remarks[:_REMARKS]
+    news = [fact for _, _, fact in scored if fact.weight >= 1 or fact.session in latest]
+    return [fact for fact in news if fact.weight >= SURE] + [fact for fact in news if fact.weight < SURE][:_REMARKS]
 
 
 def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
@@ -91,7 +91,11 @@ def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
             fact.time,
         ),
     )
-    since = {each.id for each in material.sessions if each.started > last.time and each.branch == last.branch and not each.headless}
+    since = {
+        each.id
+        for each in material.sessions
+        if each.started > last.time and each.branch == last.branch and not each.headless
+    }
     if len(since) >= _OVERTAKEN:
         return []
     plan = [fact for fact in steps if (fact.session, fact.branch) == (last.session, last.branch)]

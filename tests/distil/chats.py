@@ -50,7 +50,9 @@ def load(path):
 
 
 def facts_of(*sessions):
-    return [fact for turns in sessions for at, turn in enumerate(turns) for fact in facts.extract(turn, turns[:at][-3:])]
+    return [
+        fact for turns in sessions for at, turn in enumerate(turns) for fact in facts.extract(turn, turns[:at][-3:])
+    ]
 
 
 def material(*sessions, **fields):
@@ -61,7 +63,9 @@ def material(*sessions, **fields):
         own = [Card(turn.id, turn.session, turn.number, turn.time, *titles.describe(turn), 0) for turn in turns]
         about = topic.topic(own, [fact for fact in found if fact.session == turns[0].session])
         headless = turns[0].headless
-        rows.append(Session(turns[0].session, "chat", "", turns[0].time, turns[-1].time, len(turns), about, "", headless))
+        rows.append(
+            Session(turns[0].session, "chat", "", turns[0].time, turns[-1].time, len(turns), about, "", headless)
+        )
         cards += own
     return Material(
         "shop",
