@@ -28,6 +28,8 @@ _QUOTED = (
     r"|(?:Error|Exception|[Ww]arning|fatal|error|ERROR|[Ee]rro|报错)[:：][^\n]*"
     r"|[\"“](?:[^\s\"“”]+ ){3,30}[^\s\"“”]+[\"”]"
 )
+_VERBS = tuple(verb.replace("_", " ") for verb in REPORTS_WORK.split())
+
 _Sentence = tuple[str, list[Token]]
 
 
@@ -102,7 +104,7 @@ def _instructions(blank: Signal, typed: list[_Sentence], language: str) -> Itera
 def _measures(blank: Signal, typed: list[_Sentence], language: str, turn: Turn) -> list[Signal]:
     reply = turn.reply if len(turn.reply) < 2 * _REPLY else f"{turn.reply[:_REPLY]}\n{turn.reply[-_REPLY:]}"
     lower = reply.lower()
-    starts = sorted(at + 1 for verb in REPORTS_WORK if (at := lower.find(verb)) >= 0)[:2]
+    starts = sorted(at + 1 for verb in _VERBS if (at := lower.find(verb)) >= 0)[:2]
     if len(turn.reply) <= 2 * _REPLY:  # a short reply opens with what was done, whatever its verb
         starts.insert(0, 0)
     reports = dict.fromkeys(_sentence_at(reply, at) for at in starts)

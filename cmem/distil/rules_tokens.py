@@ -117,14 +117,19 @@ def terms_of(some: list[Token]) -> list[str]:
 
 @cache
 def vocabulary() -> Vocabulary:
-    alike = {stem(word): row.partition(" ")[0] for row in words.ALIKE.split("\n") for word in row.split()}
+    alike = {word: row.partition(" ")[0] for row in words.ALIKE.split("\n") for word in row.split()}
 
     def named(row: str) -> frozenset[str]:
-        return frozenset(alike.get(stem(word), stem(word)) for word in row.split())
+        return frozenset(alike.get(word, stem(word)) for word in row.split())
 
     rows = [named(row) for row in words.RIVALS.strip().split("\n")]
     rivals = {term: row - {term} for row in rows for term in row}
-    return Vocabulary(named(words.GENERAL), frozenset(alike.values()), named(words.SAFEGUARDS), rivals)
+    return Vocabulary(
+        named(words.GENERAL),
+        frozenset(name for name in alike.values() if "_" not in name),
+        named(words.SAFEGUARDS),
+        rivals,
+    )
 
 
 @lru_cache(1 << 15)
@@ -165,6 +170,9 @@ def _phrases(language: str) -> tuple[dict[str, tuple[str, str]], dict[str, int]]
             for phrase in row.split():
                 alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue in ("verb", "remove") else ""
                 enter(phrase, cue, alike or (stem(phrase) if not cue or phrase in words.TELLING.split() else ""))
+    for row in words.ALIKE.strip().split("\n"):  # spelled exactly, "página" is no form of "pagination"
+        for phrase in row.split():
+            enter(phrase, "", row.partition(" ")[0])
     for phrase in filter(is_wide, f"{words.GENERAL} {words.SAFEGUARDS} {words.EMPTY}".split()):
         enter(phrase, "", "" if phrase in _empty() else phrase)
     return phrases, longest

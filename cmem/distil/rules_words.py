@@ -162,6 +162,7 @@ lock locking mutex 锁 分布式锁
 delete deletion excluir exclusao 删除
 camel camel_case camelcase 驼峰
 snake snake_case 下划线
+customer cliente clientes 客户
 main master trunk 主分支 主干
 branch 分支
 pr pull_request merge_request
@@ -259,7 +260,8 @@ autenticacao assinatura auditoria
 """
 
 # How a reply says that it took a measure. Looked for as they stand, to pick the sentences that are worth reading.
-REPORTS_WORK = tuple(
-    verb.replace("_", " ")
-    for verb in ["added_", "wrapped_", "introduced_", "implemented_", "included_", "i_set_", "i_put_", "i_used_", "i_gave_", "_now_", "_stores_", "_uses_", "_checks_", "_requires_", "adicion", "coloquei", "incluí_", "envolvi", "implementei", "apliquei", "acrescentei", "usei_", "_agora_", "_usa_", "_tem_", "加了", "加上", "加入", "补上", "补了", "引入", "设置了", "用了", "添加", "增加"]
-)
+REPORTS_WORK = """
+added_ wrapped_ introduced_ implemented_ included_ i_set_ i_put_ i_used_ i_gave_ _now_ _stores_ _uses_ _checks_
+_requires_ adicion coloquei incluí_ envolvi implementei apliquei acrescentei usei_ _agora_ _usa_ _tem_
+加了 加上 加入 补上 补了 引入 设置了 用了 添加 增加
+"""

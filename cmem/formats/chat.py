@@ -15,6 +15,7 @@ from cmem.formats import chat_records
 from cmem.formats.chat_messages import CONTENT_KEYS, ROLE_KEYS, ROLES, Message, Skip, messages_in
 from cmem.formats.chat_records import AGENT, messages, note_line, summary_line
 from cmem.model import Draft, Found, Report, Source, make_id
+from cmem.text import fold
 from cmem.times import parse_time
 
 __all__ = ["AGENT", "messages", "note_line", "read", "recognises", "summary_line"]
@@ -26,17 +27,17 @@ _Key = tuple[str, str, str]  # project, agent and label; for a session without a
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    text = lines.decode(head)
+    text = fold(lines.decode(head))
     if not any(line.lstrip("\ufeff \t").startswith(("{", "[")) for line in text.lstrip().split("\n", 5)[:5]):
         return False
-    if re.search(r"^ {0,3}```", text, re.MULTILINE):  # Markdown that shows an example
+    if text.lstrip().startswith("#") and "```" in text:  # Markdown that shows an example
         return False
     role = rf'"\s*(?:{"|".join(ROLE_KEYS)})\s*"\s*:\s*"\s*(?:{"|".join(ROLES)})(?:message)?\s*"'
     content = rf'"\s*(?:{"|".join(CONTENT_KEYS)})\s*"\s*:'
-    if not re.search(content, text, re.IGNORECASE):
+    if not re.search(content, text):
         return False
     # A long first message can push its role beyond the head.
-    return bool(re.search(role, text, re.IGNORECASE) or (len(head) >= 60_000 and "\n" not in text.strip()))
+    return bool(re.search(role, text) or (len(head) >= 60_000 and "\n" not in text.strip()))
 
 
 def read(path: Path, report: Report) -> Iterator[Found]:

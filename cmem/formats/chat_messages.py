@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from cmem import lines
 from cmem.model import Json, Report
+from cmem.text import fold
 
 ROLE_KEYS = ("role", "sender", "speaker", "from", "author", "type")
 CONTENT_KEYS = ("content", "text", "value", "parts", "message", "body")
@@ -16,7 +17,7 @@ _SESSION_KEYS = ("session", "sessionid", "conversation", "conversationid", "chat
 _TIME_KEYS = ("timestamp", "time", "createdat", "createtime", "created", "datetime", "date", "ts")
 _LIST_KEYS = ("messages", "chatmessages", "conversations", "conversation", "history", "items", "records", "data")
 ROLES = {
-    **dict.fromkeys(("user", "human", "me", "you", "usuario", "usuário", "用户"), "user"),
+    **dict.fromkeys(("user", "human", "me", "you", "usuario", "用户"), "user"),
     **dict.fromkeys(("assistant", "ai", "bot", "model", "agent", "gpt", "chatgpt", "claude", "gemini"), "assistant"),
     **dict.fromkeys(("assistente", "助手"), "assistant"),
     **dict.fromkeys(
@@ -131,7 +132,9 @@ def _role(fields: Json) -> str:
 
 def plain(name: str) -> str:
     """The same for `Session ID`, `session_id` and `sessionId`."""
-    return name if name.isalpha() and name.islower() else re.sub(r"[\W_]+", "", name).lower()
+    if name.isascii() and name.isalpha():
+        return name.lower()
+    return re.sub(r"[\W_]+", "", fold(name))
 
 
 def _fields(value: Json) -> Json:
