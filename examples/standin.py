@@ -17,8 +17,7 @@ ANSWERS = {
 
 def answer(question: str, brief: str) -> str:
     if "left off" in question.lower():
-        quoted = [line for line in brief.splitlines() if any(word in line for word in ("cents", "Redis", "refunds"))]
-        return "\n".join(["The brief says:", *quoted]) if quoted else "I have no idea: this is all new to me."
+        return f"The brief says:\n{brief.strip()}" if brief.strip() else "I have no idea: this is all new to me."
     return next((text for word, text in ANSWERS.items() if word in question.lower()), "My script ends before that.")
 
 

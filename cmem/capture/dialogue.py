@@ -17,7 +17,7 @@ _PAUSE = 0.3
 _RESTLESS = 3.0  # seconds between looks at a screen that never rests
 _WAITING = 200  # lines of a paste beyond these count as output
 _CONTINUATIONS = ("...", "...:", ">", "->")
-_EMPTY = ("", "~", "...", ">", "❯", "›")  # a frame, a pager's filler, a prompt with nothing after it
+_EMPTY = ("", "~", "...", "...:", ">", "❯", "›")  # a frame, a pager's filler, a prompt with nothing after it
 
 
 class Dialogue:
@@ -178,12 +178,17 @@ class Dialogue:
         screen = self._screen
         first = screen.top - len(screen.scrolled)
         scrolled = [row for number, row in enumerate(screen.scrolled, first) if number not in without]
-        shown = [screen.row(number) for number in range(screen.top, screen.top + screen.lines) if number not in without]
+        shown = {number: screen.row(number) for number in range(screen.top, screen.top + screen.lines)}
         screen.scrolled = []
-        if self._typing:  # some programs draw the entry away from the cursor
+        hidden = set(without)
+        if self._typing:  # what typing brings up is no reply: a preview or a menu below, or the entry drawn elsewhere
             known = set(self._page.visible())
-            shown = [row for row in shown if row in known or not self._typing.ends(row.text)]
-        self._page.merge(scrolled, shown, keep=self._typing is not None)
+            for number, row in shown.items():
+                below = number > screen.here and not screen.alternate
+                if row not in known and (below or self._typing.ends(row.text)):
+                    hidden.add(number)
+        rows = [row for number, row in shown.items() if number not in hidden]
+        self._page.merge(scrolled, rows, keep=self._typing is not None)
 
     def _reply(self) -> str:
         idle = (squeeze(self._prompt), *_EMPTY)

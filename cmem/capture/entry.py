@@ -15,7 +15,7 @@ _KEY = re.compile(
     r"|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|\r\n|[\x00-\x1f\x7f]|(?P<text>[^\x00-\x1f\x7f]+)"
 )
 _UNFINISHED = re.compile(r"\x1b\[[0-?]*\Z")
-_FRAME = "\u2500-\u259f"  # box drawing and blocks
+_FRAME = "\u2500-\u259f⋮"  # box drawing, blocks and the mark of a wrapped line
 _LAYOUT = re.compile(rf"[\s{_FRAME}]+")
 _MASK = re.compile(r"[*•●·∙\s]*")
 _LONGEST = 1 << 16

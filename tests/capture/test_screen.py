@@ -76,6 +76,11 @@ def test_a_suggestion_and_a_right_prompt_are_not_part_of_the_entry():
     assert turns(*events) == [("git", "usage")]
 
 
+def test_a_preview_below_the_entry_is_no_reply():
+    events = "> ", *enter("x"), "1\n> ", Keys("1+1"), "1+1\n2\x1b[6G\x1b[A", PAUSE, Keys("\r")
+    assert turns(*events, "\x1b[B\x1b[2K\x1b[A\n2\n> ") == [("x", "1"), ("1+1", "2")]
+
+
 def test_lines_typed_ahead_get_their_own_replies():
     assert turns(Keys("a\rb\r"), "> a\n1\n> b\n2\n> ") == [("a", "1"), ("b", "2")]
 
