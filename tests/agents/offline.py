@@ -1,57 +1,54 @@
-"""A lab whose programs run in a network namespace of their own, where the mock is all that they can reach."""
+"""Reading a transcript, or planning a run, without the rest of cmem."""
 
-import shutil
-import subprocess
-import sys
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
 
-import pytest
+from cmem import agents
+from cmem.agents.base import Launch, Trail
+from cmem.model import Transcript
 
-from tests.agents import mock_model
-from tests.agents.harness import Lab, install
-from tests.support import wait_for
-
-PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-DECISION = ("Where should prices live?", "We decided to store prices as integer cents, because floats lose pennies.")
+CMEM = ["/opt/my tools/cmem"]
+BRIEF = '<cmem-memory>\nPrices are "integer" cents, 分 \\ not floats.\n</cmem-memory>'
 
 
-class OfflineLab(Lab):
-    inside = ()
+def found(name, path, source="", cursor=None, problems=None):
+    agent = agents.named(name)
+    assert agent.recognises(path, path.read_bytes()[:65536])
+    report = (problems if problems is not None else []).append
+    return list(agent.read(Transcript(str(path), source), cursor, report))
 
-    def __init__(self, machine, agent):
-        unshare = ["unshare", "--map-root-user", "--net"]
-        tools = all(shutil.which(tool, path=PATH) for tool in ("unshare", "nsenter", "ip"))
-        if not tools or subprocess.run([*unshare, "true"], capture_output=True).returncode:
-            pytest.skip("these agents run only in a network namespace, and this system makes none")
-        install(agent)
-        super().__init__(machine)
-        # The same mock again, on the same port and files, but inside.
-        folder, port = machine.root / "mock", self.mock.url.rpartition(":")[2]
-        mock = [
-            sys.executable,
-            mock_model.__file__,
-            "--port",
-            port,
-            "--log",
-            "requests.jsonl",
-            "--script",
-            "script.json",
-        ]
-        command = [*unshare, "sh", "-c", 'ip link set lo up && touch up && exec "$@"', "sh", *mock]
-        self._holder = subprocess.Popen(command, cwd=folder, env={"PATH": PATH})
-        wait_for((folder / "up").exists)
-        self.inside = ("nsenter", f"--target={self._holder.pid}", "--user", "--net", "--preserve-credentials")
-        wait_for(lambda: self.listens(port))
 
-    def listens(self, port):
-        return self.run("bash", "-c", f": </dev/tcp/127.0.0.1/{port}", code=None).returncode == 0
+def drafts(name, path, source=""):
+    return [one.item for one in found(name, path, source)]
 
-    def run(self, *argv, **options):
-        return super().run(*self.inside, *argv, **options)
 
-    def terminal(self, *argv, **options):
-        return super().terminal(*self.inside, *argv, **options)
+def pairs(name, path, source=""):
+    return [(draft.prompt, draft.reply) for draft in drafts(name, path, source)]
 
-    def close(self):
-        super().close()
-        self._holder.kill()
-        self._holder.wait()
+
+def json_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def apply(changes):
+    for path, content in changes:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink() if content is None else path.write_bytes(content)
+
+
+def planned(name, *args, brief=BRIEF, mcp=True, **env):
+    """A run's plan, and its trail once it has ended."""
+    started, runtime = time.time(), Path(tempfile.mkdtemp(dir=os.environ["TMPDIR"]))
+    launch = Launch([name, *args], {**os.environ, "CMEM_RUN": "r1", **env}, Path.cwd(), brief, runtime, CMEM, mcp)
+    plan = agents.named(name).launch(launch)
+    assert "integer" not in json.dumps([plan.argv, dict(plan.env), plan.marks])
+    return plan, Trail(str(Path.cwd()), started, 0, json.loads(json.dumps(plan.marks)))
+
+
+def located(name, trail):
+    return [Path(transcript.path) for transcript in agents.named(name).locate(trail)]

@@ -7,7 +7,7 @@ import pytest
 
 from cmem.agents.aider import AGENT
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import BRIEF, drafts, found, located, pairs, planned
+from tests.agents.offline import BRIEF, drafts, found, located, pairs, planned
 
 NAME = ".aider.chat.history.md"
 

@@ -12,7 +12,7 @@ import pytest
 from cmem.agents.codex import AGENT
 from cmem.errors import CmemError
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
 
 OLD = "2025-10-21T20:02:50.000Z"
 

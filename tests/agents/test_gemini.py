@@ -10,7 +10,7 @@ import pytest
 
 from cmem.agents.gemini import AGENT
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
 
 FOLDER = "/gone/my shop"
 DIGEST = hashlib.sha256(FOLDER.encode()).hexdigest()

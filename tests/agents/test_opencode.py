@@ -11,7 +11,7 @@ import pytest
 from cmem.agents.opencode import AGENT
 from cmem.errors import CmemError
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import BRIEF, CMEM, apply, drafts, found, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, pairs, planned
 
 MAIN, FORK = "ses_d53bea1ebffek0drksqJ3AyF9o", "ses_d53bdc22bffelRqyeAOe2nkUJC"
 

@@ -8,7 +8,7 @@ import pytest
 from cmem import agents
 from cmem.model import Transcript
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import drafts, found
+from tests.agents.offline import drafts, found
 from tests.support import ROOT
 
 NAMES = ("codex", "gemini", "opencode", "aider")
