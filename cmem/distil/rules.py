@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from cmem.distil import rules_done
 from cmem.distil.rules_repeats import Claim, Repeats, claim_of
@@ -105,9 +106,9 @@ def _measures(blank: Signal, typed: list[_Sentence], language: str, turn: Turn) 
     reply = turn.reply if len(turn.reply) < 2 * _REPLY else f"{turn.reply[:_REPLY]}\n{turn.reply[-_REPLY:]}"
     lower = reply.lower()
     starts = sorted(at + 1 for verb in _VERBS if (at := lower.find(verb)) >= 0)[:2]
-    if len(turn.reply) <= 2 * _REPLY:  # a short reply opens with what was done, whatever its verb
-        starts.insert(0, 0)
-    reports = dict.fromkeys(_sentence_at(reply, at) for at in starts)
+    # A short reply opens with what was done, whatever its verbs.
+    opening = islice(sentences(reply), 2 if len(turn.reply) <= _REPLY else int(len(turn.reply) <= 2 * _REPLY))
+    reports = dict.fromkeys([*opening, *(_sentence_at(reply, at) for at in starts)])
     spoken = language_of(reply) if reports and language == "en" else language
     read = [(sentence, words, language) for sentence, words in typed if not is_question(sentence, words)]
     read += [(sentence, words, spoken) for sentence, words in _tokenised(reports, spoken)]

@@ -32,7 +32,7 @@ def clauses_of(words: list[Token], language: str) -> list[tuple[list[Token], Cla
     parts: list[list[Token]] = [[]]
     for word, following in zip(words, [*words[1:], words[-1]], strict=True):
         joins = word.cue == "and" and following.cue in ("never", "dont", "always", "we")
-        if word.cue == "," or joins or word.word in _REASONS:
+        if word.cue == "," or joins or (word.word in _REASONS and (word.word, language) != ("so", "pt")):
             parts.append([])
         else:
             parts[-1].append(word)

@@ -9,13 +9,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.distil.rules_done import SESSIONS
-from cmem.distil.rules_tokens import Signal, pattern, vocabulary
+from cmem.distil.rules_tokens import Signal, language_of, pattern, terms_of, tokens, vocabulary
+from cmem.language import stem
 from cmem.text import is_wide
 
 _LIGHT = 0.4  # the weight of a term that many unrelated instructions hold
-_SEEDS = 1200  # the newest firm instructions that are tried; with the next, this bounds the time taken
+_SEEDS = 800  # the newest firm instructions that are tried; with the next, this bounds the time taken
 _NEIGHBOURS = 40
 _POINTS = r"(?i)\b(?:this|that|these|those|it|them|there|one|isso|isto|ess[ea]s?|aí)\b|这|那|\d{3}|/\w+\."
+_IDENTIFIER = r"\b[a-z]+[A-Z_]\w+"
 _COMMANDS = r"(?i)always|never|do not|don.t|use|avoid|prefer|sempre|nunca|não|evite|usa|.*(?:一律|不要|禁止|必须|不能)"
 
 
@@ -70,7 +72,10 @@ class Repeats:
         sides = (side for side in (seed.terms, seed.want, seed.avoid) if _weight(side & shared) >= min(own, 1))
         covered = max(_weight(side & shared) / _weight(side) for side in sides)
         least = 0.33 if total >= 2 else 0.45 if total >= 1.4 else 0.55 if _alike(seed, other) else 2
-        named = not shared.isdisjoint(_names(seed.signal)) and len(other.mentions) <= 10
+        names = _names(seed.signal)
+        if other.signal.strength > 0:  # a name that both are firmly for, or against, wherever it stands
+            names |= ((seed.want & other.want) | (seed.avoid & other.avoid)) - vocabulary().everyday
+        named = any(_weigh(term) > _LIGHT for term in shared & names) and len(other.mentions) <= 10
         if (covered < least and not named) or _opposed(seed, other):
             return False
         if other.signal.kind == "said" and shared <= (seed.want & other.avoid) | (seed.avoid & other.want):
@@ -128,7 +133,7 @@ class Repeats:
         telling = frozenset(term for term in terms if _weigh(term) > _LIGHT)
         terms = telling if len(telling) > 1 else terms
         if terms not in self.topics:
-            rarest = min((self.holding.get(term, []) for term in terms), key=len)[-300:]
+            rarest = min((self.holding.get(term, []) for term in terms), key=len)[-100:]
             holders = [claim for index in rarest if terms <= (claim := self.claims[index]).mentions]
             firm = [claim for claim in holders if claim.signal.strength > 0]
             sides = Counter((term, term in claim.want) for claim in firm for term in terms & claim.terms)
@@ -191,7 +196,9 @@ def _recurs(seed: Claim, group: list[Claim]) -> bool:
             crossed = not seed.want.isdisjoint(claim.avoid) and not _alike(seed, claim)
             if objects and not crossed and _weight(seed.terms & own) >= 1:
                 firm[signal.wording] = signal.session
-    return len(set().union(*wordings.values())) >= SESSIONS and len(set(firm.values())) > 1
+    # One statement that is meant to last will do, if the others come close to it.
+    close = seed.signal.strength == 2 and all(_weight(seed.terms & claim.mentions) >= 1.4 for claim in group)
+    return len(set().union(*wordings.values())) >= SESSIONS and len(set(firm.values())) > (0 if close else 1)
 
 
 def _wording(seed: Claim, group: list[Claim]) -> str:
@@ -200,12 +207,14 @@ def _wording(seed: Claim, group: list[Claim]) -> str:
 
     def merit(claim: Claim) -> float:
         text = claim.signal.text
-        shared = _weight(frozenset(term for term in claim.terms if counts[term] > 1))
-        alone = _weight(claim.terms) - shared
+        terms = frozenset(terms_of(tokens(text, language_of(text))))
+        shared = sum(_weigh(term) * min(counts[term] / len(group), 1) for term in terms if counts[term] > 1)
+        alone = _weight(frozenset(term for term in terms if counts[term] < 2))
+        alone += 4 * sum(counts[stem(name.lower())] < 2 for name in pattern(_IDENTIFIER).findall(text))  # one case
         form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
-        return shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
+        return 1.5 * shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
 
-    text = max((c for c in [seed, *group] if c.signal.text), key=merit).signal.text
+    text = max((c for c in [seed, *group[:10]] if c.signal.text), key=merit).signal.text
     first = text.partition(" ")[0]
     text = text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
     return text + ("。" if any(map(is_wide, text)) else ".")

@@ -139,12 +139,13 @@ mock mocks stub fake mockar mocka mocke mockado 模拟
 secret credential password api_key token segredo senha credencial chave_de_api 密钥 密码 秘钥 凭证
 hardcode hard_code hard_coded hard_coding chumbado chumbar 硬编码 写死
 environment env env_var environment_variable variavel_de_ambiente variaveis_de_ambiente 环境变量
-log logger logging logs 日志
+log logger logging logs logar 日志
 print println printf 打印
 comment comentario comentar 注释
 docstring doc_comment jsdoc
 documentation docs documentacao 文档
 changelog change_log release_notes 更新日志 变更日志
+data dados 数据
 timestamp datetime time date datas horario 时间戳 时间 日期
 timeout time_out deadline 超时 超时时间
 money price amount monetary currency dinheiro preco valor monetario 金额 价格
@@ -176,7 +177,7 @@ type_hint type_annotation annotation annotate hint tipagem 类型注解 类型�
 validate validation validar valide valida validacao 校验 验证
 concatenate concatenation interpolate interpolation f_string concatenar concatene 拼接 拼
 parameterized parameterised parameterize parameter placeholder bind parametrizada 参数化 占位符
-query queries consulta 查询
+query queries sql consulta 查询
 string 字符串
 endpoint route api rota 接口 端点
 request call client requisicao chamada 请求
@@ -201,7 +202,7 @@ portuguese portugues
 chinese chines 中文
 short brief concise terse curto curta conciso 简短 简洁
 sleep sleeps
-ask_first ask_me check_with_me confirm permission approval pergunte perguntar 先问 问我 确认
+ask_first ask asking ask_me check_with_me confirm permission approval pergunte perguntar 先问 问我 确认
 before antes antes_de 之前 前
 message mensagem 消息 信息
 variable variavel 变量
@@ -237,7 +238,7 @@ jest vitest mocha
 GENERAL = """
 test commit push before after file code function message name variable line string value type data field class module
 folder directory project repo error user case text number item list entry statement option method version output result
-branch pr issue bug feature step part section page table component request endpoint edit build directly direct real old
+branch pr issue bug feature step part section page table request endpoint edit build directly direct real old
 comment documentation timestamp check config script command flag helper logic support example handler service app system
 delete server restart dev deploy rebuild review plan
 diretamente direto projeto linha pasta campo valor 直接 项目 目录 字段
