@@ -129,9 +129,13 @@ class _Hook:
                 final = event.kind == "end" or (run.kind == runs.HOOKED and event.kind == "stop")
                 final = final and time.monotonic() >= patience
                 last = catch_up.catch_up(home, run, self.agent.name, transcript, lambda _: None, final=final)
-                if final or time.monotonic() >= patience + _FLUSH_WAIT or not self._awaits(run, last):
+                if final or not self._awaits(run, last):
                     break
-                time.sleep(0.02)
+                # Some agents mark a turn as finished only after this hook has returned.
+                if last and event.reply.strip() and last.reply.strip().endswith(event.reply.strip()):
+                    patience = 0
+                else:
+                    time.sleep(0.02)
             if not run.private:
                 self._without_transcript(run, bool(catch_up.signature(transcript.path)))
 

@@ -28,46 +28,60 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
         account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path)
         if account.get("occasion") == occasion and account["time"] > began - _TWIN * (run.kind == runs.WRAPPED):
             return ""
-        text = (_brief if event.kind == "start" else _recall)(project, run, agent, event, session, account)
-        if text or event.kind == "start":
-            account |= {"spent": account["spent"] + estimate(text), "occasion": occasion, "time": time.time()}
-            disk.write_state(path, account)
+        before, parts = dict(account), []
+        # An agent that drops what its start hook says gets the brief with the next prompt.
+        cause = event.cause or "startup" if event.kind == "start" else account.pop("owed", "")
+        if event.kind == "start" and cause in agent.deaf_to:
+            account["owed"] = cause
+        elif cause:
+            parts.append(_brief(project, run, agent, cause, session, account))
+        if event.kind == "prompt":
+            parts.append(
+                _recall(project, run, agent.hook_cap - len("".join(parts)) - 1, event.prompt, session, account)
+            )
+        text = "\n".join(filter(None, parts))
+        if account != before:
+            disk.write_state(path, account | {"occasion": occasion, "time": time.time()})
     if text:
         log.stamp(home, "injected", project.id)
     return text
 
 
-def _brief(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, account: Json) -> str:
+def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: str, account: Json) -> str:
     settings = project.settings
-    if event.cause != "resume" or run.spent > account["spent"]:
+    if cause != "resume" or run.spent > account["spent"]:
         account["spent"] = run.spent
     # The wrapper's brief lasts through these, but knows nothing of what has happened since.
-    if run.briefed and event.cause not in ("clear", "compact"):
+    if run.briefed and cause not in ("clear", "compact"):
         return ""
-    working = settings["budget"] * (event.cause == "compact")
-    return briefing.brief(
+    working = settings["budget"] * (cause == "compact")
+    text = briefing.brief(
         project,
         Path(run.folder),
         budget=max(0, min(settings["budget"] + working, settings["session_budget"] - account["spent"])),
         about=os.environ.get("CMEM_ABOUT", ""),
         cap=agent.hook_cap,
         tools=run.tools or run.kind == runs.HOOKED,
-        compacted=session * (event.cause == "compact"),
+        compacted=session * (cause == "compact"),
         since=run.started * run.briefed,
         deadline=time.monotonic() + _PATIENCE,
     ).text
+    account["spent"] += estimate(text)
+    account["briefs"] = account.get("briefs", 0) + 1
+    return text
 
 
-def _recall(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, account: Json) -> str:
+def _recall(project: ProjectStore, run: Run, cap: int, prompt: str, session: str, account: Json) -> str:
     budget = min(project.settings["recall_budget"], project.settings["session_budget"] - account["spent"])
     text, ids = briefing.recall(
         project,
         Path(run.folder),
-        event.prompt,
+        prompt,
         session=session,
         seen=account["seen"],
         budget=budget,
-        cap=agent.hook_cap,
+        cap=cap,
     )
+    account["spent"] += estimate(text)
     account["seen"] = [*account["seen"], *ids]
     return text

@@ -12,6 +12,7 @@ import typer
 from cmem import __version__
 from cmem.cli import output
 from cmem.errors import CmemError, explain
+from cmem.upkeep.refresh import mending
 
 # A command, its module and its function or group. Only the module of the one that is run gets imported.
 COMMANDS = {
@@ -101,8 +102,12 @@ def main(arguments: list[str]) -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         command = typer.main.get_command(build(arguments[0] if arguments else ""))
-        with command.make_context("cmem", arguments[:]) as context:
-            command.invoke(context)
+
+        def invoke() -> None:
+            with command.make_context("cmem", arguments[:]) as context:
+                command.invoke(context)
+
+        mending(invoke)
         if sys.stdout:
             sys.stdout.flush()
     except typer.Exit as leaving:

@@ -13,7 +13,7 @@ from cmem.upkeep import due, reading
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep import prune as pruning
 from cmem.upkeep import reindex as rebuilding
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.refresh import refresh
 
 
 def forget(
@@ -42,7 +42,7 @@ def forget(
         raise UsageError(f"{facts[0][:40]} is a fact", "`cmem retire` takes it out of the brief; or forget its turn")
     home = common.caught_up()
     if ids:
-        gone = mending(lambda: _forget_ids(home, ids, project, dry_run))
+        gone = _forget_ids(home, ids, project, dry_run)
     elif everything:
         here = common.existing(home, project)
         overview, notes = refresh(here), sum(not note.is_global for note in here.notes())
@@ -104,7 +104,7 @@ def prune(
     """
     age = None if older_than is None else parse_age(older_than)
     home = common.caught_up()
-    plans = mending(lambda: [pruning.doomed(each, age, keep_summaries) for each in common.chosen_or_all(home, project)])
+    plans = [pruning.doomed(each, age, keep_summaries) for each in common.chosen_or_all(home, project)]
     rows = [
         (plan.project.name, len(plan.sessions), sum(s.turns for s in plan.sessions)) for plan in plans if plan.sessions
     ]

@@ -11,7 +11,6 @@ from cmem.recall.compact import fact_line
 from cmem.store import verdicts
 from cmem.times import ago, iso
 from cmem.upkeep import judging
-from cmem.upkeep.refresh import mending
 
 
 def facts(
@@ -26,7 +25,7 @@ def facts(
       cmem facts --retired
     """
     here = common.to_read(project)
-    found = [each for each in mending(lambda: judging.listed(here)) if retired or each.status in ("current", "pinned")]
+    found = [each for each in judging.listed(here) if retired or each.status in ("current", "pinned")]
     if as_json:
         fields = [
             {

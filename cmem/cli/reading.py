@@ -16,7 +16,7 @@ from cmem.store.project import ProjectStore
 from cmem.text import clean
 from cmem.times import ago, day, minute, parse_moment, parse_time
 from cmem.upkeep import reading
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.refresh import refresh
 
 if TYPE_CHECKING:
     from cmem.recall.compact import Opened
@@ -58,18 +58,16 @@ def search(
     here = common.to_read(project)
     projects = common.where_ids_are(here, None) if everywhere else [here]
     with output.progress() as progress:
-        hits = mending(
-            lambda: finding.search(
-                [each for each in projects if each.home.store.exists()],
-                text,
-                limit=limit,
-                mode=mode and mode.value,
-                type=type,
-                file=file,
-                since=first or None,
-                until=last or None,
-                progress=progress,
-            )
+        hits = finding.search(
+            [each for each in projects if each.home.store.exists()],
+            text,
+            limit=limit,
+            mode=mode and mode.value,
+            type=type,
+            file=file,
+            since=first or None,
+            until=last or None,
+            progress=progress,
         )
     for each in projects:
         reading.count_uses(each, [hit.id for hit in hits[:3] if hit.project == each.name])
@@ -141,15 +139,13 @@ def timeline(
 
     here = common.to_read(project)
 
-    def read() -> tuple[str, list["Opened"]]:
-        if identifier is None:
-            refresh(here)
-            return "", reading.Reader(here, current_folder()).latest_sessions(limit)
+    if identifier is None:
+        refresh(here)
+        anchor, entries = "", reading.Reader(here, current_folder()).latest_sessions(limit)
+    else:
         target = reading.find(common.where_ids_are(here, project), identifier)
         refresh(target.project)
-        return target.id, reading.Reader(target.project, current_folder()).around(target, before, after)
-
-    anchor, entries = mending(read)
+        anchor, entries = target.id, reading.Reader(target.project, current_folder()).around(target, before, after)
     if as_json:
         room = ENTRY_TOKENS - 40
         output.as_json({"entries": [_fields(e, clip(e.offered, room)) | {"anchor": e.id == anchor} for e in entries]})
@@ -184,13 +180,9 @@ def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson
       cmem show s7mq01cd n52hf8we --json
     """
     projects = common.where_ids_are(common.to_read(project), project)
-
-    def read() -> list[tuple[ProjectStore, "Opened"]]:
-        targets = [reading.find(projects, each) for each in ids]
-        readers = {target.project.id: reading.Reader(target.project, current_folder()) for target in targets}
-        return [(target.project, readers[target.project.id].open(target)) for target in targets]
-
-    opened = mending(read)
+    targets = [reading.find(projects, each) for each in ids]
+    readers = {target.project.id: reading.Reader(target.project, current_folder()) for target in targets}
+    opened = [(target.project, readers[target.project.id].open(target)) for target in targets]
     for each in projects:
         reading.count_uses(each, [memory.id for holder, memory in opened if holder is each])
     if as_json:

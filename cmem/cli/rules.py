@@ -10,7 +10,6 @@ from cmem.errors import CmemError
 from cmem.model import short
 from cmem.store.home import current_folder
 from cmem.upkeep import promotion
-from cmem.upkeep.refresh import mending
 
 group = typer.Typer()
 _Id = Annotated[str, typer.Argument(metavar="ID")]
@@ -29,7 +28,7 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
     if context.invoked_subcommand:
         return
     here = common.to_read(project)
-    pending = [promotion.worded(here, rule) for rule in mending(lambda: promotion.pending(here))]
+    pending = [promotion.worded(here, rule) for rule in promotion.pending(here)]
     if as_json:
         fields = [{"id": short(r.id), "text": r.text, "evidence": list(map(short, r.evidence))} for r in pending]
         output.as_json({"pending": fields})

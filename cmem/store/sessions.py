@@ -60,13 +60,18 @@ def as_left(project: ProjectStore, session: str) -> bool:
     return state.get("project") in project.ids and (not state["file"] or project.store.as_left(state["file"]))
 
 
-def scope_for(project: ProjectStore, source: Source) -> str:
-    """A chat file's labels count only within a project, under whichever of its names they first arrived."""
+def scope_for(project: ProjectStore, source: Source, first: Draft | None = None) -> str:
+    """A chat file's labels count only within a project. Of merged ones, that is the one that has its first turn."""
     if source.agent != CHAT:
         return ""
-    scopes: list[str] = [record["scope"] for record in project.identity.records]
-    used = (scope for scope in scopes[1:] if owner(project.home, session_id(source, scope)))
-    return next(used, scopes[0] if scopes else project.name)
+    scopes: list[str] = [record["scope"] for record in project.identity.records] or [project.name]
+
+    def has(scope: str, draft: Draft) -> bool:
+        wanted = turn_id(source, draft, scope)
+        records = project.session_records(session_id(source, scope))
+        return wanted in project.tombstones or any(record.body["id"] == wanted for record in records)
+
+    return next((scope for scope in scopes[1:] if first and has(scope, first)), scopes[0])
 
 
 class SessionWriter:

@@ -189,9 +189,8 @@ def close(home: Home, run: Run, report: Report) -> Run:
     try:
         run = catch_up_run(home, run, report, final=True)
     finally:  # the agent gets its own state back, however our store fares
-        if run.wraps_agent and not run.settled:
+        if run.wraps_agent:
             try:
-                runs.update(home, run, lambda old: old._replace(settled=True))
                 agents.named(run.agent).settle(trail_of(run))
             except (CmemError, OSError) as error:
                 report(explain(error).message)

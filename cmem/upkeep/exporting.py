@@ -14,10 +14,11 @@ from cmem.upkeep.reading import Reader
 from cmem.upkeep.refresh import refresh
 
 
-def _digests(project: ProjectStore) -> Iterator[Digest]:
+def _digests(project: ProjectStore) -> list[Digest]:
+    """All at once, so that damage shows before anything has been written."""
     refresh(project)
     catalog = Catalog(project)
-    return (catalog.digest(each.id) for each in sorted(catalog.sessions(), key=lambda session: session.started))
+    return [catalog.digest(each.id) for each in sorted(catalog.sessions(), key=lambda session: session.started)]
 
 
 def _turns(project: ProjectStore, digest: Digest) -> Iterator[Turn]:

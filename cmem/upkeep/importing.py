@@ -184,7 +184,7 @@ class Importer:
         project = sessions.owner(self.home, sessions.session_id(source)) or self._project(source, not self.dry)
         tally, every = self._tally(project), chain(earlier, [first], drafts)
         if project.exists:
-            recorder = Recorder(project, source)
+            recorder = Recorder(project, source, first)
             session, (new, withheld) = recorder.session, recorder.record(every, since=self.since, dry=self.dry)
         else:
             session, withheld = sessions.session_id(source), 0

@@ -42,9 +42,9 @@ def shortened(text: str, longest: int) -> str:
 class Recorder:
     """Records one session, in the project that already has it, else in the one given."""
 
-    def __init__(self, project: ProjectStore, source: Source) -> None:
+    def __init__(self, project: ProjectStore, source: Source, first: Draft | None = None) -> None:
         self.source = source
-        self.scope = sessions.scope_for(project, source)
+        self.scope = sessions.scope_for(project, source, first)
         self.session = sessions.session_id(source, self.scope)
         self.project = sessions.owner(project.home, self.session) or project
         self.writer = SessionWriter(self.project, self.session, self.scope)

@@ -39,7 +39,6 @@ class Run(NamedTuple):
     transcripts: list[list[str]] = []  # noqa: RUF012 - agent, path and source
     sessions: list[str] = []  # noqa: RUF012
     litter: list[str] = []  # noqa: RUF012
-    settled: bool = False
     nested: float = 0  # when a run inside this one was last open
     active: float = 0
 
