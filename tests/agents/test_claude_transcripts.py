@@ -112,6 +112,16 @@ def test_a_fork_shares_origins_with_its_parent_and_starts_later(tmp_path):
     assert read(branch)[0].source.started > parent[-1].item.time
 
 
+def test_the_samples_import_once_and_a_shared_turn_goes_to_the_parent(machine):
+    machine.run("import", SAMPLES / "claude" / "fork.jsonl")
+    for _ in range(2):
+        machine.run("import", *(path for path in FULL.parent.glob("*.jsonl") if path.name != "hooks.jsonl"), code=None)
+        exported = machine.run("export", "-p", "shop").stdout
+        prompts = [each for each in map(json.loads, exported.splitlines()) if each.get("role") == "user"]
+        assert len(prompts) == 16 + 1 + 1 + 8 and "MARK_" not in exported
+        assert [each["session"][:4] for each in prompts if each["content"] == "What is left to do?"] == ["1111"]
+
+
 def test_a_cursor_gives_its_turn_again_and_all_later_ones():
     found = read(FULL)
     for index, each in enumerate(found):
