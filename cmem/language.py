@@ -12,6 +12,7 @@ STOP_WORDS = frozenset(
     in into is isnt it its itself just let may me might my no nor not of on once only or other our ours out over own
     please shall she should so some such than that the their theirs them then there these they this those through to too
     up us very was wasnt we were what when where which while who whom whose why will with wont would you your yours
+    among between during either ever herself himself many much myself often themselves upon whether within yet
 
     ao aos aquela aquele aquilo aqui ate com como da das de dela dele deles dos e ela elas ele eles em entao era essa
     essas esse esses esta estamos estao estas estava este estes estou eu foi foram ha isso isto ja la lhe mais mas meu
@@ -45,8 +46,8 @@ _ENDINGS = (
     (4, ("izational", "isational", "ization", "isation", "izacao", "amento", "imento", "ational", "fulness")),
     (4, ("ication", "icacao", "ability", "ibility", "idade", "mente", "ation", "acao", "ment", "ness", "ship")),
     (5, ("ator", "ador", "ally", "able", "ible", "avel", "ivel", "ance", "ence", "encia", "ancia", "ity", "ize")),
-    (5, ("ise", "ate", "ive", "ous", "ure", "ant", "ent", "ist", "al", "ic", "er", "or", "ar")),
-    (4, ("ful", "ion", "ly")),
+    (5, ("ise", "ive", "ous", "ur", "ant", "ent", "ist", "al", "ic", "er", "or", "ar")),
+    (4, ("ate", "ful", "ion", "ly")),
     (3, ("aram", "eram", "iram", "amos", "emos", "imos", "ando", "endo", "indo")),
     (4, ("ado", "ada", "ido", "ida", "ava", "ar", "ir", "ou", "ei", "eu", "iu")),
 )
@@ -60,14 +61,22 @@ def stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
-    word = _uninflected(_singular(word))
+    word = _underived(_uninflected(_singular(word)))
+    word = _without_vowel(word)
+    if (shorter := _underived(word)) != word:  # configuration, configure, config
+        word = _without_vowel(shorter)
+    return word[:-1] if len(word) > 4 and word.endswith("ll") else word
+
+
+def _underived(word: str) -> str:
     for least, endings in _ENDINGS:
         if word.endswith(endings, least):
-            word = word.removesuffix(next(each for each in endings if word.endswith(each, least)))
-            break
-    if len(word) > 4 and word[-1] in "aeoyi":
-        word = word[:-1]
-    return word[:-1] if len(word) > 4 and word.endswith("ll") else word
+            return word.removesuffix(next(each for each in endings if word.endswith(each, least)))
+    return word
+
+
+def _without_vowel(word: str) -> str:
+    return word[:-1] if len(word) > 4 and word[-1] in "aeioy" else word
 
 
 def _singular(word: str) -> str:

@@ -1,27 +1,23 @@
-"""What the index is given, and how its text becomes weighted terms."""
+"""What the index is given, and how its text becomes terms."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from cmem.language import STOP_WORDS, stem
 from cmem.text import is_wide, words
 
-# What one occurrence of a term counts for, in each part of a document.
-BODY = 2
-LEAD = 2
-HEADLINE = 1
-MOST = 255
+MOST = 255  # occurrences of a term that count
 
 
 class Document(NamedTuple):
     id: str
     stamp: int  # changes whenever anything here does
-    lead: str  # a prompt, or a note's name
-    body: str
-    headline: str = ""  # a title, facts and file names
+    text: str
+    labels: str = ""  # a title, facts, file names and commands
     time: float = 0.0
     position: int = 0  # in its group, from 1; 0 for a document that has no neighbours
     tags: tuple[str, ...] = ()  # what filters select by
@@ -30,7 +26,7 @@ class Document(NamedTuple):
     @property
     def content(self) -> int:
         """Names the text, whose vectors stay good when only the rest changes."""
-        return fingerprint((self.lead, self.body))
+        return fingerprint(self.text)
 
 
 class Entry(NamedTuple):
@@ -65,25 +61,27 @@ def chunk_terms(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def weigh(document: Document) -> tuple[dict[str, int], int]:
-    """The weight of each term, and the document's length in the same unit."""
-    weights: dict[str, int] = {}
-    length = 0
-    for text, weight in ((document.body, BODY), (document.lead, LEAD), (document.headline, HEADLINE)):
-        found: list[str] = []
-        plain: list[str] = []
-        for telling, stop_words in map(chunk_terms, text.split()):
-            found += telling
-            plain += stop_words
-        length += len(found) * weight
-        if not text.isascii():
-            found += characters(text)
-        for term, count in Counter(found).items():
-            weights[term] = weights.get(term, 0) + count * weight
-        weights.update(dict.fromkeys(plain, 1))
-    weights.update(dict.fromkeys(map(tag_term, document.tags), 1))
-    return weights, length
+    """How often each term counts, and the document's length.
+
+    A label counts only for terms that the text lacks: to count a title or a fact twice made the ranking worse.
+    """
+    telling, plain = split(document.text)
+    counts = Counter(telling)
+    counts.update(characters(document.text))
+    once = (*plain, *chain(*split(document.labels)), *characters(document.labels), *map(tag_term, document.tags))
+    return dict.fromkeys(once, 1) | counts, len(telling)
+
+
+def split(text: str) -> tuple[list[str], list[str]]:
+    """As `chunk_terms`, of any text."""
+    telling: list[str] = []
+    plain: list[str] = []
+    for terms, stop_words in map(chunk_terms, text.split()):
+        telling += terms
+        plain += stop_words
+    return telling, plain
 
 
 def characters(text: str) -> list[str]:
     """Chinese characters one by one: each is a word or close to one, and a query may be no more."""
-    return [character for character in text if character >= "\u3040" and is_wide(character)]
+    return [character for character in ("" if text.isascii() else text) if character >= "\u3040" and is_wide(character)]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cmem.search.inverted import Postings
     from cmem.search.segment import Segment
 
-FORMAT = 1  # raise it when the files, the terms or their weights change: an older index is then rebuilt
+FORMAT = 3  # raise it when the files, the terms or their weights change: an older index is then rebuilt
 MANIFEST = "manifest"
 WARM = 16  # how many indexes a long-lived process keeps open
 
@@ -91,6 +91,11 @@ class Snapshot:
     @property
     def count(self) -> int:
         return self.bases[-1] - len(self.deleted)
+
+    def verify(self) -> None:
+        """A query checks only the chunks that it reads."""
+        for segment in self.segments:
+            segment.file.verify()
 
     def version(self, group: str) -> str | None:
         return str(self.manifest.groups[group][1]) if group in self.manifest.groups else None

@@ -1,6 +1,7 @@
 """Where a query's terms stand in a text: for rewarding those that stand together, and for snippets."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, islice
@@ -61,9 +62,11 @@ class Marked:
         text, matches = self.text, self.matches
         width = SNIPPET // _WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else SNIPPET
 
+        places = Counter(term for _, _, term in matches)
+
         def worth(at: int) -> float:
             last = bisect_right(matches, (matches[at][0] + width * 2 // 3,))
-            return fsum({term: weights[term] for _, _, term in matches[at:last]}.values())
+            return fsum({term: weights[term] * (1 + 1 / places[term]) for _, _, term in matches[at:last]}.values())
 
         start, end = _stretch(text, matches[max(range(len(matches)), key=worth)][0] if matches else 0, width)
         opening = "…" if start else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cmem.language import stem
-from cmem.search.document import characters, chunk_terms
+from cmem.search.document import characters, split
 from cmem.text import clean, fold, is_wide, words
 
 MOST_TERMS = 64
@@ -21,26 +21,18 @@ class Query(NamedTuple):
 
 def parse(text: str) -> Query:
     text = clean(text).translate(_QUOTES)
-    telling, plain = _split(text)
+    telling, plain = split(text)
     terms = dict.fromkeys(_ends(telling or plain), 1.0)
     for character in _ends(characters(" ".join(telling or [text]))):
         terms.setdefault(character, CHARACTER if telling else 1.0)
     quoted = [phrase for phrase in text.split('"')[1:-1:2] if words(phrase)]
-    # A lone character is indexed as itself, even where it is a stop word.
-    required = (
-        term.lstrip("\1") if is_wide(term[-1]) and len(term.lstrip("\1")) == 1 else term for term in _all(quoted)
-    )
-    return Query(text, terms, tuple(map(flatten, quoted)), tuple(_ends(list(required))))
+    return Query(text, terms, tuple(map(flatten, quoted)), tuple(_ends(_required(quoted))))
 
 
-def _split(text: str) -> tuple[list[str], list[str]]:
-    chunks = [chunk_terms(chunk) for chunk in text.split()]
-    return [term for telling, _ in chunks for term in telling], [term for _, plain in chunks for term in plain]
-
-
-def _all(phrases: list[str]) -> list[str]:
-    telling, plain = _split(" ".join(phrases))
-    return telling + plain
+def _required(phrases: list[str]) -> list[str]:
+    """A lone Chinese character is indexed as itself, even where it is a stop word."""
+    telling, plain = split(" ".join(phrases))
+    return telling + [term[1] if len(term) == 2 and is_wide(term[1]) else term for term in plain]
 
 
 def _ends(terms: list[str]) -> list[str]:

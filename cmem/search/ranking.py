@@ -17,12 +17,12 @@ from cmem.search.query import Query, corrections, flatten, misspelled
 from cmem.search.scoring import Term, best, bm25, group_bm25, look_up
 from cmem.text import fold
 
-TOGETHER = 0.5  # shares of the best own score
-NEIGHBOUR = 0.25
-GROUP = 0.6
+TOGETHER = 0.6  # shares of the best own score
+NEIGHBOUR = 0.2
+GROUP = 0.7
 OPENING = 0.1  # a session's first turn says what it is about
 DATE = 0.5  # twice within the period, once in the week after, when it is talked about
-MEANING = 0.8
+MEANING = 1.0
 NEAR = 0.2  # the cosine under which a document is not found by meaning alone
 COMMON = 0.4
 

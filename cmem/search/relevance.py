@@ -22,7 +22,7 @@ CROWD = 0.15  # is added to the floor for each tenfold of documents, as one of m
 MOST_CROWDED = 10_000
 POWER = 0.65
 TOGETHER = 0.5  # what a term gains by standing next to another
-USUAL_LENGTH = 300  # a longer document shares more by chance
+USUAL_LENGTH = 150  # a longer document shares more by chance
 LENGTH_POWER = 0.3
 BEHIND = 0.6  # of the first: a second or third with less is left out
 PRIOR = 30  # documents imagined beside the real ones, so that a word is not common for being in two turns of three
@@ -36,10 +36,9 @@ READ = 8
 _CHORES = """
     yes yeah yep ok okay sure fine good great nice perfect cool thanks thank hi hello hey go ahead continue proceed next
     stop wait retry undo try run rerun test build lint fix commit push pull merge rebase branch pr review check look see
-    show explain tell make use add remove delete update change create write read open start finish keep get put take need
-    want think know like help now still thing something everything anything one way work fail pass error issue problem
-    bug code file line function sound right wrong lgtm more new last first
-    same here back sorry
+    show explain tell make use add remove delete update change create write read open start finish keep get put take
+    need want think know like help now still thing something everything anything one way work fail pass error issue
+    problem bug code file line function sound right wrong lgtm more new last first same here back sorry
     sim certo beleza valeu obrigado obrigada pode continua continuar segue roda rodar teste testes testar corrige
     corrigir faz faca fazer agora novo arquivo codigo erro
     好的 可以 继续 谢谢 运行 测试 提交 修复 代码 文件 看看 再试 试试 帮我

@@ -6,12 +6,11 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from cmem.search.document import BODY
 from cmem.search.index import Snapshot
 from cmem.search.segment import LENGTHS
 
 K1, B = 2.0, 0.75  # BM25's, for a document
-GROUP_K1 = 5.0  # and for a session, where a term goes on counting for longer
+GROUP_K1 = 3.0  # and for a session, where a term goes on counting for longer
 MANY = 1000
 
 
@@ -40,8 +39,8 @@ def bm25(index: Snapshot, terms: Iterable[Term], allowed: Container[int] | None 
 
     Once the rarer terms have found many documents, the common ones only add to those, which halves the work.
     """
-    per_length = BODY * K1 * B * index.count / index.length
-    norms = [BODY * K1 * (1 - B) + per_length * length for length in LENGTHS]
+    per_length = K1 * B * index.count / index.length
+    norms = [K1 * (1 - B) + per_length * length for length in LENGTHS]
     lengths = index.column("length")
     scores: dict[int, float] = {}
     for _, weight, documents, counts in sorted(terms, key=lambda term: (-term.weight, term.text)):
@@ -54,11 +53,11 @@ def bm25(index: Snapshot, terms: Iterable[Term], allowed: Container[int] | None 
 
 def group_bm25(index: Snapshot, terms: Iterable[Term], groups: Iterable[int]) -> dict[int, float]:
     """The scores of some groups, each taken as one long document."""
-    per_length = BODY * GROUP_K1 * B * len(index.group_lengths) / index.length
+    per_length = GROUP_K1 * B * len(index.group_lengths) / index.length
     lists = [(term.weight, term.documents, term.counts) for term in terms if term.documents]
     scores = dict.fromkeys(groups, 0.0)
     for group in scores:
-        norm = BODY * GROUP_K1 * (1 - B) + per_length * index.group_lengths[group]
+        norm = GROUP_K1 * (1 - B) + per_length * index.group_lengths[group]
         runs = index.group_runs[group]
         for weight, documents, counts in lists:
             count = 0

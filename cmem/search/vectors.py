@@ -16,6 +16,7 @@ from cmem.search.sealed import Damaged, SealedFile, save, sweep
 
 FULL = 20_000  # vectors in a file that needs no more
 MOST_SMALL = 8
+WHOLE = 0.5
 _HEAD = struct.Struct("=II")
 
 
@@ -88,7 +89,7 @@ class Vectors:
         sweep(self._folder, keep)
 
     def cosines(self, query: bytes) -> dict[int, float]:
-        """For each text that was read, the mean of two cosines: of its first vector, and of its nearest."""
+        """For each text that was read, a blend of two cosines: of its first vector, and of its nearest."""
         import numpy as np
 
         wanted = np.frombuffer(query, np.int8).astype(np.float32) / scale(len(query)) ** 2
@@ -99,7 +100,7 @@ class Vectors:
                 keys = np.frombuffer(file.keys, np.uint64)
                 cosines = np.einsum("ij,j->i", matrix, wanted)  # unlike `@`, without a copy in floats
                 firsts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-                means = (cosines[firsts] + np.maximum.reduceat(cosines, firsts)) / 2
+                means = WHOLE * cosines[firsts] + (1 - WHOLE) * np.maximum.reduceat(cosines, firsts)
                 read = matrix[firsts].any(axis=1)
                 found.update(zip(keys[firsts][read].tolist(), means[read].tolist(), strict=True))
         return found

@@ -40,8 +40,7 @@ def of_turn(project: ProjectStore, stamp: int, card: Card, source: str, facts: S
     return Document(
         card.id,
         stamp,
-        turn.prompt,
-        turn.reply,
+        f"{turn.prompt}\n{turn.reply}",
         "\n".join([card.title, *(fact.text for fact in facts), _actions(turn)]),
         card.time,
         card.number,
@@ -57,14 +56,15 @@ def of_summary(session: Session, facts: Sequence[Fact], turns: set[str]) -> Docu
     cost = tokens.estimate(f"{session.topic}\n{text}")
     stored = Stored("summary", "summary", session.topic, cost, session.id, session.source, text=text)
     tags = ("type:summary", *_fact_tags(pruned), *_file_tags(path for fact in pruned for path in fact.files))
-    document = Document(session.id, 0, session.topic, text, "", session.ended, 0, tags, stored)
+    document = Document(session.id, 0, "\n".join(_once(session.topic, text)), "", session.ended, 0, tags, stored)
     return document._replace(stamp=fingerprint(document))
 
 
 def of_note(note: Note) -> Document:
     stored = Stored("note", note.type, note.description or note.name, tokens.estimate(note.body))
     tags = ("type:note", f"type:{note.type}", *_file_tags(_files_in(note.body)))
-    return Document(note.id, fingerprint(note), note.description, note.body, note.name, note.time, 0, tags, stored)
+    text = "\n".join(_once(note.description, note.body))
+    return Document(note.id, fingerprint(note), text, note.name, note.time, 0, tags, stored)
 
 
 def shown(facts: Iterable[Fact]) -> list[Fact]:
@@ -130,7 +130,7 @@ class Reader:
         return self._texts[document]
 
     def read(self, document: int) -> Sequence[str]:
-        """Its lead, its body and, for a turn, its actions."""
+        """A turn's prompt, reply and actions; of anything else, its title and text."""
         identifier, stored = self.stored(document)
         if stored.kind == "turn":
             turn = self._project.turn_at(stored.place)

@@ -13,6 +13,7 @@ from cmem.search.index import Snapshot
 from cmem.search.query import Query, parse
 from cmem.search.ranking import Ranking, Request
 from cmem.search.sealed import Damaged
+from cmem.store import verdicts
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.upkeep import documents, indexing
@@ -91,6 +92,7 @@ def relevant(
 ) -> list[Hit]:
     """What is worth adding to a prompt, by keywords and without waiting. `skip` takes a whole id, session and time."""
     from cmem.search import relevance
+    from cmem.upkeep import due
 
     query = relevance.subject(prompt[: LONGEST_QUERY // 2] + " " + prompt[LONGEST_QUERY // 2 :][-LONGEST_QUERY // 2 :])
     if not query.terms or not (project.exists or project.notes()):
@@ -104,8 +106,16 @@ def relevant(
             return not skip(identifier, stored.session, index.column("time")[document])
 
         return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
-    except Damaged:  # the next search or background job mends it
+    except Damaged:
+        due.note_project(project)  # the background job mends it
         return []
+
+
+def _replaced_by(project: ProjectStore, index: Snapshot, turn: str) -> str | None:
+    if not (replaced := index.manifest.state.get("replaced", {}).get(turn)):
+        return None
+    judged = verdicts.read(project).facts  # the user's word overrules
+    return next((short(by) for fact, by in replaced.items() if fact not in judged), None)
 
 
 def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking) -> list[Hit]:
@@ -115,7 +125,6 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
             continue
         identifier, stored = reader.stored(document)
         snippet, highlights = found.marked(document).snippet(found.weights)
-        replaced_by = index.manifest.state.get("replaced", {}).get(identifier)
         hits.append(
             Hit(
                 id=short(identifier),
@@ -130,7 +139,7 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
                 tokens=stored.tokens,
                 score=round(score, 4),
                 session=stored.session and short(stored.session),
-                replaced_by=replaced_by and short(replaced_by),
+                replaced_by=_replaced_by(project, index, identifier),
                 highlights=highlights,
             )
         )

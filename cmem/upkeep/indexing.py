@@ -111,8 +111,10 @@ def _write(
     for note in edited:
         writer.put(note.id, str(fingerprint(note)), [Entry.of(documents.of_note(note))])
     complete = _put_sessions(project, catalog, writer, changed, progress)
-    replaced = sorted(catalog.replaced().items()) if sessions else []
-    state = _basis(project, overview, notes) | {"replaced": {fact.partition(".")[0]: by for fact, by in replaced}}
+    replaced: dict[str, dict[str, str]] = {}  # by turn, so that a hit can say so without the catalog
+    for fact, by in sorted(catalog.replaced().items()) if sessions else ():
+        replaced.setdefault(fact.partition(".")[0], {})[fact] = by
+    state = _basis(project, overview, notes) | {"replaced": replaced}
     writer.commit(state if complete else state | {"sessions": None})
     index = as_it_is(project)
     if project.exists and (index.manifest.owes_erasing or len(index.manifest.segments) > UNTIDY):
@@ -151,6 +153,7 @@ def tidy(project: ProjectStore, deadline: float) -> None:
     from cmem.search import writing
 
     def work(index: Snapshot) -> None:
+        index.verify()
         if index.manifest.owes_erasing:
             _purge(project, deadline)
         writing.merge_small(index.folder, index.key, partial(lock, project), deadline)
@@ -185,12 +188,12 @@ def check(project: ProjectStore) -> list[str]:
     overview, notes = last_overview(project), project.notes()
     if not overview or not folder(project).exists():
         return []
+    let_go(folder(project), project.cache_key)
     index, catalog = as_it_is(project), Catalog(project)
     try:
         if not index.manifest.state and not index.manifest.segments:
             raise Damaged
-        for segment in index.segments:
-            segment.file.verify()
+        index.verify()
         sessions = catalog.sessions()
         wanted = {note.id: (str(fingerprint(note)), {documents.of_note(note).stamp}) for note in notes}
         for session in sessions:

@@ -1,0 +1,54 @@
+import time
+
+import pytest
+
+from cmem.model import Draft, Note, Source, make_id
+from cmem.store import notes
+from cmem.store.home import Home
+from cmem.upkeep import finding
+from cmem.upkeep.recording import Recorder
+
+DAY = 86400
+
+
+class Project:
+    """A real project, opened afresh for every call, as each command would."""
+
+    def __init__(self, name):
+        self.name = name
+        Home().project(name, create=True)
+
+    @property
+    def store(self):
+        return Home().project(self.name)
+
+    def say(self, *turns, session="s1", days_ago=0.5, first=1):
+        """Each turn is a prompt, or a tuple of prompt, reply and actions."""
+        start = time.time() - days_ago * DAY
+        drafts = [
+            Draft(f"{self.name}/{session}/{number}", start + number, *([turn] if isinstance(turn, str) else turn))
+            for number, turn in enumerate(turns, first)
+        ]
+        Recorder(self.store, Source("chat", session, started=start)).record(drafts)
+
+    def note(self, body, name="note", **fields):
+        notes.save(self.store, Note(make_id("n", name), name, body[:60], body, time=time.time(), **fields))
+
+    def search(self, query, **options):
+        return finding.search([self.store], query, **options)
+
+    def found(self, query, **options):
+        return [(hit.source, hit.turn) for hit in self.search(query, **options)]
+
+    def recall(self, prompt, skip=lambda *_: False):
+        return [(hit.source, hit.turn) for hit in finding.relevant(self.store, prompt, skip=skip)]
+
+
+@pytest.fixture
+def shop(machine):
+    return Project("shop")
+
+
+@pytest.fixture
+def other(machine):
+    return Project("other")
