@@ -22,7 +22,7 @@ _COSTS = (
     (b" ", 22),
     (b"2", 80),
     (b"a2", 200),  # an accent also stands for a language that tokenizers know less well
-    (b"3", 135),
+    (b"3", 125),
     (b"4", 300),
     (b"a0", 100),
     (b"0a", 100),

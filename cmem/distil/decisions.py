@@ -86,7 +86,7 @@ def _logs_an_edit(exchange: Exchange, sentence: Sentence, made: Choice | None, t
 
 def _context(exchange: Exchange, made: Choice | None, told: Sentence | None, kinds: set[str]) -> float:
     """How likely the turn is to settle something, whatever its sentences say."""
-    score = 0.6 * ("rejected" in kinds) - 0.8 * bool(kinds & {"blocker", "preference"}) - 0.5 * ("next" in kinds)
+    score = 1.0 * ("rejected" in kinds) - 0.8 * bool(kinds & {"blocker", "preference"}) - 0.5 * ("next" in kinds)
     if not (made and made.sure):
         score -= 0.5 * exchange.user("bug") + 0.6 * exchange.user("chore", "refactor")
         score -= 2 * exchange.muses + bool(exchange.heading)

@@ -36,6 +36,10 @@ def dropped(sentence: Sentence) -> set[str]:
     """X, in "instead of X", "remove X" and "X is gone"."""
     spans = [cues.after(sentence.words, span, 4) for span in sentence.cues.get("drop", ())]
     spans = [re.split(r" (?:to|with|for|and|in|because|por|pelo|pela|para|pra|e) ", span)[0] for span in spans]
+    if sentence.has("switch"):
+        spans += re.findall(
+            r"(?: from | d[eoa] |从)(.{1,40}?)(?= to | para | pra |改|换|迁|切)", cues.join(sentence.words)
+        )
     spans += [cues.before(sentence.words, span) for span in sentence.cues.get("gone", ())]
     return set(telling(" ".join(spans)))
 

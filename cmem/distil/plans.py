@@ -36,14 +36,15 @@ def _planned(exchange: Exchange) -> Iterator[Claim]:
     steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
     covered = set()
     for step in [step for step in steps if step.size >= 1][:6]:
-        same = [each for each in restated if len(each.terms & step.terms) >= max(len(step.terms) * 0.3, 1)]
+        core = frozenset(telling(_AFTERTHOUGHT.split(step.text)[0]))
+        core = core if len(core) > 1 else step.terms
+        same = [each for each in restated if len(each.terms & core) >= max(len(core) * 0.3, 1)]
         best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
         if best and _says_it_all(best, step):
             covered.add(best)
             yield Claim("next", statement(best.text), 1.4, keys.mark(keys.SUBJECT, step.terms & best.terms))
         else:
-            core = telling(_AFTERTHOUGHT.split(step.text)[0])
-            yield Claim("next", statement(step.text), 1.4, keys.mark(keys.SUBJECT, core if core[1:] else step.terms))
+            yield Claim("next", statement(step.text), 1.4, keys.mark(keys.SUBJECT, core))
         covered.update(each for each in same if keys.names(each.text) <= step.terms)
 
     for each in [each for each in restated if each not in covered and each.size >= 2][:4]:

@@ -7,13 +7,13 @@ from cmem.distil import keys
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, statement
 
-_PORTUGUESE = re.compile("[ãõçáéêíóú]")  # where "no" means "in the"
+_PORTUGUESE = re.compile("[ãõçáéêíóú]| (?:para|pra|que|com|uma?|de|da) ")  # where "no" means "in the"
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
     if not (exchange.user("standing", "ban", "always", "don't", "none") or exchange.agent("promises")):
         return
-    english = not _PORTUGUESE.search(exchange.turn.reply, 0, 600)
+    english = not _PORTUGUESE.search(f"{exchange.turn.prompt[:300]} {exchange.turn.reply[:300]}")
     scored = [(_force(each, english), each) for each in exchange.said]
     opening = [each for each in exchange.reply[:4] if each.terms & exchange.asked or each is exchange.reply[0]]
     vows = [each for each in exchange.reply[:4] if each.has("promises") and not each.question and not each.has("later")]
@@ -28,7 +28,8 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     total += 1.5 if vows else 0.75 * bool(intents and not exchange.narrated)
     total -= 0.5 * (force < 2 and not vows and exchange.user("bug"))
     total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.wordy and force < 2)
-    total += 0.5 * (force > 0 and len(exchange.reply) <= 2 and not exchange.user("bug"))
+    terse = len(exchange.reply) <= 2 and not exchange.user("bug") and not exchange.agent("was")
+    total += 0.5 * (force > 0 and terse)
     if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold") or len(exchange.reply) <= 4))):
         return
 

@@ -80,8 +80,7 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
 
 def _handles(reading: _Reading) -> set[str]:
     """What a later fact may find this one by."""
-    commands = (mark for mark in reading.marks if mark[0] == keys.COMMAND)
-    return {*reading.terms, *commands, keys.TURN + reading.fact.turn}
+    return {*reading.terms, *[keys.WORK] * bool(reading.role(keys.COMMAND)), keys.TURN + reading.fact.turn}
 
 
 def _retires(new: _Reading, old: _Reading) -> bool:
@@ -90,8 +89,9 @@ def _retires(new: _Reading, old: _Reading) -> bool:
         return _unblocks(new, old)
     if kind == "next":
         return _completes(new, old)
-    if kind == new.fact.kind and old.terms <= new.terms and len(new.terms) <= 2 * len(old.terms):
-        return new.fact.weight >= old.fact.weight  # said again
+    said_again = kind == new.fact.kind and old.terms <= new.terms and len(new.terms) <= 2 * len(old.terms)
+    if said_again and new.fact.weight >= old.fact.weight:
+        return True
     if kind == "rejected":
         return new.fact.kind == "decision" and _revives(new, old)
     return keys.TURN + old.fact.turn in new.marks or _gives_up(new, old) or _supersedes(new, old)
@@ -111,6 +111,8 @@ def _unblocks(new: _Reading, old: _Reading) -> bool:
         return len(shared) >= 0.6 * len(old.terms)
     if keys.WORK in new.marks:
         return False
+    if "unblock" in new.topic:
+        return True
     return _size(shared) + 0.5 * len(shared & old.names) >= 2 or len(shared) * 3 >= len(old.terms)
 
 

@@ -81,8 +81,9 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         return [
             (1, 0.5, write.matches()),
             (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-            (2, 0.9, (write.fact(fact, earlier=fact.kind == "next" and fact not in plan) for fact in facts)),
-            (3, 1.0, write.history(page, present, now)),
+            (2, 0.95, (write.fact(fact, earlier=fact.kind == "next" and fact not in plan) for fact in sure)),
+            (3, 0.7, map(write.fact, facts[len(sure) :])),
+            (4, 1.0, write.history(page, present, now)),
         ]
 
     for place, share, entries in parts():

@@ -72,7 +72,8 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
     # A budget is a limit and not a target: a doubtful fact is worth its tokens only while it is news.
     latest = {session.id for session in material.sessions} | {present.session}
     news = [fact for _, _, fact in scored if fact.weight >= 1 or fact.session in latest]
-    return [fact for fact in news if fact.weight >= SURE] + [fact for fact in news if fact.weight < SURE][:_REMARKS]
+    remarks = sorted((fact for fact in news if fact.weight < SURE), key=lambda fact: -fact.weight)
+    return [fact for fact in news if fact.weight >= SURE] + remarks[:_REMARKS]
 
 
 def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:

@@ -5,6 +5,8 @@ messages, `! change PATH` and `! command STATUS LINE` are actions. `= KIND: a, b
 should hold those words, `= retired: a, b` that none should, and `= nothing` that the turn has no fact.
 """
 
+import json
+from datetime import datetime
 from pathlib import Path
 
 from cmem.distil import facts, retire, titles, topic
@@ -47,6 +49,20 @@ def load(path):
         else:
             turns[-1][side] += "\n" + line
     return [session(*turns, name=name, days_ago=int(name)) for name, turns in sessions.items()], labels
+
+
+def read_chat(path):
+    """The sessions of a chat JSON Lines file, oldest first."""
+    sessions = {}
+    for message in map(json.loads, path.read_text("utf-8").splitlines()):
+        name, content = message["session"], message["content"]
+        turns = sessions.setdefault(name, [])
+        if message["role"] == "user":
+            time = datetime.fromisoformat(message["timestamp"]).timestamp()
+            turns.append(Turn(make_id("t", name, str(len(turns))), make_id("s", name), len(turns) + 1, time, content))
+        elif turns:
+            turns[-1] = turns[-1]._replace(reply=f"{turns[-1].reply}\n{content}".strip())
+    return sorted(filter(None, sessions.values()), key=lambda turns: turns[0].time)
 
 
 def facts_of(*sessions):

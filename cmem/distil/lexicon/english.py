@@ -172,15 +172,15 @@ PHRASES = {
     "done": """done|finished|implemented|added|built|wrote|written|created|complete|completed|shipped|fixed|ran
         |ready|deployed|migrated|landed|wired|updated|is_in|are_in|in_place|works""",
     # Next steps.
-    "later": """tomorrow|tomorow|tmrw|tmr|tommorow, next session|time|week|sprint|up,
-        ^ todo|to-do|to_do $|for|list|is, next|remaining step|steps|task|tasks|job|work, still need|have|needs to,
-        still to do, left to do, what's left, when we|i pick|come|resume|get_back|continue|are_back,
-        when i'm|we're back, top of the list, pick this|it|that up, remind me, up next, first thing, ^ on
-        |for? monday|tuesday|wednesday|thursday|friday we|we'll|i|i'll|let's|first|start|morning|$,
-        for monday|later|next_time, the plan for, we'll|i'll pick|carry|continue up|on|with|from,
-        we'll begin|start with|on|by, first job|task|item|up, next on|in the? list|line|agenda, on the list,
-        after the holiday|vacation|release, after the weekend|holidays|break|lunch, in the morning,
-        pending tasks|work, ^ remaining $""",
+    "later": """^ the|our next step|steps|task, tomorrow|tomorow|tmrw|tmr|tommorow,
+        next session|time|week|sprint|up, ^ todo|to-do|to_do $|for|list|is,
+        next|remaining step|steps|task|tasks|job|work, still need|have|needs to, still to do, left to do,
+        what's left, when we|i pick|come|resume|get_back|continue|are_back, when i'm|we're back, top of the list,
+        pick this|it|that up, remind me, up next, first thing, ^ on|for? monday|tuesday|wednesday|thursday
+        |friday we|we'll|i|i'll|let's|first|start|morning|$, for monday|later|next_time, the plan for,
+        we'll|i'll pick|carry|continue up|on|with|from, we'll begin|start with|on|by, first job|task|item|up,
+        next on|in the? list|line|agenda, on the list, after the holiday|vacation|release,
+        after the weekend|holidays|break|lunch, in the morning, pending tasks|work, ^ remaining $""",
     "soon": """^ next|later, next $, on monday|tuesday|wednesday|thursday|friday,
         ^ monday|tuesday|wednesday|thursday|friday""",
     "then": """^ then|after_that|afterwards|after_it|after_which|second|secondly|followed_by|once_that,
@@ -219,5 +219,5 @@ PHRASES = {
 COMMON = """something use now new still already test tests pass work works make get go run add change fix code
     file need want let keep like one two also back first next then tomorrow today time thing things way done yes
     ok okay yeah sure decide decided instead never always block blocked wait waiting until since every actually
-    try tried switch move remove drop gone revert reverted session step start begin come comes btw really well
-    good old left see got put set take cannot"""
+    try tried switch move remove drop gone revert reverted step start begin come comes btw really well good old
+    left see got put set take cannot"""

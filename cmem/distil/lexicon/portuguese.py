@@ -117,11 +117,11 @@ PHRASES = {
     "still": "ainda|continua|segue|quando|enquanto|aguardando|assim_que",
     "done": """feito|feita|pronto|pronta|prontos|prontas|implementei|implementado|implementada|criei|adicionei|fiz
         |terminei|concluido|concluida|escrevi|corrigi|rodei|acrescentei|funcionando|no_ar""",
-    "later": """amanha, proxima sessao|semana|etapa|tarefa, proximo|proximos passo|passos, semana que vem,
-        me lembra|lembre, fica|ficam|deixa pra|para a? proxima|depois|segunda,
-        ainda falta|faltam|precisamos|temos_que, ^ falta fazer, na? segunda|terca|quarta|quinta|sexta
-        |segunda-feira a_gente|eu|vamos|quero|comecamos|fazemos|cedo,
-        quando eu|a_gente? voltar|voltarmos|retomar|retomarmos, ^ pendencias|pendencia,
+    "later": """^ o|os proximo|proximos passo|passos, amanha, proxima sessao|semana|etapa|tarefa,
+        proximo|proximos passo|passos, semana que vem, me lembra|lembre,
+        fica|ficam|deixa pra|para a? proxima|depois|segunda, ainda falta|faltam|precisamos|temos_que,
+        ^ falta fazer, na? segunda|terca|quarta|quinta|sexta|segunda-feira a_gente|eu|vamos|quero|comecamos|fazemos
+        |cedo, quando eu|a_gente? voltar|voltarmos|retomar|retomarmos, ^ pendencias|pendencia,
         na|pra|para_a proxima $|a_gente|eu|quero|vamos|comecamos|conversa,
         da|na proxima vez a_gente|vamos|quero|comecamos|fazemos, depois do feriado|fim_de_semana|almoco|recesso,
         na volta, primeira coisa|tarefa, retomamos|comecamos por|pelo|pela|com, ficou faltando|pendente""",

@@ -1,0 +1,54 @@
+"""Whole conversations, from turns to the brief."""
+
+import pytest
+
+from cmem.recall.brief import compose
+from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
+
+CHORES = [
+    ("run the tests", "All 120 tests pass."),
+    ("rename helper_{0} to tidy_{0}", "Renamed `helper_{0}` across 4 files. It is now called `tidy_{0}`."),
+    ("the button on page {0} is misaligned", "I fixed the padding. The button on page {0} now lines up."),
+    ("add a column for field{0} to the export", "The export now has a `field{0}` column."),
+]
+
+
+@pytest.mark.parametrize("path", CONVERSATIONS, ids=lambda path: path.stem)
+def test_the_brief_carries_what_holds_and_nothing_retired(path):
+    sessions, labels = load(path)
+    known = material(*sessions)
+    brief = compose(known, 1000, NOW)
+    for kind, words, turn in labels:
+        if kind == "nothing":
+            assert [fact.text for fact in known.facts if fact.turn == turn] == []
+        elif kind == "retired":
+            assert says(brief, words) == []
+        else:
+            assert [line for line in says(brief, words) if not line.startswith(("- Recent", "- Session"))], words
+    shown = {line.id for line in brief.lines}
+    assert known.retired or path.stem == "podcast-host"
+    assert not shown & {fact.id for fact in known.retired}
+
+
+@pytest.mark.parametrize(
+    "decision",
+    [
+        ("We decided to store money as integer cents, because floats drift.", "OK."),
+        ("How should we store money?", "Decision: store money as integer cents, because floats drift."),
+        ("Use integer cents for money instead of floats.", "Done. Money is now stored as integer cents."),
+    ],
+)
+def test_a_decision_in_turn_2_of_30_survives_into_500_tokens(decision):
+    chores = [tuple(text.format(number + 10) for text in CHORES[number % 4]) for number in range(29)]
+    brief = compose(material(session(chores[0], decision, *chores[1:])), 500, NOW)
+    assert says(brief, ["Decided", "integer cents"])
+
+
+def test_through_the_command_line(machine):
+    machine.chat(("Let's use Redis for the job queue.", "The job queue now uses Redis."), session="a", days_ago=3)
+    assert "Redis" in machine.run("context", "-p", "shop").stdout
+    machine.chat(("Switch the job queue to Postgres.", "The job queue now uses Postgres."), session="b")
+    brief = machine.run("context", "-p", "shop").stdout
+    assert "Postgres" in brief
+    assert "Redis" not in brief
+    assert any(hit["replaced_by"] for hit in machine.json("search", "Redis", "-p", "shop")["hits"])

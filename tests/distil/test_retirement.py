@@ -1,0 +1,109 @@
+"""Later facts retire earlier ones, and only those."""
+
+import pytest
+
+from cmem.distil.retire import replaced
+from cmem.model import DONE, Action, Fact
+from cmem.recall.brief import compose
+from tests.distil.chats import NOW, material, says, session
+
+REDIS = ("We decided to use Redis for the job queue.", "OK.")
+BLOCKED = ("ship it", "The release is blocked on the security team approving the pentest report.")
+PLAN = ("Tomorrow we add the refund endpoint, then the invoice emails.", "Noted.")
+
+
+def after(first, second, **fields):
+    known = material(session(first, name="a", days_ago=5), session(second, name="b", **fields))
+    old = session(first, name="a")[0].id
+    assert any(fact.turn == old for fact in (*known.facts, *known.retired))
+    return known, old
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (REDIS, ("Switch the job queue from Redis to Postgres.", "Done.")),
+        (REDIS, ("Actually, let's use Postgres for the job queue.", "OK.")),
+        (REDIS, ("We decided to use Postgres for the job queue.", "OK.")),
+        (REDIS, ("Change of plan: use Postgres instead of Redis.", "OK.")),
+        (REDIS, ("drop redis, it loses jobs", "The job queue now runs on Postgres, and Redis is gone.")),
+        (REDIS, ("Replace Redis with Postgres for the queue.", "Done.")),
+        (("Let's use MongoDB.", "OK."), ("We're switching from MongoDB to Postgres, for transactions.", "OK.")),
+        (
+            ("make it 72h", "Reset tokens now expire after 72h."),
+            ("too long, 24h", "Reset tokens now expire after 24h."),
+        ),
+        (("Always use yarn for installs.", "OK."), ("From now on use pnpm instead of yarn for installs.", "OK.")),
+        (("Vamos usar Redis para a fila.", "Certo."), ("Troca a fila para Postgres, no lugar do Redis.", "Feito.")),
+        (("我们决定队列用 Redis。", "好。"), ("队列改用 Postgres，不用 Redis 了。", "好。")),
+        (BLOCKED, ("Security approved the pentest report.", "Great.")),
+        (BLOCKED, ("The release is unblocked.", "Great.")),
+        (("Next step: add the refund endpoint.", "OK."), ("go on", "I added the refund endpoint.")),
+        (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
+    ],
+)
+def test_a_retired_fact_never_appears_as_current(first, second):
+    known, old = after(first, second)
+    assert not [fact for fact in known.facts if fact.turn == old]
+    brief = compose(known, 2000, NOW)
+    assert not [line for line in brief.lines if line.id.startswith(old) or line.id == known.sessions[0].id]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (REDIS, ("We decided to use Redis for rate limits.", "OK.")),
+        (REDIS, ("We decided to use Postgres for invoices.", "OK.")),
+        (REDIS, ("move sessions to cookies", "Sessions now live in signed cookies instead of Redis.")),
+        (REDIS, ("What if we replaced Redis with Kafka one day?", "The job queue would use Kafka instead of Redis.")),
+        (REDIS, ("add retries", "The job queue now retries 3 times.")),
+        (("We decided that module 1 uses port 8001.", ""), ("We decided that module 2 uses port 8002.", "")),
+        (BLOCKED, ("Has security approved the pentest report?", "I can't tell from here.")),
+        (BLOCKED, ("Security still hasn't approved the pentest report.", "Noted.")),
+        (BLOCKED, ("fix the typo in the pentest report", "Fixed the typo in the pentest report.")),
+        (PLAN, ("what does the refund endpoint need?", "A reason code and an amount.")),
+        (PLAN, ("add a health endpoint", "I added the health endpoint.")),
+    ],
+)
+def test_what_still_holds_is_kept(first, second):
+    known, old = after(first, second)
+    assert not [fact for fact in known.retired if fact.turn == old]
+
+
+def test_each_step_of_a_plan_is_finished_alone():
+    known, _ = after(PLAN, ("do the refund endpoint", "I added the refund endpoint."))
+    assert [fact.text for fact in known.facts if fact.kind == "next"] == ["then the invoice emails."]
+
+
+def test_a_headless_run_does_not_displace_the_next_step():
+    known, _ = after(PLAN, ("Next step: regenerate the sitemap.", "OK."), headless=True)
+    assert says(compose(known, 2000, NOW), ["Next:"])[0].startswith("- Next: Tomorrow we add the refund endpoint")
+    assert not known.retired
+
+
+def test_a_failing_check_stands_until_it_passes():
+    failing = ("run them", "One fails.", (Action("command", "pytest tests/tax 2>&1 | tail", 1, "KeyError: 'PT'"),))
+    known, _ = after(failing, ("lint", "Clean.", (Action("command", "make lint", 0),)))
+    assert [fact.text for fact in known.facts] == ["`pytest tests/tax` was left failing: KeyError: 'PT'"]
+    known, _ = after(failing, ("again", "Green.", (Action("command", "pytest", 0),)))
+    assert not known.facts
+
+
+def test_undoing_a_turn_retires_its_decision():
+    turns = session(("use Zstd for the logs", "Logs are now compressed with Zstd."), ("revert that", "Reverted."))
+    known = material(turns)
+    assert [fact.kind for fact in known.retired] == ["decision"]
+    assert [fact.kind for fact in known.facts] == ["rejected"]
+
+
+def test_a_models_facts_have_no_keys_and_are_retired_too():
+    said = [
+        ("decision", "Thumbnails are stored in MinIO."),
+        ("blocker", "Waiting for legal to approve the cookie banner."),
+        ("next", "Write the import wizard."),
+        ("decision", "Thumbnails are stored in S3 instead of MinIO."),
+        (DONE, "Legal approved the cookie banner."),
+        (DONE, "The import wizard is written."),
+    ]
+    facts = [Fact(kind, text, f"t{at}", f"s{at}", at) for at, (kind, text) in enumerate(said)]
+    assert replaced(facts) == {facts[0].id: "t3", facts[1].id: "t4", facts[2].id: "t5"}
