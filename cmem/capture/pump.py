@@ -65,6 +65,7 @@ class _Pump:
         terminal, job, wakeup = self.terminal, self.job, self.signals.fileno()
         self._resize()
         while True:
+            timeout = self._timeout(self.scribe.resting_until())
             readers, writers = [wakeup, job.reports], self.scribe.waiting()
             if terminal.raw and not terminal.gone and len(self.typed) < _TYPED_AHEAD:
                 readers.append(terminal.input)
@@ -74,7 +75,7 @@ class _Pump:
                 readers.append(job.master)
             if self.typed:
                 writers.append(job.master)
-            readable, writable, _ = select.select(readers, writers, [], self._timeout())
+            readable, _, _ = select.select(readers, writers, [], timeout)
 
             if wakeup in readable:
                 self._obey_signals()
@@ -86,7 +87,7 @@ class _Pump:
                 self._read_input()
             if self.typed:
                 self._type()
-            if writable:
+            if self.scribe.waiting():
                 self.scribe.send()
             if job.reports in readable:
                 status = job.report()
@@ -95,10 +96,10 @@ class _Pump:
                 self._stopped(os.WSTOPSIG(status))
             self._keep_time()
 
-    def _timeout(self) -> float | None:
+    def _timeout(self, resting_until: float) -> float | None:
         if self.backgrounded:
             return _LOOK_UP
-        due = min(self.paused_at, self.flowed_until, self.signals.deadline)
+        due = min(self.paused_at, self.flowed_until, self.signals.deadline, resting_until)
         return None if due == math.inf else max(0, due - time.monotonic())
 
     def _keep_time(self) -> None:

@@ -5,6 +5,7 @@ middle of a flood of output is left out. The worker ends when the socket closes,
 """
 
 import json
+import math
 import os
 import select
 import signal
@@ -24,6 +25,7 @@ _SHOWN, _TYPED, _RESIZED = range(3)
 _HEADER = struct.Struct("=BId")  # kind, length, time
 _KEPT = 1 << 15  # bytes at each end of a flood
 _GAP = "\x18\r\n[…]\r\n".encode()  # begins by cancelling a sequence that was cut in two
+_BURST, _REST = 1 << 17, 0.4  # after so many bytes in so many seconds, the rest of that time is for the relay alone
 _BACKLOG = 1 << 24
 _PATIENCE = 20  # seconds that the worker has to catch up at the end
 
@@ -38,6 +40,7 @@ class Scribe:
         self._queue: deque[tuple[int, float, bytearray]] = deque()
         self._size = 0
         self._sending = bytearray()
+        self._burst, self._burst_ends = 0, 0.0
 
     def start(self, close: Sequence[int]) -> None:
         """Fork the worker, which must not keep the terminals in `close` open."""
@@ -77,14 +80,22 @@ class Scribe:
     def resized(self, size: bytes) -> None:
         self._add(_RESIZED, size)
 
+    def resting_until(self) -> float:
+        """When a flood that is being held back may be sent."""
+        resting = self._queue and self._burst > _BURST and time.monotonic() < self._burst_ends
+        return self._burst_ends if resting else math.inf
+
     def waiting(self) -> list[int]:
         """The descriptors that there is something to write to."""
-        return [self._socket.fileno()] if self._queue or self._sending else []
+        return [self._socket.fileno()] if self._sending or (self._queue and self.resting_until() == math.inf) else []
 
     def send(self) -> None:
-        while self._queue and len(self._sending) < _KEPT:
+        if (now := time.monotonic()) >= self._burst_ends:
+            self._burst, self._burst_ends = 0, now + _REST
+        while self._queue and len(self._sending) < _KEPT and self._burst <= _BURST:
             kind, moment, data = self._queue.popleft()
             self._size -= len(data)
+            self._burst += len(data)
             self._sending += _HEADER.pack(kind, len(data), moment) + data
         try:
             if self._sending:
@@ -100,7 +111,10 @@ class Scribe:
         if not self._pid:
             return
         deadline = time.monotonic() + _PATIENCE
-        while self.waiting() and select.select([], self.waiting(), [], max(0, deadline - time.monotonic()))[1]:
+        while self._queue or self._sending:
+            if not select.select([], [self._socket], [], max(0, deadline - time.monotonic()))[1]:
+                break
+            self._burst = 0
             self.send()
         with self._socket, suppress(OSError, ValueError):
             self._socket.shutdown(socket.SHUT_WR)
