@@ -60,7 +60,8 @@ def main():
     pool = cycle([fact for _, _, found in distilled for fact in found])
     many = [next(pool)._replace(turn=f"t{n}", session=f"s{n // 10}", time=NOW - (3000 - n) * 2000) for n in range(3000)]
     print(f"retiring among 3,000 facts: {least_ms(lambda: retire.replaced(many)):.0f} ms")
-    shown = Material("shop", [fact._replace(kind="decision") if fact.kind == DONE else fact for fact in many])
+    texts = cycle([fact for fact in many if fact.kind != DONE])
+    shown = Material("shop", [each._replace(text=f"{each.turn} {next(texts).text}", kind="decision") for each in many])
     print(f"composing from 3,000 facts: {least_ms(lambda: compose(shown, 2000, NOW)):.1f} ms")
 
 

@@ -7,7 +7,7 @@ from cmem.distil.exchange import Claim, Exchange, grade
 from cmem.distil.prose import Sentence, shorten, statement
 from cmem.text import one_line
 
-_WEIGHTS = ((3.5, 1.4), (3, 1.1), (2.5, 0.9), (2, 0.7))
+_WEIGHTS = ((3.5, 1.4), (3, 1.1), (2.5, 0.9), (2, 0.8))
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
@@ -19,7 +19,7 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     score = scores[pool[0]]
     # Less will do when the reply opens by saying that the work cannot be done.
     refusal = any(each.has("can't", "blocked", "regret") for each in exchange.answer[:2]) and exchange.narrated < 4
-    least = 2 if score < 3 and refusal else 3
+    least = 2 if score < 3 and (refusal or _stalls(exchange, pool[0])) else 3
     sure = [each for each in pool if scores[each] >= least]
     if not sure:
         return
@@ -27,6 +27,12 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     parts = _completed(exchange, main, [each for each in pool if scores[each] >= 2])
     if sum(each.size for each in parts) >= 2:
         yield Claim("blocker", statement(*(each.text for each in parts)), grade(score, _WEIGHTS), (keys.FLAG,))
+
+
+def _stalls(exchange: Exchange, sentence: Sentence) -> bool:
+    """Whether a short answer to a request for work names someone who has yet to act."""
+    hangs = sentence.has("outside") and sentence.has("until", "can't", "not")
+    return hangs and sentence in exchange.answer[:5] and not exchange.wordy and not exchange.user("bug")
 
 
 def _completed(exchange: Exchange, main: Sentence, others: list[Sentence]) -> list[Sentence]:
@@ -66,10 +72,13 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
     message = exchange.said if sentence in exchange.said else exchange.answer
     refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
     failed = any(action.status for action in exchange.turn.actions[-2:])
+    score += 0.5 * (has("not") and has("still") and has("outside"))
     score += 0.5 * (refused + failed + (has("still") and stopped)) - (not stopped and not has("outside")) - has("if")
     # In a long explanation, or a report of finished work, waiting is more often the program's than the project's.
     reported = bool(exchange.lead and exchange.lead.has("state")) and not refused and not has("blocked")
-    return score - (len(exchange.answer) > 20 or reported or (exchange.wordy and not has("outside", "by")))
+    return score - (
+        len(exchange.answer) > 20 or reported or (exchange.wordy and not (stopped and has("outside", "by")))
+    )
 
 
 def failing(exchange: Exchange) -> Iterator[Claim]:

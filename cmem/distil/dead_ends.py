@@ -109,18 +109,33 @@ def _given_up(exchange: Exchange) -> Claim | None:
 
 
 def _wanting(exchange: Exchange) -> Claim | None:
-    """Something was to be tried, and the reply finds fault with it and nowhere says that it is in use."""
-    if not exchange.user("try"):
+    """The user names something, and the reply finds fault with it and nowhere says that it is in use."""
+    asked = exchange.user("try") or exchange.enquires or exchange.user("request")
+    if exchange.wordy or exchange.muses or not exchange.agent("harm", "futile", "removed"):
         return None
-    named = _tried(exchange) & keys.names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)))
-    naming = [each for each in exchange.answer if each.terms & named and each.asserts and not each.has("if")]
-    if exchange.changed or exchange.narrated > 1 or any(each.has("now", "switch", "decided") for each in naming):
+    withdrawn = exchange.agent("removed", "futile", "keep")
+    if exchange.agent("offers") or (exchange.user("bug") and not exchange.agent("removed", "futile")):
+        return None
+    if not (exchange.user("try") or (asked and withdrawn and not exchange.user("bug"))) or (
+        exchange.changed and not withdrawn
+    ):
+        return None
+    spelled = keys.names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)), files=False)
+    tried = _tried(exchange)
+    named = (tried or exchange.asked) & spelled or tried
+    naming = [each for each in exchange.answer if each.asserts and not each.has("if") and _mentions(each, named)]
+    if any(each.has("now", "switch", "decided") for each in naming):
         return None
     for each in naming:
-        later = exchange.near(each, 1)
-        if each.has("harm", "futile") or (later and later.has("futile", "removed")):
-            return _claim(statement(each.text, text(later)), 0.85, named)
+        at = exchange.answer.index(each)
+        run = [later for later in exchange.answer[at : at + 3] if later.line == each.line and later.asserts]
+        if any(later.has("harm", "futile") for later in run):
+            return _claim(statement(*(later.text for later in run)), 0.85, named)
     return None
+
+
+def _mentions(sentence: Sentence, names: frozenset[str]) -> bool:
+    return any(term.startswith(tuple(names)) for term in sentence.terms)
 
 
 def _leans(sentence: Sentence) -> bool:

@@ -35,7 +35,7 @@ def _work(exchange: Exchange) -> set[str]:
     )
     if not worked or exchange.muses or exchange.user("later") or (lead and lead.has("can't")):
         return set().union(*(each.terms for each in about))
-    about += [lead] if lead and not lead.has("later") else []
+    about += [each for each in ([lead] if lead else exchange.answer[:1]) if not each.has("later")]
     about += [] if exchange.enquires else [each for each in exchange.said[:2] if not each.has("don't", "not")]
     return set(telling(exchange.heading)).union(*(each.terms for each in about))
 

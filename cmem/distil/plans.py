@@ -50,6 +50,8 @@ def _planned(exchange: Exchange) -> Iterator[Claim]:
     for each in [each for each in restated if each not in covered and each.size >= 2][:4]:
         if leaving or own:
             yield Claim("next", statement(each.text), 1.3, (keys.FLAG,))
+        elif not exchange.wordy and len(exchange.answer) <= 6 and len(restated[0].terms & exchange.asked) >= 2:
+            yield Claim("next", statement(each.text), 1, (keys.FLAG,))  # the user's plan, in words that no cue knows
         elif restated[0].opens("later") or "#next" in each.section or (each.has("first") and each.has("weekday")):
             # An agent ends many a report with suggestions that nobody takes up.
             yield Claim("next", statement(each.text), 0.8 if each.item or exchange.wordy else 1, (keys.FLAG,))

@@ -28,7 +28,7 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     total += 1.5 if vows else 0.75 * bool(intents and not exchange.narrated)
     total -= 0.5 * (force < 2 and not vows and exchange.user("bug"))
     total -= 0.5 * (len(exchange.turn.prompt) > 700) + 0.5 * (exchange.wordy and force < 2)
-    terse = len(exchange.reply) <= 2 and not exchange.user("bug") and not exchange.agent("was")
+    terse = len(exchange.reply) <= 2 and not exchange.user("bug") and exchange.user("don't", "none")
     total += 0.5 * (force > 0 and terse)
     if total < 1.5 or not (force or (vows and (heeded or exchange.user("scold") or len(exchange.reply) <= 4))):
         return

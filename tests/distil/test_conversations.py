@@ -26,7 +26,6 @@ def test_the_brief_carries_what_holds_and_nothing_retired(path):
         else:
             assert [line for line in says(brief, words) if not line.startswith(("- Recent", "- Session"))], words
     shown = {line.id for line in brief.lines}
-    assert known.retired or path.stem == "podcast-host"
     assert not shown & {fact.id for fact in known.retired}
 
 

@@ -58,9 +58,9 @@ PHRASES = {
         we|you|should|must always|never, as a habit, every single time, by default you,
         in this repo|project|codebase|team we, we don't|do_not use|do|allow|write, i always want,
         i never want you|to_see|any, non-negotiable, no exceptions, user said|asked|wants never|always|not""",
-    "always": """always|never|everywhere|anywhere|in_anything|for_anything|before_anything|in_this_shop|whenever
-        |every_time|each_time|every_new|any_new|all_new|belong|belongs, all of them, at all $, in general,
-        only ever, in this repo|project|codebase, around here, must|mustn't""",
+    "always": """across the board, always|never|everywhere|anywhere|in_anything|for_anything|before_anything
+        |in_this_shop|whenever|every_time|each_time|every_new|any_new|all_new|belong|belongs, all of them,
+        at all $, in general, only ever, in this repo|project|codebase, around here, must|mustn't""",
     "ban": """^ never|always *, ^ don't|do_not use|put|write|add|mock|hardcode|import|call|edit|log|push_to
         |commit_to, ^ avoid, ^ don't|do_not ever, ^ don't|do_not do *, ^ use|using * $ not|never, ^ no more,
         ^ only use""",
@@ -73,10 +73,10 @@ PHRASES = {
         that's|this_is wrong|not, not like that, one thing""",
     "heeds": """^ understood|noted|sorry|apologies|got_it|agreed|fair|point_taken|my_mistake|my_bad|makes_sense,
         you're|you_are absolutely? right, i apologize|apologise, ^ will do""",
-    "promises": """from now|here on, going forward, in the? future, won't happen again, i won't,
-        anything|everything|whatever else? i add|write|touch, from me,
+    "promises": """what i'll, i'll reach|go|use, from now|here on, going forward, in the? future,
+        won't happen again, i won't, anything|everything|whatever else? i add|write|touch, from me,
         in|for future|later|new code|work|changes|commits|tests, next time i, the same way from, as standard,
-        i'll|will always|never|keep|stick|remember|avoid|only, will use that|it|this""",
+        i'll|i_will|and_will always|never|keep|stick|remember|avoid|only, will use that|it|this""",
     "will": "i'll|i_will *, no more, from me",
     "passing": "yet|today|tonight|for_now|this_time|this_session|this_one|now_$|at_the_moment|here_only|until_i",
     # Choosing.
@@ -132,14 +132,15 @@ PHRASES = {
         not|isn't in the tree|repo|branch""",
     "removed": "removed|dropped|deleted|uninstalled|restored|is_back|are_back|put_back|left_out|not_keeping|is_gone",
     "undo": "^ revert|undo|roll_back|rollback|scrap_it|scrap_that|drop_it|forget_it, put|change|switch it|that back",
-    "futile": """didn't|doesn't|did_not|does_not|can't|cannot|won't|don't really|even? work|help|pay|scale|fit
-        |support|handle|improve|fix, not|isn't|wasn't worth|viable|an_option|usable,
+    "futile": """not a|an? *? worth, not convincing|enough|a_win, little gain|benefit|point, didn't|doesn't|did_not
+        |does_not|can't|cannot|won't|don't really|even? work|help|pay|scale|fit|support|handle|improve|fix,
+        not|isn't|wasn't worth|viable|an_option|usable,
         no good|gain|difference|faster|better|improvement|benefit|measurable|use, made it|things|them worse,
         got|was|is|were|out even? worse|slower, incompatible|unusable|disappointing|unsuitable|overkill,
         poor|bad|wrong fit|result|results|tool, is|was poor, too slow|heavy|big|large|expensive|flaky|noisy""",
-    "harm": """broke|breaks|broken|fails|failed|crashed|crashes|slower|worse|leaks|leaked|diverge|diverges|doubled
-        |refuses|hangs|hung|regressed|deadlocks|deadlocked|lost|loses|only|barely|but|larger|bigger|can't|cannot
-        |doesn't""",
+    "harm": """shaved|marginal|negligible|overhead|heavier, broke|breaks|broken|fails|failed|crashed|crashes|slower
+        |worse|leaks|leaked|diverge|diverges|doubled|refuses|hangs|hung|regressed|deadlocks|deadlocked|lost|loses
+        |only|barely|but|larger|bigger|can't|cannot|doesn't""",
     # Blockers.
     "blocked": """is|are|we're|i'm|still|remains|remain|stays|it's|^ still|currently|now? blocked|stuck|stalled
         |on_hold|parked|held_up|gated, going nowhere, ^ blocker|blockers,
@@ -147,8 +148,9 @@ PHRASES = {
     "waits": """wait|waits|waiting|awaiting|awaits|pending, depends|depend|hinges on,
         still with|under|in_review|no|not, under review, needs|need|requires|require|needed, has|have to,
         only * *? can, hasn't|haven't|has_not|have_not""",
-    "can't": """can't|cannot|couldn't|can_not|could_not|unable|impossible|no_way|denied|refused|forbidden|403|401,
-        won't work|be_able, nothing more? to|i_can|we_can do, not possible, no access|permission""",
+    "can't": """off the table, out of my|our hands, can't|cannot|couldn't|can_not|could_not|unable|impossible
+        |no_way|denied|refused|forbidden|403|401, won't work|be_able, nothing more? to|i_can|we_can do,
+        not possible, no access|permission""",
     "until": "until|till|before_that|as_soon_as|once|without, wait|waits|waiting on|for",
     "outside": """approve|approves|approved|approval|sign-off|signoff|signs|signed|grant|grants|granted|admin
         |admins|vendor|supplier|provider|legal|finance|compliance|ops|devops|infra|dba|team|support|ticket|upstream
@@ -172,8 +174,8 @@ PHRASES = {
     "done": """done|finished|implemented|added|built|wrote|written|created|complete|completed|shipped|fixed|ran
         |ready|deployed|migrated|landed|wired|updated|is_in|are_in|in_place|works""",
     # Next steps.
-    "later": """^ the|our next step|steps|task, tomorrow|tomorow|tmrw|tmr|tommorow,
-        next session|time|week|sprint|up, ^ todo|to-do|to_do $|for|list|is,
+    "later": """when i'm|we're in|here again, are|is next $, ^ the|our next step|steps|task,
+        tomorrow|tomorow|tmrw|tmr|tommorow, next session|time|week|sprint|up, ^ todo|to-do|to_do $|for|list|is,
         next|remaining step|steps|task|tasks|job|work, still need|have|needs to, still to do, left to do,
         what's left, when we|i pick|come|resume|get_back|continue|are_back, when i'm|we're back, top of the list,
         pick this|it|that up, remind me, up next, first thing, ^ on|for? monday|tuesday|wednesday|thursday
@@ -195,8 +197,9 @@ PHRASES = {
     "first": "first|start|starts|begin|begins",
     "behind": "after|afterwards|then|next|follows|second|behind|last|finally",
     "weekday": "monday|tuesday|wednesday|thursday|friday|monday's|tuesday's|wednesday's|thursday's|friday's",
-    "leaving": """i'm out|off|done, im out|off, have|got|need to run|go|leave|dash $, brain is, see you,
-        time to go|stop, heading out|home|off, that's all|it|enough, call|calling it, wrap|wrapping up,
+    "leaving": """enough for one|the day, ^ bye|goodbye|later $, i'm out|off|done, im out|off,
+        have|got|need to run|go|leave|dash $, brain is, see you, time to go|stop, heading out|home|off,
+        that's all|it|enough, call|calling it, wrap|wrapping up,
         done|enough|stop|stopping for today|the_day|now|tonight, signing|logging off, gotta go|run, good night,
         eod, stop|stopping here, what's left|next|remaining""",
     # Kinds of work.

@@ -78,9 +78,9 @@ PHRASES = {
         |apagados|substituido|substituida|descartado|um_erro, esta fora, ja era, deixou|deixaram de existir|ser,
         nao existe|existem mais, foi|foram embora""",
     "keep": "continua|continuam|permanece|permanecem|intacto|pode_ficar",
-    "try": """testa|teste_o|teste_a|testar|tenta|tente|tentar|tentei|tentamos|experimenta|experimente|experimentar
-        |experimentei|experiencia, testei o|a, ve|veja se, sera que, que tal, ouvi|vi|li dizer|falar|um|que,
-        me indicaram|recomendaram|falaram|sugeriram, dizem que, vale a pena""",
+    "try": """da|de uma chance, testa|teste_o|teste_a|testar|tenta|tente|tentar|tentei|tentamos|experimenta
+        |experimente|experimentar|experimentei|experiencia, testei o|a, ve|veja se, sera que, que tal,
+        ouvi|vi|li dizer|falar|um|que, me indicaram|recomendaram|falaram|sugeriram, dizem que, vale a pena""",
     "undone": """descartei|descartamos|descartado|descartada|reverti|revertemos|revertido|revertida|desfiz|desfeito
         |desisti|desistimos|abandonei|abandonamos|abandonado|abandonada|recuei, nao adotei|mantive|segui_com,
         voltei atras, voltei|voltamos para|pro|pra|ao|a_usar, joguei fora, ficou|deixei de fora,
@@ -90,23 +90,26 @@ PHRASES = {
     "futile": """nao compensou|compensa|funcionou|funciona|ajudou|ajuda|adiantou|adianta|resolveu|resolve|serve
         |serviu|vale|valeu|suporta|entende|melhorou|acelera|aguenta|deu_certo, piorou|inviavel|incompativel,
         ficou pior|mais_lento, sem ganho, lento|pesado|caro demais""",
-    "harm": "quebra|quebrou|falha|falhou|vaza|vazou|trava|travou|pior|lento|dobrou|perde|perdeu|estourou|apenas|mas",
+    "harm": """exige|pesado|pouco|mal, nao oferece|tem, quebra|quebrou|falha|falhou|vaza|vazou|trava|travou|pior
+        |lento|dobrou|perde|perdeu|estourou|apenas|mas""",
     "blocked": """esta|estao|estamos|continua|continuam|segue|seguem|fica|ficou|ficam|permanece bloqueado|bloqueada
         |bloqueados|bloqueadas|travado|travada|travados|travadas|parado|parada|parados|paradas|impedido|impedida
         |suspenso|suspensa|emperrado|barrado|barrada, ^ bloqueio|impedimento|bloqueado|bloqueada, esbarra|esbarrou""",
     "waits": """aguardando|aguarda|aguardar|aguardamos|esperando|esperar|espera|pendente|depende|dependem
         |dependemos|dependendo|falta|faltam|precisa|precisamos|exige, em analise, ainda nao, continua sem,
         so quando|depois""",
-    "can't": """nao da|consigo|consegui|conseguimos|podemos|posso|pode|e_possivel|tem_como|ha_como,
-        impossivel|negado|recusou|recusado|recusada, sem acesso|permissao""",
+    "can't": """nao tenho|temos como, nao vai dar|funcionar, nao foi possivel, nao rola, nao da|consigo|consegui
+        |conseguimos|podemos|posso|pode|e_possivel|tem_como|ha_como, impossivel|negado|recusou|recusado|recusada,
+        sem acesso|permissao""",
     "until": """ate que|o|a|os|as|ele|ela|eles|sair|chegar|la, enquanto, antes disso, sem isso|ele|ela, assim que,
         depende|dependem|dependendo de|do|da, aguardando|esperando""",
-    "outside": """aprovar|aprovacao|aprove|liberar|liberacao|libere|autorizar|autorizacao|habilitar|assinar
-        |assinatura|renovar|renovacao|fornecedor|juridico|financeiro|equipe|o_time|do_time|setor|suporte|chamado
-        |gerente|contador|banco_liberar|contrato|licenca|cota|credenciais|credencial|certificado|acesso|permissao
-        |eles|alguem|conta|parceiro|diretoria|prefeitura|infra|ti|operadora|provedor|responsavel|compras|seguranca
-        |cliente_enviar|orgao|convenio|token|chave|liberarem|aprovarem|enviarem|mandarem|responderem|confirmar
-        |corrigir|publicar|emitir|resposta|retorno|homologar|enviar|mandar|responder|fornecer""",
+    "outside": """contratar|contratou|aprovou|liberou, aprovar|aprovacao|aprove|liberar|liberacao|libere|autorizar
+        |autorizacao|habilitar|assinar|assinatura|renovar|renovacao|fornecedor|juridico|financeiro|equipe|o_time
+        |do_time|setor|suporte|chamado|gerente|contador|banco_liberar|contrato|licenca|cota|credenciais|credencial
+        |certificado|acesso|permissao|eles|alguem|conta|parceiro|diretoria|prefeitura|infra|ti|operadora|provedor
+        |responsavel|compras|seguranca|cliente_enviar|orgao|convenio|token|chave|liberarem|aprovarem|enviarem
+        |mandarem|responderem|confirmar|corrigir|publicar|emitir|resposta|retorno|homologar|enviar|mandar|responder
+        |fornecer""",
     "resolved": """liberou|liberaram|liberado|liberada|aprovou|aprovaram|aprovado|aprovada|autorizou|habilitou
         |habilitado|habilitada|renovado|renovada|renovou|chegou|chegaram|desbloqueado|desbloqueada|destravou
         |destravado|destravada|resolvido|resolvida|resolveram|assinou|assinado|verificou|publicado|funcionou
