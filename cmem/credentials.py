@@ -128,7 +128,7 @@ _PROBE = 200
 def find_secrets(text: str) -> Iterator[Secret]:
     """The spans may overlap."""
     lower = text.replace("İ", "I").lower()  # the one letter that grows, which would shift the places
-    long_words = " ".join(word for word in text.split() if len(word) >= 15)
+    long_words = " ".join(re.findall(r"(?<!\S)\S{15,}", text))
     if long_words:
         yield from _prefixed(text, long_words)
         if max(map(len, long_words.split())) >= 32:

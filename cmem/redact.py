@@ -72,6 +72,10 @@ def _replace(text: str, spans: Iterable[Span], mark: str) -> str:
     return "".join(pieces) + text[position:]
 
 
+def has_private(text: str) -> bool:
+    return "vate" in text.lower() and any(_private_spans(text))
+
+
 def _drop_private(text: str) -> str:
     return _replace(text, _private_spans(text), "") if "vate" in text.lower() else text
 

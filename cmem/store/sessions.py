@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cmem import disk
 from cmem.model import Draft, Json, Source, Summary, Turn, make_id
+from cmem.redact import has_private
 from cmem.store import bodies
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
@@ -114,7 +115,9 @@ class SessionWriter:
                 number, stored = self._known.get(identifier, (0, -1))
                 dead = self.session in tombstones or identifier in tombstones
                 compaction = make_id("c", self.session, identifier)
-                compacted = len(draft.compaction) > self._known.get(compaction, (0, 0))[1]
+                # The agent's own summary may restate a private span without its tags.
+                self._state["hides"] = self._state.get("hides") or has_private(draft.prompt)
+                compacted = not self._state["hides"] and len(draft.compaction) > self._known.get(compaction, (0, 0))[1]
                 ready = prepare(draft) if not dead and (revision > stored or compacted) else None
                 following = max(self._position, self._state["count"] if ready else 0) + 1
                 self._position = number = number or draft.number or following

@@ -5,6 +5,7 @@ import pytest
 import cmem
 from cmem.store import notes
 from cmem.store.home import Home
+from tests.claude_files import Conversation
 
 
 def bodies(machine, *args):
@@ -111,3 +112,12 @@ def test_the_python_api(machine):
     for bad in (lambda: cmem.Memory("../x"), lambda: memory.search("x" * 10_001), lambda: memory.remember("")):
         with pytest.raises(cmem.CmemError):
             bad()
+
+
+def test_plain_import_reads_claude_codes_memory_folder(machine):
+    talk = Conversation(machine).turn("hello")
+    (talk.path.parent / "memory").mkdir()
+    note = "---\nname: Deploys\ndescription: When we deploy\nmetadata:\n  type: feedback\n---\nOn Tuesdays.\n"
+    (talk.path.parent / "memory" / "deploys.md").write_text(note)
+    assert [machine.json("import", cwd=machine.home)["notes"] for _ in range(2)] == [1, 0]
+    assert [(each["name"], each["type"]) for each in machine.json("notes")["notes"]] == [("Deploys", "feedback")]

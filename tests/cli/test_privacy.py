@@ -120,3 +120,13 @@ def test_a_huge_message_keeps_its_head_and_tail(machine):
     (prompt,) = machine.prompts()
     assert len(prompt.encode()) <= 1_000_000
     assert prompt.startswith("head") and prompt.endswith("tail") and "bytes left out" in prompt
+
+
+@pytest.mark.parametrize(("prompt", "kept"), [("pay <private>900 a week</private>", False), ("pay them", True)])
+def test_the_agents_summary_is_dropped_after_a_private_span(machine, prompt, kept):
+    talk = Conversation(machine)
+    talk.hooked_turn(prompt)
+    talk.hooked_turn("go on")
+    talk.line("user", {"role": "user", "content": "Summary: the pay is 900 a week."}, isCompactSummary=True)
+    talk.hooked_turn("and on")
+    assert ("900 a week" in machine.run("export").stdout) == kept
