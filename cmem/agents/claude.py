@@ -42,6 +42,9 @@ class Claude(Agent):
         paths = config_folder(env).glob("projects/*/*.jsonl")
         return sorted(path for path in paths if not path.name.startswith("agent-"))  # subagents, in older versions
 
+    def memories(self, env: Env) -> Iterable[Path]:
+        return sorted(config_folder(env).glob("projects/*/memory/**/*.md"))
+
     def converses(self, argv: list[str]) -> bool:
         from cmem.agents import claude_launch
 
