@@ -3,6 +3,7 @@
 Each firm instruction is tried as a rule. It stands if other sessions bear out most of what it says.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -208,7 +209,7 @@ def _wording(seed: Claim, group: list[Claim]) -> str:
     def merit(claim: Claim) -> float:
         text = claim.signal.text
         terms = frozenset(terms_of(tokens(text, language_of(text))))
-        shared = sum(_weigh(term) * min(counts[term] / len(group), 1) for term in terms if counts[term] > 1)
+        shared = math.fsum(_weigh(term) * min(counts[term] / len(group), 1) for term in terms if counts[term] > 1)
         alone = _weight(frozenset(term for term in terms if counts[term] < 2))
         alone += 4 * sum(counts[stem(name.lower())] < 2 for name in pattern(_IDENTIFIER).findall(text))  # one case
         form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
@@ -222,7 +223,7 @@ def _wording(seed: Claim, group: list[Claim]) -> str:
 
 @lru_cache(1 << 14)
 def _weight(terms: frozenset[str]) -> float:
-    return sum(map(_weigh, terms))
+    return round(sum(map(_weigh, terms)), 2)  # or the order of a set, which changes with each run, would tip a tie
 
 
 @lru_cache(1 << 14)

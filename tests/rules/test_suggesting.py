@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -9,6 +12,7 @@ from benchmarks.rules import CASES, planted, score, signals_of
 from cmem.distil import rules_words
 from cmem.distil.rules import Signal, signals, suggest
 from cmem.model import Action, Rule, Turn
+from tests.support import ROOT
 
 SETS = {path.stem: yaml.safe_load(path.read_text("utf-8")) for path in sorted(CASES.glob("*.yaml"))}
 PNPM = ["no, use pnpm here, not npm", "Please don't use npm, we only use pnpm", "always install with pnpm, never npm"]
@@ -130,3 +134,13 @@ def test_any_text_gives_signals_that_survive_json(prompts):
 )
 def test_the_wording_says_no_more_than_the_user_did(prompt, wording):
     assert signals(sessions([prompt])[0], [])[0].text == wording
+
+
+def test_every_run_suggests_the_same_rules():
+    def shown(seed):
+        command = [sys.executable, ROOT / "benchmarks/rules.py", "--show"]
+        return subprocess.run(
+            command, env={**os.environ, "PYTHONHASHSEED": seed}, capture_output=True, check=True
+        ).stdout
+
+    assert shown("1") == shown("2") == shown("3")
