@@ -1,0 +1,146 @@
+"""cmem's costs on one history, each beside a bare interpreter in the same rounds."""
+
+import json
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import time
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+
+import pexpect
+
+from benchmarks import history
+from benchmarks.processes import Cost, Runner
+
+_FTS5 = """import sqlite3, sys
+query = " OR ".join('"%s"' % word for word in sys.argv[2].split())
+sql = "select snippet(turns, 0, '', '', '', 24) from turns where turns match ? order by rank limit 10"
+print(sqlite3.connect(sys.argv[1]).execute(sql, [query]).fetchall())"""
+# What a year of use does, without a process for each session: import one, then run the background job.
+_GROW = """import sys, time
+from pathlib import Path
+from cmem.store.home import Home
+from cmem.upkeep import due, importing, job
+for path in sorted(Path(sys.argv[1]).iterdir()):
+    importing.Importer(Home(), "shop", print).run([(path, True)], lambda *_: None)
+    due.note_project(Home().project("shop"))
+    job.work(Home(), time.monotonic() + job.DEADLINE)"""
+_PROJECTS = """import cmem
+for number in range(200):
+    cmem.Memory(f"project {number}").remember("A note")"""
+
+
+def size_of(*folders: Path) -> int:
+    return sum(path.stat().st_size for top in folders for path in top.rglob("*") if path.is_file())
+
+
+class Bench:
+    def __init__(self, run: Runner, venv: Path, top: Path, chat: Path) -> None:
+        self.run, self.top, self.chat = run, top, chat
+        self.python, self.program = venv / "bin/python", venv / "bin/cmem"
+        self.folder = top / "shop"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Folders are found as for a user, through platformdirs. The job is measured on its own.
+        self.env = {"HOME": str(top), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "CMEM_BACKGROUND": "false"}
+        self.data = [top / ".local/share/cmem", top / ".cache/cmem"]
+        agent = top / "claude"
+        agent.write_text("#!/bin/sh\necho started; read line\n")
+        agent.chmod(0o755)
+
+    def cmem(self, *arguments: object, stdin: str = "") -> Cost:
+        return self.run([self.program, *arguments], self.env, self.folder, stdin)
+
+    def script(self, code: str, *arguments: object) -> Cost:
+        return self.run([self.python, "-c", code, *arguments], self.env, self.folder)
+
+    def load(self) -> Cost:
+        cost = self.cmem("import", self.chat)
+        self.cmem("job")
+        return cost
+
+    def grow(self) -> Cost:
+        pieces = self.top / "sessions"
+        pieces.mkdir()
+        with self.chat.open() as file:
+            for number, (_, lines) in enumerate(groupby(file, lambda line: json.loads(line)["session"])):
+                (pieces / f"{number:06}.jsonl").write_text("".join(lines))
+        return self.script(_GROW, pieces)
+
+    def crowd(self) -> None:
+        self.script(_PROJECTS)
+
+    def rounds(self, count: int, long_session: int = 5) -> dict[str, list[Cost]]:
+        costs: dict[str, list[Cost]] = defaultdict(list)
+        live = history.Transcript(self.top, self.folder)
+        live.grow(long_session - 1)
+        self.cmem("hook", "claude", stdin=live.event("Stop"))
+        for query in history.queries(count + 1):
+            fresh = history.Transcript(self.top, self.folder)
+            opening = history.Transcript(self.top, self.folder).event("SessionStart", source="startup")
+            live.grow()
+            costs["record"].append(self.cmem("hook", "claude", stdin=live.event("Stop")))
+            costs["brief, a turn behind"].append(self.cmem("hook", "claude", stdin=opening))
+            self.cmem("hook", "claude", stdin=opening.replace("SessionStart", "SessionEnd"))
+            live.grow(4)
+            self.cmem("hook", "claude", stdin=live.event("Stop"))
+            costs["background job"].append(self.cmem("job"))
+            costs["bare"].append(self.script("pass"))
+            costs["brief"].append(self.cmem("hook", "claude", stdin=fresh.event("SessionStart", source="startup")))
+            costs["recall"].append(self.cmem("hook", "claude", stdin=fresh.event("UserPromptSubmit", prompt=query)))
+            self.cmem("hook", "claude", stdin=fresh.event("SessionEnd"))
+            costs["search"].append(self.cmem("search", "--", query))
+            costs["start"] += self._until_started()
+            costs["FTS5"].append(self.script(_FTS5, self._database(), query))
+            if ripgrep := shutil.which("rg"):
+                words = (part for word in query.split() for part in ("-e", word))
+                costs["ripgrep"].append(self.run([ripgrep, "-ciF", *words, self.chat], self.env, self.folder))
+        for name, wanted in (("brief", "<cmem-memory>"), ("search", "tokens")):
+            if not all(wanted in cost.output for cost in costs[name]):
+                raise SystemExit(f"a {name} came back empty, so its cost means nothing")
+        self.cmem("hook", "claude", stdin=live.event("SessionEnd"))
+        return {name: measured[1:] for name, measured in costs.items() if measured}
+
+    def _until_started(self) -> list[Cost]:
+        """The wrapper's own cost, on a terminal, by the time that the agent runs. Linux only."""
+        if not Path("/proc/self/schedstat").exists():
+            return []
+        began = time.perf_counter()
+        child = pexpect.spawn(str(self.program), ["start", str(self.top / "claude")], env=self.env, cwd=self.folder)
+        child.expect("started", timeout=120)
+        wall, state = time.perf_counter() - began, Path(f"/proc/{child.pid}")
+        cpu = int((state / "schedstat").read_text().split()[0]) / 1e6
+        peak = int((state / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+        child.sendline()
+        child.expect(pexpect.EOF, timeout=120)
+        child.close()
+        return [Cost(cpu, wall * 1e3, peak, "")]
+
+    def _database(self) -> Path:
+        path = self.chat.with_suffix(".db")
+        if not path.exists():
+            with sqlite3.connect(path) as database, self.chat.open() as file:
+                database.execute("create virtual table turns using fts5(text, tokenize=porter)")
+                texts = (json.loads(line)["content"] for line in file)
+                database.executemany("insert into turns values (?)", ([f"{each}\n{next(texts)}"] for each in texts))
+        return path
+
+    def warm_search_ms(self, count: int = 60) -> float:
+        """The median round trip to one MCP server, over different queries."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([self.program, "mcp"], env=self.env, cwd=self.folder, text=True, **pipes) as server:
+
+            def ask(method: str, **params: object) -> float:
+                began = time.perf_counter()
+                request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+                print(json.dumps(request), file=server.stdin, flush=True)
+                if json.loads(server.stdout.readline())["result"].get("isError"):
+                    raise SystemExit(f"{method} failed")
+                return (time.perf_counter() - began) * 1e3
+
+            ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "b", "version": "1"})
+            print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
+            times = [ask("tools/call", name="search", arguments={"query": query}) for query in history.queries(count)]
+        return statistics.median(times[5:])
