@@ -7,8 +7,7 @@ from contextlib import closing
 from cmem.agents.base import Launch
 from cmem.model import Transcript
 from tests.agents.harness import SAMPLES
-
-CMEM = ["/opt/my tools/cmem"]
+from tests.agents.offline import CMEM
 
 
 def read(agent, path, source="", cursor=None):
@@ -56,12 +55,6 @@ def _stored(value):
     if isinstance(value, dict):
         return bytes.fromhex(value["hex"]) if "hex" in value else json.dumps(value)
     return value
-
-
-def apply(changes):
-    for path, content in changes:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink() if content is None else path.write_bytes(content)
 
 
 def files(folder):

@@ -11,7 +11,8 @@ from cmem.agents.copilot import AGENT
 from cmem.errors import CmemError
 from cmem.model import Action
 from tests.agents.harness import SAMPLES
-from tests.agents.reading import CMEM, apply, assert_cursors_resume, files, launch, read
+from tests.agents.offline import CMEM, apply
+from tests.agents.reading import assert_cursors_resume, files, launch, read
 from tests.support import ROOT
 
 OUTSIDE = ROOT.parent / "shared" / "transcripts"
@@ -104,12 +105,12 @@ def test_published_transcripts():
     assert [action.status for action in turns["convo.jsonl"][0].actions] == [0] * 6 + [1] + [0] * 3
 
 
-def test_wrapping_adds_to_the_users_instructions_and_keeps_the_brief_off_the_disk(machine):
+def test_wrapping_adds_to_the_users_instructions(machine):
     plan = launch(AGENT, machine, "-p", "hello", COPILOT_CUSTOM_INSTRUCTIONS_DIRS="/theirs")
     theirs, ours = plan.env["COPILOT_CUSTOM_INSTRUCTIONS_DIRS"].split(",")
     (file,) = Path(ours).iterdir()
     assert (theirs, file.read_text(), plan.argv[-2:]) == ("/theirs", "THE-BRIEF", ["-p", "hello"])
-    assert file.is_symlink()
+    assert (file.is_relative_to(machine.root / "runtime"), file.stat().st_mode & 0o777) == (True, 0o600)
 
 
 @pytest.mark.parametrize("args", [["--continue"], ["--resume"], ["-r", "abc"], ["--session-id=abc"]])

@@ -12,9 +12,8 @@ from cmem.agents.base import Trail
 from cmem.agents.hermes import AGENT
 from cmem.errors import CmemError
 from cmem.model import Action
+from tests.agents.offline import CMEM, apply
 from tests.agents.reading import (
-    CMEM,
-    apply,
     assert_cursors_resume,
     files,
     insert,
@@ -139,6 +138,8 @@ def test_wrapping_keeps_the_users_own_text(machine, state):
     assert resumed["HERMES_EPHEMERAL_SYSTEM_PROMPT"] == "PERSONA\n\nTHE-BRIEF"
     assert "THE-BRIEF" not in resumed["HERMES_ENVIRONMENT_HINT"]
     assert "cmem install hermes" in launch(AGENT, machine, "--tui", "-c").notice
+    assert not launch(AGENT, machine, "-c", HERMES_TUI="1").briefed
+    assert "THE-BRIEF" in launch(AGENT, machine, "-c", "-z", "starts afresh").env["HERMES_ENVIRONMENT_HINT"]
 
 
 def test_locate_finds_this_runs_sessions_alone(machine, state):
@@ -226,14 +227,12 @@ def plugin(machine, monkeypatch):
 
 
 def test_the_plugin_asks_for_the_brief_at_the_start_and_after_compaction(plugin):
-    turn = plugin(
-        "import json, sys; print(json.dumps({'context': json.load(sys.stdin).get('source', 'recall')}))"
-    ).before_turn
+    hooks = plugin("import json, sys; print(json.load(sys.stdin).get('source', 'recall'), end='')")
     compacted = [{"content": "earlier\n[CONTEXT COMPACTION] summary"}]
-    answers = [turn("s", "cli", "hi", is_first_turn=True, conversation_history=each) for each in ([], [], compacted)]
-    assert [answer["context"] for answer in answers] == ["startup\n\nrecall", "recall", "compact\n\nrecall"]
-    assert turn("t", "telegram", "hi") is turn("u", "subagent", "hi") is None
+    briefs = [hooks.brief("s", "cli", is_first_turn=True, conversation_history=each) for each in ([], [], compacted)]
+    assert (briefs, hooks.recall("s", "hi")) == (["startup", "", "compact"], "recall")
+    assert hooks.brief("t", "telegram") == hooks.recall("t", "hi") == hooks.brief("u", "subagent") == ""
 
 
 def test_a_broken_cmem_does_not_reach_hermes(plugin):
-    assert plugin("raise SystemExit(2)").before_turn("s", "cli", "hi") is None
+    assert plugin("print('usage'); raise SystemExit(2)").brief("s", "cli") == ""

@@ -7,7 +7,8 @@ from cmem.agents.openclaw import AGENT
 from cmem.agents.openclaw.json5 import Json5File
 from cmem.errors import CmemError
 from cmem.model import Action, Transcript
-from tests.agents.reading import CMEM, apply, assert_cursors_resume, files, launch, make_database, read, sample_rows
+from tests.agents.offline import CMEM, apply
+from tests.agents.reading import assert_cursors_resume, files, launch, make_database, read, sample_rows
 
 WORK, SHOP = "61d0fe65-78dd-4cb6-a00a-dbfd0dd21760", "86f0c530-c0fa-4187-b753-1e285aa3e38d"
 HAND_WRITTEN = """\
@@ -124,7 +125,7 @@ def test_wrapping_includes_the_users_settings(machine, settings):
     plan = launch(AGENT, machine, "chat")
     ours = json.loads(Path(plan.env["OPENCLAW_CONFIG_PATH"]).read_text())
     assert (ours["$include"], ours["plugins"]["allow"]) == ([str(settings)], ["cmem"])
-    assert ours["mcp"]["servers"]["cmem"]["env"]["CMEM_RUN"] == "r1"
+    assert ours["mcp"]["servers"]["cmem"]["env"]["CMEM_RUN"] == "${CMEM_RUN}"
     assert (plan.litter, settings.read_text()) == ((plan.env["OPENCLAW_CONFIG_PATH"],), HAND_WRITTEN)
 
 

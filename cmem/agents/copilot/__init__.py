@@ -9,7 +9,7 @@ from pathlib import Path
 from cmem.agents import config, options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
 from cmem.agents.copilot import transcript as events
-from cmem.agents.handoff import hand_over, private_file
+from cmem.agents.handoff import private_file
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import to_event
 from cmem.errors import CmemError
@@ -64,11 +64,9 @@ class Copilot(Agent):
         folder = launch.runtime / "instructions"
         if options.given(launch.argv, "--no-custom-instructions") or "," in str(folder):
             return plan._replace(briefed=False)
-        brief = hand_over(launch.brief, launch.runtime, "brief", inherits=False)
-        folder.mkdir(0o700)
-        (folder / "cmem.instructions.md").symlink_to(brief.path)
+        private_file(launch.brief, folder, "cmem.instructions.md")  # it resolves links, so no file in memory will do
         folders = ",".join(filter(None, (launch.env.get(_INSTRUCTIONS), str(folder))))
-        return plan._replace(env={_INSTRUCTIONS: folders}, fds=brief.fds)
+        return plan._replace(env={_INSTRUCTIONS: folders})
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
         """The session that was asked for, and those that a process on the run's terminal has locked."""

@@ -12,7 +12,7 @@ from cmem.agents import config, options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
 from cmem.agents.database import has_tables, reading
 from cmem.agents.hermes import transcript as state
-from cmem.agents.payload import string, to_event
+from cmem.agents.payload import mapping, string, to_event
 from cmem.agents.plugin_files import is_our_server, removed, written
 from cmem.errors import CmemError
 from cmem.model import Found, Json, Report, Transcript
@@ -57,22 +57,22 @@ class Hermes(Agent):
         home = _home(launch.env, _value(launch.argv, "--profile", "-p"))
         marks = {"database": str(home / "state.db"), "mark": f"(session {os.urandom(8).hex()})", "resumed": ""}
         try:
-            settings = _settings(home)
-            hint, persona = (string(settings.get("agent", key)) for key in ("environment_hint", "system_prompt"))
-            hooked = _hooked(home) is not None
+            theirs, hooked = _settings(home).value, _hooked(home) is not None
         except (CmemError, OSError):  # Hermes then runs on its defaults
-            hint, persona, hooked = "", "", False
+            theirs, hooked = {}, False
+        hint, persona = (string(mapping(theirs.get("agent")).get(key)) for key in ("environment_hint", "system_prompt"))
         hooked = hooked and not options.given(launch.argv, "--safe-mode", "--ignore-user-config")
-        resumes = options.given(launch.argv, *_RESUMES)
+        resumes = options.given(launch.argv, *_RESUMES) and not options.given(launch.argv, "-z", "--oneshot")
+        full_screen = _is_full_screen(launch, theirs)
         hints = (launch.env.get("HERMES_ENVIRONMENT_HINT") or hint, "" if resumes else launch.brief, marks["mark"])
         env = {"HERMES_ENVIRONMENT_HINT": "\n\n".join(filter(None, hints))}
         if resumes:
             with suppress(CmemError, OSError):
-                marks["resumed"] = _resumed(home, launch.argv)
+                marks["resumed"] = _resumed(home, _value(launch.argv, *_RESUMES), "tui" if full_screen else "cli")
         if not resumes or not launch.brief:
             return Plan(launch.argv, env, marks=marks)
         # A resumed session keeps its stored system prompt. Only the classic prompt reads this other variable.
-        if hooked or options.given(launch.argv, "--tui"):
+        if hooked or full_screen:
             notice = "" if hooked else "a resumed --tui session gets the brief only after `cmem install hermes`"
             return Plan(launch.argv, env, marks=marks, briefed=False, notice=notice)
         persona = launch.env.get("HERMES_EPHEMERAL_SYSTEM_PROMPT") or persona
@@ -104,7 +104,7 @@ class Hermes(Agent):
         )
 
     def answer(self, event: Event, context: str, notice: str) -> str:
-        return json.dumps({"context": context}) if context else ""
+        return context
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
         home = _home(env)
@@ -121,7 +121,7 @@ class Hermes(Agent):
         files = {
             "plugin.yaml": _MANIFEST,
             "__init__.py": Path(__file__).with_name("plugin.py").read_text("utf-8"),
-            "cmem.json": json.dumps({"cmem": cmem, "platforms": state.OWN_DOORS, "cap": 10_000 - 2}),
+            "cmem.json": json.dumps({"cmem": cmem, "platforms": state.OWN_DOORS}),
         }
         return written(_plugin(home), files) + settings.changes()
 
@@ -178,15 +178,20 @@ def _hooked(home: Path) -> list[str] | None:
     return cmem if settings.has(*_ENABLED) and not settings.has("plugins", "disabled", "cmem") else None
 
 
-def _resumed(home: Path, argv: list[str]) -> str:
+def _is_full_screen(launch: Launch, settings: Json) -> bool:
+    preferred = launch.env.get("HERMES_TUI") == "1" or mapping(settings.get("display")).get("interface") == "tui"
+    refused = options.given(launch.argv, "--cli", "-q", "--query")
+    return options.given(launch.argv, "--tui") or (preferred and not refused)
+
+
+def _resumed(home: Path, wanted: str, door: str) -> str:
     """The session that Hermes will pick: by id, by title, or the one last used."""
-    wanted = _value(argv, *_RESUMES)
     named = "id = :it OR title = :it OR substr(title, 1, length(:it) + 2) = :it || ' #' ORDER BY id = :it DESC,"
     latest = """source IN ('cli', :it) ORDER BY source = :it DESC,
         coalesce((SELECT max(timestamp) FROM messages WHERE session_id = sessions.id), started_at) DESC,"""
     query = f"SELECT id FROM sessions WHERE {named if wanted else latest} started_at DESC LIMIT 1"
     with reading(str(home / "state.db")) as database:
-        rows = database.execute(query, {"it": wanted or ("tui" if options.given(argv, "--tui") else "cli")})
+        rows = database.execute(query, {"it": wanted or door})
         return next((string(row[0]) for row in rows), "")
 
 

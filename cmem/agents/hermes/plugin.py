@@ -25,24 +25,25 @@ def ask(event: str, session: str, **fields: str) -> str:
         }
         command = [*SETTINGS["cmem"], "hook", "hermes"]
         done = subprocess.run(command, input=json.dumps(payload).encode(), capture_output=True, timeout=15)
-        return str(json.loads(done.stdout)["context"])
+        return done.stdout.decode() if done.returncode == 0 else ""
     except Exception:
         return ""
 
 
-def before_turn(session_id: str = "", platform: str = "", user_message: Any = "", **turn: Any) -> dict[str, str] | None:
+def brief(session_id: str = "", platform: str = "", **turn: Any) -> str:
     if platform not in SETTINGS["platforms"]:
-        return None
+        return ""
     # No hook tells of a compaction, so the history is watched for a new summary.
     texts = (message.get("content") for message in turn.get("conversation_history") or ())
     now = hash(tuple(text for text in texts if isinstance(text, str) and "[CONTEXT COMPACTION" in text))
     before, summaries[session_id] = summaries.get(session_id), now
     cause = "compact" if before is not None else "startup" if turn.get("is_first_turn") else "resume"
-    brief = ask("SessionStart", session_id, source=cause) if now != before else ""
-    recall = ask("UserPromptSubmit", session_id, prompt=user_message) if isinstance(user_message, str) else ""
-    # Hermes moves a longer text to a file, and the brief matters more.
-    context = brief if len(brief) + len(recall) > SETTINGS["cap"] else f"{brief}\n\n{recall}".strip()
-    return {"context": context} if context else None
+    return ask("SessionStart", session_id, source=cause) if now != before else ""
+
+
+def recall(session_id: str = "", user_message: Any = "", **_: Any) -> str:
+    wanted = session_id in summaries and isinstance(user_message, str)
+    return ask("UserPromptSubmit", session_id, prompt=user_message) if wanted else ""
 
 
 def after_turn(session_id: str = "", **_: Any) -> None:
@@ -56,6 +57,7 @@ def after_session(session_id: str = "", **_: Any) -> None:
 
 
 def register(context: Any) -> None:
-    context.register_hook("pre_llm_call", before_turn)
+    context.register_hook("pre_llm_call", brief)
+    context.register_hook("pre_llm_call", recall)  # apart, as Hermes caps each hook's text
     context.register_hook("on_session_end", after_turn)  # despite its name, it follows every turn
     context.register_hook("on_session_finalize", after_session)

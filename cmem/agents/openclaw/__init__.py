@@ -153,7 +153,8 @@ def _overlay(launch: Launch, theirs: Json5File, plugin: Path) -> Json:
             ours["plugins"]["allow"] = ["cmem"]
     server = theirs.get(*_SERVER)
     if launch.mcp and (server is None or is_our_server(server)):
-        passed = {name: value for name, value in launch.env.items() if name in _PASSED or name.startswith("CMEM_")}
+        names = (name for name, value in launch.env.items() if value and (name in _PASSED or name.startswith("CMEM_")))
+        passed = {name: f"${{{name}}}" for name in names}  # by name, as a value may be a secret
         entry = {**({} if server else config.server_entry(launch.cmem)), "cwd": str(launch.folder), "env": passed}
         ours["mcp"] = {"servers": {config.SERVER: entry}}
     return ours

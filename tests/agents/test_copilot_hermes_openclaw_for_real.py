@@ -1,0 +1,204 @@
+"""The real programs against the mock. The decision that they should know was made in another agent."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from tests.agents.confined import ConfinedLab, Copilot, Hermes, OpenClaw
+from tests.agents.harness import strings
+from tests.agents.reading import files
+from tests.support import wait_for
+
+pytestmark = [pytest.mark.more_agents, pytest.mark.timeout(900)]
+EACH = pytest.mark.parametrize("driver", [Copilot, Hermes, OpenClaw])
+BRIEF, RECALL, DECIDED = "<cmem-memory", "<cmem-recall", "integer cents"
+QUESTION = "why does the invoice exporter skip leap days?"
+
+
+@pytest.fixture
+def lab(machine):
+    said = [
+        (QUESTION, "The invoice exporter skips leap days because the ledger counts 365 days."),
+        ("How should we store prices?", f"We decided to store prices as {DECIDED}, because floats lose pennies."),
+    ]
+    path = machine.root / "claude.jsonl"
+    with path.open("w") as file:
+        for number, (role, text) in enumerate(zip(["user", "assistant"] * 2, sum(said, ()), strict=True)):
+            about = {"sessionId": "earlier", "uuid": f"u{number}", "cwd": str(machine.folder), "parentUuid": None}
+            print(json.dumps({"type": role, "message": {"role": role, "content": text}, **about}), file=file)
+    lab = ConfinedLab(machine)
+    with closing(lab):
+        machine.run("import", path)
+        yield lab
+
+
+def sent(agent, prompt):
+    return strings(agent.mock.request(prompt)["messages"])
+
+
+def turns(agent):
+    """What was recorded after the other agent's two turns."""
+    recorded = agent.lab.recorded()
+    assert "<cmem-" not in repr(recorded)
+    return [content for _, content in recorded[4:]]
+
+
+def search_with(agent, prompt):
+    agent.mock.on(prompt, {"tool": agent.search, "input": {"query": "leap days"}}, "Answer found.")
+
+
+def tool_results(agent, prompt):
+    return strings([message for message in agent.mock.request(prompt)["messages"] if message["role"] == "tool"])
+
+
+def test_only_loopback_exists(lab):
+    assert [line.split(":")[0].strip() for line in lab.run("cat", "/proc/net/dev").stdout.splitlines()[2:]] == ["lo"]
+
+
+@EACH
+def test_wrapped(lab, driver):
+    agent = driver(lab)
+    before = agent.settings.read_bytes()
+    lab.mock.on("first task", agent.shell("ls missing-file"), "Answer one.")
+    agent.run(*agent.once("first task"))
+    request = sent(agent, "first task")
+    assert (request.count(BRIEF), DECIDED in request, "OWN-INSTRUCTIONS" in request) == (1, True, True)
+    assert turns(agent) == ["first task", "Answer one."]
+    assert "ls missing-file" in lab.machine.run("export").stdout
+
+    lab.machine.run("remember", "Deploys happen on Tuesdays")
+    lab.mock.on("second task", "Answer two.")
+    agent.run(*agent.again("second task"))
+    assert "Tuesdays" in sent(agent, "second task")
+    lab.machine.run("import")
+    assert turns(agent) == ["first task", "Answer one.", "second task", "Answer two."]
+    assert agent.settings.read_bytes() == before
+    assert [path for path in agent.settings.parent.iterdir() if "cmem" in path.name] == []
+
+
+@EACH
+def test_installed_and_then_wrapped_as_well(lab, driver):
+    agent = driver(lab)
+    before = agent.settings.read_bytes()
+    agent.hook()
+    search_with(agent, "first task")
+    agent.run(*agent.once("first task"), wrap=None)
+    request = sent(agent, "first task")
+    assert (request.count(BRIEF), DECIDED in request, "OWN-INSTRUCTIONS" in request) == (1, True, True)
+    assert "ledger" in tool_results(agent, "first task")
+    assert turns(agent) == ["first task", "Answer found."]
+
+    lab.mock.on("second task", "Answer two.")
+    agent.run(*agent.once("second task"))
+    assert sent(agent, "second task").count(BRIEF) == 1
+    assert turns(agent) == ["first task", "Answer found.", "second task", "Answer two."]
+    lab.machine.run("uninstall", agent.name)
+    assert agent.settings.read_bytes() == before
+
+
+@EACH
+def test_recall(lab, driver):
+    agent = driver(lab)
+    if driver is Hermes:
+        agent.hook()
+    agent.run(*agent.once(QUESTION), wrap=["--budget", "200"])
+    assert "ledger" in sent(agent, QUESTION).partition(RECALL)[2]
+    assert turns(agent) == [QUESTION, "OK."]
+
+
+@pytest.mark.parametrize("driver", [Copilot, OpenClaw])
+def test_a_wrapped_run_has_the_tools(lab, driver):
+    agent = driver(lab)
+    search_with(agent, "first task")
+    agent.run(*agent.once("first task"))
+    assert "ledger" in tool_results(agent, "first task")
+
+
+@EACH
+def test_a_private_run_stays_out_of_a_later_import(lab, driver):
+    agent = driver(lab)
+    agent.run(*agent.once("a private matter"), wrap=["--no-record"])
+    assert DECIDED in sent(agent, "a private matter")
+    lab.machine.run("import")
+    assert turns(agent) == []
+
+
+@EACH
+def test_a_missing_cmem_does_not_stop_the_agent(lab, driver):
+    agent = driver(lab)
+    agent.hook()
+    for path, data in files(agent.settings.parent).items():
+        path.write_bytes(data.replace(b"/bin/python", b"/gone/python").replace(b"/bin/cmem", b"/gone/cmem"))
+    lab.mock.on("first task", "Answer one.")
+    assert "Answer one." in agent.run(*agent.once("first task"), wrap=None).stdout
+    assert BRIEF not in sent(agent, "first task")
+
+
+def converse(agent, terminal, *numbers):
+    for number in numbers:
+        agent.mock.on(f"task number {number}", f"Answer {number}.")
+        terminal.ask(f"task number {number}", f"Answer {number}.")
+        assert DECIDED in sent(agent, f"task number {number}")
+
+
+def expected(count):
+    return [text for number in range(count) for text in (f"task number {number}", f"Answer {number}.")]
+
+
+def test_copilot_through_compaction_fork_and_clear(lab):
+    agent = Copilot(lab)
+    terminal = agent.open()
+    converse(agent, terminal, 0)
+    for number, (command, done) in enumerate(
+        [("/compact", "Compaction completed"), ("/fork", "Forked from"), ("/clear", "Started a fresh")], 1
+    ):
+        terminal.ask(command, done)
+        converse(agent, terminal, number)
+    agent.close(terminal)
+    assert turns(agent) == expected(4)
+
+
+def test_hermes_through_compaction_branch_and_a_new_session(lab):
+    agent = Hermes(lab)
+    terminal = agent.open()
+    converse(agent, terminal, 0, 1, 2, 3)
+    for number, (command, done) in enumerate(
+        [("/compress", "Compressed"), ("/branch", "Branch session"), ("/new --yes", "New session")], 4
+    ):
+        terminal.ask(command, done)
+        converse(agent, terminal, number)
+    agent.close(terminal)
+    assert turns(agent) == expected(7)
+
+
+def test_hermes_full_screen(lab):
+    agent = Hermes(lab)
+    terminal = agent.terminal("--tui")
+    terminal.wait("─ ready")
+    converse(agent, terminal, 0)
+    assert terminal.until(lambda: turns(agent), "the turn to be recorded") == expected(1)
+
+
+def test_openclaws_local_terminal_through_a_new_session(lab):
+    agent = OpenClaw(lab)
+    terminal = agent.open("chat")
+    converse(agent, terminal, 0)
+    terminal.ask("/new", "new session")
+    converse(agent, terminal, 1)
+    agent.close(terminal)
+    assert turns(agent) == expected(2)
+
+
+def test_openclaws_gateway(lab):
+    agent = OpenClaw(lab)
+    agent.hook()
+    gateway = agent.terminal("gateway", "run", wrap=None)
+    gateway.wait("[gateway] ready")
+    agent.run("agent", "--agent", "main", "-m", "first task", wrap=None)
+    assert DECIDED in sent(agent, "first task")
+    assert wait_for(lambda: turns(agent)) == ["first task", "OK."]
+    agent.run("agent", "--session-key", "agent:main:slack:channel:1", "-m", "in a channel", wrap=None)
+    assert DECIDED not in sent(agent, "in a channel")
+    lab.machine.run("import")
+    assert turns(agent) == ["first task", "OK."]
