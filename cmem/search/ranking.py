@@ -5,6 +5,7 @@ surrounds it: the turns before and after, its session as a whole, and a date tha
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -138,19 +139,21 @@ def _with_phrases(query: Query, documents: Iterable[int], texts: Texts, enough: 
 
 
 def without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequence[Term]) -> dict[int, float]:
-    """Leaves out a session's summary, unless it has more of the query than any of the session's turns."""
+    """Leaves out a summary whose session has a turn here, unless it has a term that none of the turns has."""
     groups, positions = index.column("group"), index.column("position")
+    with_turns = {groups[each] for each in scores if positions[each]}
 
-    def share(document: int) -> float:
-        return sum(term.weight for term in terms if term.count_in(document))
+    def adds(summary: int) -> bool:
+        runs = index.group_runs[groups[summary]]
+        return any(
+            sum(bisect_left(term.documents, end) - bisect_left(term.documents, start) for start, end in runs) == 1
+            for term in terms
+            if term.count_in(summary)
+        )
 
-    summaries = {groups[each]: each for each in scores if not positions[each]}
-    repeats: set[int] = set()
-    for each in scores:
-        summary = summaries.get(groups[each], each)
-        if summary != each and summary not in repeats and share(each) >= share(summary):
-            repeats.add(summary)
-    return {each: score for each, score in scores.items() if each not in repeats}
+    return {
+        each: score for each, score in scores.items() if positions[each] or groups[each] not in with_turns or adds(each)
+    }
 
 
 def _matching(index: Snapshot, query: Query) -> list[Term]:

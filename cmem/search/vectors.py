@@ -16,7 +16,7 @@ from cmem.search.sealed import Damaged, SealedFile, save, sweep
 
 FULL = 20_000  # vectors in a file that needs no more
 MOST_SMALL = 8
-WHOLE = 0.5
+WHOLE = 1 / 3  # the weight of a text as a whole, beside its nearest passage
 _HEAD = struct.Struct("=II")
 
 

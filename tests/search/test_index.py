@@ -245,3 +245,13 @@ def test_whoosh_reads_the_same_postings_and_gives_the_same_scores(shop):
         matcher.next()
     assert len(expected) > 5
     assert scoring.bm25(index, [scoring.Term("socket", 1, *index.postings("socket"))]) == pytest.approx(expected)
+
+
+def test_the_command_gives_the_same_hits_from_a_cache_full_of_garbage(machine):
+    machine.chat(("Why integer cents?", "Floats round badly."), ("And the logo?", "It costs a few cents."))
+    before = machine.json("search", "why integer cents")["hits"]
+    assert [hit["turn"] for hit in before] == [1, 2]
+    for path in (machine.cmem_home / "cache").rglob("*"):
+        if path.is_file():
+            path.write_bytes(os.urandom(300))
+    assert machine.json("search", "why integer cents")["hits"] == before

@@ -85,8 +85,7 @@ def test_a_failed_command_and_a_named_file_are_found(shop):
 
 def test_a_summary_shows_only_where_it_adds_to_its_turns(shop):
     shop.say(("Which store?", "We decided to use Postgres for the ledger."))
-    (hit,) = shop.search("postgres ledger")
-    assert hit.kind == "turn"
+    assert [hit.kind for hit in shop.search("postgres ledger")] == ["turn"]
     (session,) = Catalog(shop.store).sessions()
     (card,) = Catalog(shop.store).digest(session.id).cards
     fact = Fact("decision", "Postgres holds the ledger", card.id, session.id, card.time)
