@@ -88,6 +88,7 @@ def test_a_runs_history_is_its_own_until_it_joins_the_usual_file(machine, args):
     (plan, trail), (_, idle) = planned("aider", *args), planned("aider", *args, brief="")
     path = Path(plan.argv[plan.argv.index("--chat-history-file") + 1])
     assert ("#### old" in path.read_text()) == bool(args)
+    ours = ours.replace("> aider", f"> {' '.join(plan.argv)}")
     with path.open("a") as file:
         file.write(ours)
     assert (located("aider", trail), located("aider", idle)) == ([path], [])
@@ -95,4 +96,5 @@ def test_a_runs_history_is_its_own_until_it_joins_the_usual_file(machine, args):
     for run in (trail, idle, trail):
         AGENT.settle(run)
     assert usual.read_text() == earlier + ours
-    assert found("aider", usual)[1].item == recorded.item
+    (late,) = AGENT.read(next(iter(AGENT.locate(trail))), None, print)
+    assert found("aider", usual)[1].item == recorded.item == late.item and located("aider", idle) == []

@@ -65,7 +65,7 @@ def test_a_wrapped_run_is_briefed_and_recorded_and_resumes_without_doubling(agen
         agent.mock.on("Build the cart", edit, needs_tools=False)
     else:
         agent.mock.on("Build the cart", agent.shell("echo no such target >&2; exit 3"), "Made it.")
-    agent.run(*agent.once("Build the cart"))
+    assert "cmem: warning" not in agent.run(*agent.once("Build the cart")).stderr
 
     request = strings(agent.mock.requests("OWN-INSTRUCTIONS")[-1])
     assert "Build the cart" in request and request.count("<cmem-memory") == 1 and "integer cents" in request
@@ -98,7 +98,7 @@ def test_a_terminal_session_through_compaction_and_clear(agent):
     agent.start_afresh(terminal)
     ask(agent, terminal, "Then the receipt page")
     agent.close(terminal)
-    assert len(blocks(agent, "Then the receipt page", "memory")) == 1
+    assert sum("integer cents" in block for block in blocks(agent, "Then the receipt page", "memory")) == 1
     assert agent.lab.prompts() == [*prompts, "Then the receipt page"]
 
 

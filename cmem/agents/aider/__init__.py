@@ -33,7 +33,7 @@ class Aider(Agent):
         return decode(head).lstrip().startswith(history.HEADING) or path.name == history.NAME
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-        return history.read(Path(transcript.path), cursor)
+        return history.read(Path(transcript.path), cursor, transcript.source)
 
     def history(self, env: Env) -> Iterable[Path]:
         """aider keeps no list of its repositories, so they are looked for, if it has ever run here."""
@@ -68,19 +68,24 @@ class Aider(Agent):
         return Plan(options.extended(launch.argv, *flags), marks=marks)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
-        with suppress(OSError, KeyError):
-            if os.path.getsize(trail.marks["ours"]) > trail.marks["start"]:
-                return [Transcript(trail.marks["ours"])]
+        ours, theirs = trail.marks.get("ours", ""), trail.marks.get("theirs", "")
+        with suppress(OSError):
+            if os.path.exists(ours) and os.path.getsize(ours) > trail.marks["start"]:
+                return [Transcript(ours)]
+            # Settled before its turns could be stored. aider has logged its command line, which names our file.
+            if theirs and os.fsencode(ours) in Path(theirs).read_bytes():
+                return [Transcript(theirs, ours)]
         return []
 
     def settle(self, trail: Trail) -> None:
-        for transcript in self.locate(trail):
-            theirs = Path(trail.marks["theirs"])
+        if not os.path.exists(trail.marks.get("ours", "")):
+            return
+        ours, theirs = Path(trail.marks["ours"]), Path(trail.marks["theirs"])
+        if added := ours.read_bytes()[trail.marks["start"] :]:
             theirs.parent.mkdir(parents=True, exist_ok=True)
-            with open(transcript.path, "r+b") as ours, theirs.open("ab", buffering=0) as file:
-                ours.seek(trail.marks["start"])
-                disk.write_all(file.fileno(), ours.read())
-                ours.truncate(0)
+            with theirs.open("ab", buffering=0) as file:
+                disk.write_all(file.fileno(), added)
+        os.truncate(ours, 0)
 
 
 def _root(folder: Path) -> Path:

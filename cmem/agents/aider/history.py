@@ -23,8 +23,10 @@ _ASKS = ("/ask", "/code", "/architect", "/context")
 _RUNS = {"/run": "", "/test": "", "/git": "git "}
 
 
-def read(path: Path, cursor: Json | None) -> Iterator[Found]:
-    reader = _Reader(str(path.absolute().parent) if path.name == NAME else "", cursor or {}, _typing_times(path))
+def read(path: Path, cursor: Json | None, only: str = "") -> Iterator[Found]:
+    """`only` picks the sessions whose command line holds it."""
+    folder = str(path.absolute().parent) if path.name == NAME else ""
+    reader = _Reader(folder, cursor or {}, _typing_times(path), only)
     for offset, line in _lines(path, reader.state.get("offset", 0)):
         yield from reader.take(offset, line)
     yield from reader.submit()
@@ -53,8 +55,9 @@ def _lines(path: Path, offset: int) -> Iterator[tuple[int, str]]:
 
 
 class _Reader:
-    def __init__(self, folder: str, cursor: Json, times: dict[str, list[float]]) -> None:
+    def __init__(self, folder: str, cursor: Json, times: dict[str, list[float]], only: str) -> None:
         self.folder = folder
+        self.only = only
         self.times = times
         self.state = dict(cursor)  # all that a turn needs from the lines before it
         self.cursor: Json | None = None
@@ -100,7 +103,7 @@ class _Reader:
             return
         elif re.fullmatch(r"/[\w-]*", word) or prompt in (expected, "<blank>"):
             return
-        if not prompt:
+        if not prompt or (self.only and not self.state.get("picked")):
             return
         yield from self.close(finished=True)
         state = self.state
@@ -130,6 +133,7 @@ class _Reader:
         text = line[2:].strip()
         if not self.banner and self.state.get("number") == 0:  # the command line comes first
             self.banner = text
+            self.state["picked"] = self.only in text
             self.state["spaced"] = line.endswith("  ")
             self.state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", text))
         if not (turn := self.turn):
