@@ -6,7 +6,6 @@ from pathlib import Path
 
 from cmem.agents import options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
-from cmem.agents.codex import rollout
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -40,6 +39,8 @@ class Codex(Agent):
         return bare or ('"type":"session_meta"' in start and '"payload":' in start)
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
+        from cmem.agents.codex import rollout
+
         return rollout.read(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:

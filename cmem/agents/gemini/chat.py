@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmem.agents.gemini import typed
 from cmem.agents.gemini.folders import folder_of
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder, text_of
@@ -18,9 +19,7 @@ from cmem.model import Found, Json, Report, Source, make_id
 from cmem.times import parse_time
 
 _BURST = 2.0  # seconds between two messages of one replay, at most
-_CONTEXT = r"(?s)<(session_context|hook_context|loaded_context)>.*?(?:</\1>|$)"
 _NOT_TYPED = r"(?:System: )?Please continue\.$|I ran the following shell command:|Here is .* user's editor context"
-_ATTACHED = "--- Content from referenced files ---"
 _READS = ("read_file", "read_many_files")
 _CHANGES = ("write_file", "replace", "edit")
 _HOUSEKEEPING = ("write_todos", "update_topic")
@@ -49,11 +48,6 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
     if not reader.replaying:
         yield from reader.release()
     yield from reader.close()
-
-
-def typed(text: str) -> str:
-    """A prompt without what hooks and Gemini add to it."""
-    return re.sub(_CONTEXT, "", text).partition(_ATTACHED)[0].strip()
 
 
 class _Reader:

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from cmem.agents import options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
-from cmem.agents.handoff import hand_over, private_file
-from cmem.agents.opencode.messages import unquoted
 from cmem.agents.payload import mapping, to_event
 from cmem.errors import CmemError
 from cmem.lines import decode
@@ -84,6 +82,8 @@ class OpenCode(Agent):
         return not manages and not options.given(argv, "-h", "--help", "-v", "--version", "--attach")
 
     def launch(self, launch: Launch) -> Plan:
+        from cmem.agents.handoff import hand_over, private_file
+
         try:
             settings = mapping(json.loads(launch.env.get("OPENCODE_CONFIG_CONTENT") or "{}"))
         except ValueError:
@@ -118,7 +118,7 @@ class OpenCode(Agent):
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
         transcript = Transcript(str(_databases(env)[0]), event.source) if event.source else None
-        return event._replace(transcript=transcript, prompt=unquoted(event.prompt))
+        return event._replace(transcript=transcript)
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return json.dumps({"context": context, "notice": notice}, ensure_ascii=False) if context or notice else ""

@@ -74,10 +74,10 @@ def _prompt(parts: list[Json]) -> str:
     text = _text(parts) or "\n".join(string(part.get("prompt")) for part in parts if part.get("type") == "subtask")
     if not text and any(part.get("type") == "file" for part in parts):
         return "[attachment]"
-    return unquoted(text)
+    return _unquoted(text)
 
 
-def unquoted(prompt: str) -> str:
+def _unquoted(prompt: str) -> str:
     """`opencode run` puts quotes around an argument that has spaces."""
     if re.fullmatch(r'(?s)"(?:[^"\\]++|\\.)*+"', prompt) and " " in prompt:
         return prompt[1:-1].replace('\\"', '"')

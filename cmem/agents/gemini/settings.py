@@ -1,0 +1,33 @@
+"""Our entries in Gemini CLI's settings.json."""
+
+from cmem.agents import config
+from cmem.agents.base import Change, Env
+from cmem.agents.gemini import ASKED, KINDS, home
+from cmem.agents.jsonfile import JsonFile
+
+EVENTS = {event: {"name": "cmem", "timeout": 15_000} for event in KINDS}  # milliseconds
+
+
+def _settings(env: Env) -> JsonFile:
+    return JsonFile(home(env) / "settings.json", comments=True)
+
+
+def install(cmem: list[str], env: Env) -> list[Change]:
+    file = _settings(env)
+    others = len(file.get("hooks", "PreCompress") or ())
+    config.add_hooks(file, cmem, "gemini", EVENTS)
+    if file.get("hooks", "PreCompress", others):
+        file.set(["hooks", "PreCompress", others, "matcher"], ASKED)
+    config.add_server(file, config.server_entry(cmem))
+    return file.changes()
+
+
+def uninstall(env: Env) -> list[Change]:
+    file = _settings(env)
+    config.remove_server(file)
+    config.remove_hooks(file, "gemini")
+    return file.changes()
+
+
+def installed(env: Env) -> list[str] | None:
+    return config.hooked_cmem(_settings(env), "gemini")
