@@ -23,6 +23,7 @@ COMMANDS = {
     "timeline": "reading.timeline",
     "show": "reading.show",
     "context": "reading.context",
+    "browse": "browse.browse",
     "remember": "notes.remember",
     "notes": "notes.notes",
     "edit": "notes.edit",

@@ -1,0 +1,247 @@
+"""The browser: what each key does, and the watch for new turns."""
+
+import asyncio
+import os
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.timer import Timer
+from textual.widgets import Static
+
+from cmem.browse import clipboard, dialogs, keys, opening, steering, watching
+from cmem.browse.lanes import Lane
+from cmem.browse.prose import plain
+from cmem.browse.rows import Row
+from cmem.browse.scope import Scope
+from cmem.browse.view import Place, View, told
+from cmem.errors import CmemError
+from cmem.model import short
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+from cmem.upkeep import log
+
+_SHOWN = 8  # seconds that a message stays
+_MORE = 8  # times as much of a long turn
+_T = TypeVar("_T")
+
+
+def _explain(error: Exception) -> CmemError:
+    if isinstance(error, CmemError):
+        return error
+    if os.environ.get("CMEM_DEBUG"):
+        raise error
+    return log.write(Home(), "browse", error)
+
+
+class Browser(App[None]):
+    TITLE = "cmem browse"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False  # it can save the screen to a file, unsealed
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(number), f"pane('{name}')") for number, name in enumerate(keys.PANES, 1)),
+        *(Binding(key, f"on_row('{action}')") for action, (key, _) in keys.ON_ROWS.items()),
+        Binding("slash", "pane('search')"),
+        Binding("down", "move(1)"),
+        Binding("up", "move(-1)"),
+        Binding("m", "more"),
+        Binding("escape", "back"),
+        Binding("question_mark", "keys"),
+        Binding("q", "quit"),
+        Binding("ctrl+c", "quit", priority=True),
+        Binding("ctrl+z", "suspend_process", priority=True),
+    ]
+
+    def __init__(self, project: str | None, folder: Path, query: str = "") -> None:
+        super().__init__()
+        self.theme, self.animation_level = "ansi-dark", "none"
+        self.failure: Exception | None = None
+        self.view = View(Scope(project, folder, self._progress), Place("search" if query else "days"), query, _explain)
+        self._changes, self._watch = Lane(), Lane()
+        self._changing = 0
+        self._quitting = False
+        self._reported = time.monotonic()
+        self._message: Timer | None = None
+
+    def get_default_screen(self) -> View:
+        return self.view
+
+    def on_ready(self) -> None:
+        self._start_watching()
+
+    def on_unmount(self) -> None:
+        self._changes.close()
+        self._watch.close()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own report would print local variables, and with them conversations."""
+        self.failure = self.failure or getattr(error, "error", error)
+        self.exit(return_code=1)
+
+    def say(self, text: str, style: str = "green", seconds: float = _SHOWN) -> None:
+        line = self.view.query_one("#message", Static)
+        line.update(plain(one_line(text), style))
+        line.display = bool(text)
+        if self._message:
+            self._message.stop()
+        self._message = self.set_timer(seconds, partial(self.say, "")) if text else None
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        """Called from any lane."""
+        if time.monotonic() - self._reported > 0.5 and total > 50:
+            self._reported = time.monotonic()
+            self.call_later(self.say, f"{label.capitalize()}: {done:,} of {total:,}", "dim", 2)
+
+    def _start_watching(self) -> None:
+        self.run_worker(self._keep_watch, group="watch", exclusive=True)
+
+    async def _keep_watch(self) -> None:
+        view, known = self.view, set[str]()
+        while True:
+            try:
+                pulse = await self._watch.run(partial(watching.pulse, view.scope))
+            except Exception as error:
+                pulse = watching.Pulse(view.scope.name or "", 0, None, (told(_explain(error)),))
+            if new := [each for each in pulse.problems if each not in known]:
+                known.update(new)
+                self.say(new[0], "yellow")
+            before, view.pulse = view.pulse, pulse
+            if not before or before.stamp != pulse.stamp:
+                view.reload()
+            if not before or before[:2] != pulse[:2]:
+                view.draw_frame()
+            await asyncio.sleep(pulse.pause)
+
+    def action_pane(self, name: str) -> None:
+        self.view.go(Place(name))
+
+    def action_move(self, steps: int) -> None:
+        if self.focused is self.view.box:
+            self.view.rows.action_move(steps)
+
+    def action_keys(self) -> None:
+        self.push_screen(dialogs.Keys())
+
+    def action_more(self) -> None:
+        self.view.room *= _MORE
+        self.view.load_page()
+
+    async def action_back(self) -> None:
+        view = self.view
+        if view.has_class("reading"):
+            view.leave_reading()
+        elif view.place.anchor:
+            view.go(Place(view.place.pane))
+            view.set_focus(view.rows)
+        elif self.focused is not view.rows and view.rows.row:
+            view.set_focus(view.rows)
+        elif view.place.pane != "days":
+            view.go(Place("days"))
+
+    async def action_quit(self) -> None:
+        """A change under way is finished first, unless the user insists."""
+        if self._changing and not self._quitting:
+            self._quitting = True
+            self.say("Finishing a change first. Press again to quit at once.", "yellow")
+        else:
+            self.exit()
+
+    def action_unfold(self, wanted: bool) -> None:
+        view, row = self.view, self.view.rows.row
+        if row and row.session and view.place == Place("days"):
+            view.days.unfolded[row.session] = wanted
+            view.load(None if wanted else row._replace(id=row.session).key)
+
+    def action_open(self) -> None:
+        view, row = self.view, self.view.rows.row
+        if row and row.kind == "project":
+            view.switch(row.project)
+            self._start_watching()
+        elif row:
+            view.add_class("reading")
+            view.set_focus(view.page)
+            if row.is_memory:
+                self._start(self._count_use, row)
+
+    def action_on_row(self, action: str) -> None:
+        if not (row := self.view.rows.row):
+            return
+        if not keys.applies(action, row.kind):
+            key, kinds = keys.ON_ROWS[action]
+            self.say(f"{key} ({action}) is for a {' or '.join(kinds)}.", "yellow")
+        elif action == "timeline":
+            self.view.go(Place(self.view.place.pane, row))
+        else:
+            self._start(getattr(self, f"_{action}"), row)
+
+    def _start(self, action: Callable[[Row], Awaitable[None]], row: Row) -> None:
+        async def run() -> None:
+            try:
+                await action(row)
+            except Exception as error:
+                self.say(told(_explain(error)), "red")
+
+        self.run_worker(run, group="change")
+
+    async def _work(self, row: Row, work: Callable[[Scope, ProjectStore], _T]) -> _T:
+        scope = self.view.scope.named(row.project)
+        self._changing += 1
+        try:
+            return await self._changes.run(partial(scope.run, partial(work, scope)))
+        finally:
+            self._changing -= 1
+            if self._quitting and not self._changing:
+                self.exit()
+
+    async def _change(self, row: Row, work: Callable[[Scope, ProjectStore], str]) -> None:
+        self.say(await self._work(row, work))
+        self.view.load()
+
+    async def _count_use(self, row: Row) -> None:
+        with suppress(CmemError):  # the page says why it cannot be opened
+            await self._work(row, lambda _, project: opening.count_use(row, project))
+        self.view.load_page()
+
+    async def _pin(self, row: Row) -> None:
+        await self._change(row, partial(steering.pin, row))
+
+    async def _retire(self, row: Row) -> None:
+        await self._change(row, partial(steering.retire, row))
+
+    async def _forget(self, row: Row) -> None:
+        question, title = await self._work(row, partial(steering.doomed, row))
+        warning = "It is erased for good: neither import nor sync brings it back."
+        if await self.push_screen_wait(dialogs.Confirm(question, title, warning)):
+            self.say("Erasing…", "dim", 3600)
+            await self._change(row, partial(steering.forget, row))
+
+    async def _approve(self, row: Row) -> None:
+        path = await self._work(row, steering.rules_file)
+        if wording := await self.push_screen_wait(dialogs.Wording(row.text, str(path))):
+            await self._change(row, partial(steering.approve, row, wording, path))
+
+    async def _reject(self, row: Row) -> None:
+        warning = "It will not be suggested again."
+        if await self.push_screen_wait(dialogs.Confirm("Reject this rule?", row.text, warning)):
+            await self._change(row, partial(steering.reject, row))
+
+    async def _copy(self, row: Row) -> None:
+        self.copy_to_clipboard(short(row.id))
+        await self._changes.run(partial(clipboard.copy, short(row.id)))
+        self.say(f"Copied {short(row.id)}.")
+
+    async def _edit(self, row: Row) -> None:
+        """On this thread, so that nothing is drawn over the editor."""
+        with self.suspend():  # which takes the terminal back only if nothing is raised
+            try:
+                outcome = self.view.scope.named(row.project).run(partial(steering.edit, row)), "green"
+            except Exception as error:
+                outcome = told(_explain(error)), "red"
+        self.say(*outcome)
+        self.view.load()

@@ -1,0 +1,59 @@
+"""The activity plot and the brief's bar. Both can be read without colour."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from math import ceil
+
+from rich.text import Text
+
+from cmem.browse.rows import Row, count
+from cmem.recall.brief import CAPS
+
+LAYERS = {
+    "frame": ("▞", "dim"),
+    "identity": ("▓", "magenta"),
+    "critical": ("█", "yellow"),
+    "rest": ("▒", "blue"),
+}
+_BLOCKS = " ▁▂▃▄▅▆▇█"
+_HEIGHT = 2
+
+
+def activity(turns: Mapping[str, int], today: date, width: int, row: Row | None) -> Text:
+    """Turns a day, a screenful of days at a time, with a mark under the day that the cursor is in."""
+    chosen = date.fromisoformat(row.under or row.id) if row else today
+    last = max(today, date.fromisoformat(max(turns)))
+    span = (last - date.fromisoformat(min(turns))).days + 1
+    step = max(1, min(3, width // span))  # a short history gets wider bars
+    size = max(1, width // step)
+    last -= timedelta((last - chosen).days // size * size)
+    days = [(last - timedelta(back)).isoformat() for back in reversed(range(size))]
+    most = max(turns.get(each, 0) for each in days)
+    plot = Text()
+    for level in reversed(range(_HEIGHT)):
+        for each in days:
+            eighths = ceil(8 * _HEIGHT * turns.get(each, 0) / (most or 1)) - 8 * level
+            bar = _BLOCKS[max(0, min(8, eighths))] * max(1, step - 1)
+            plot.append(bar.ljust(step), "yellow" if each == chosen.isoformat() else "blue")
+        plot.append("\n")
+    axis, at = ["─"] * (size * step), days.index(chosen.isoformat()) * step
+    busiest = f" turns a day, up to {most:,} "
+    starts = {f"{days[0]} ": 0, f" {days[-1]}": len(axis) - 11, busiest: (len(axis) - len(busiest)) // 2}
+    for label, start in starts.items():
+        if start >= 0 and not start <= at < start + len(label) and set(axis[start : start + len(label)]) == {"─"}:
+            axis[start : start + len(label)] = label
+    return plot + Text.assemble(("".join(axis[:at]), "dim"), ("▲", "yellow"), ("".join(axis[at + 1 :]), "dim"))
+
+
+def tokens(spent: Mapping[str, int], budget: int, left_out: int, width: int, row: Row | None) -> Text:
+    """The whole width is the budget."""
+    bar, legend, total = Text(), Text(), 0
+    for layer, (block, style) in LAYERS.items():
+        total += spent[layer]
+        if spent[layer]:
+            bar.append(block * max(1, round(width * total / max(budget, 1)) - len(bar)), style)
+        cap = f"/{CAPS[layer]}" if layer in CAPS else ""
+        legend.append(block, style).append(f" {layer} {spent[layer]:,}{cap}  ")
+    bar.append("·" * width, "dim")
+    warning = [Text(f"{count(left_out, 'pinned or user item')} did not fit in their layer", "yellow")] * bool(left_out)
+    return Text("\n").join([bar[:width], legend, *warning])

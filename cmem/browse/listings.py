@@ -1,0 +1,114 @@
+"""The lists of the brief, the notes, the rules and the projects."""
+
+import time
+from collections import Counter
+from functools import partial
+
+from rich.cells import cell_len, set_cell_size
+
+from cmem.browse import charts
+from cmem.browse.history import nothing_yet
+from cmem.browse.rows import Cell, Listing, Row, count, id_cell, type_cell
+from cmem.browse.scope import Scope
+from cmem.errors import CmemError
+from cmem.model import short
+from cmem.recall.compact import fact_line
+from cmem.store import verdicts
+from cmem.store.catalog import Catalog
+from cmem.store.project import ProjectStore
+from cmem.times import ago, day
+from cmem.tokens import estimate
+from cmem.upkeep import briefing, judging, promotion, standing
+from cmem.upkeep.refresh import last_overview, refresh
+
+_KINDS = {"t": "turn", "s": "session", "n": "note"}
+_WIDEST_NAME = 24
+
+
+def brief(scope: Scope, project: ProjectStore) -> Listing:
+    """Each line as it is injected, and then the facts that are kept out, so that one can be put back."""
+    overview, settings = refresh(project, scope.progress), project.settings
+    made = briefing.brief(project, scope.folder, tools=settings["mcp"])
+    facts = {each.fact.id: each for each in judging.listed(project)}
+    spent = Counter[str]()
+    rows = []
+    for line in made.lines:
+        spent[line.layer] += line.tokens
+        stated = facts.get(line.id)
+        cells = (
+            _layer_cell(line.layer, line.tokens),
+            id_cell(line.id),
+            ("pinned " * bool(stated and stated.status == verdicts.PINNED), "green"),
+            (line.text.removeprefix("- ").rpartition(" [")[0], ""),
+        )
+        kind = "fact" if "." in line.id else _KINDS[line.id[0]]
+        rows.append(Row(kind, line.id, cells, stated.fact.session if stated else "", text=line.text))
+    total, budget = estimate(made.text), min(settings["budget"], settings["session_budget"])
+    if rows:
+        spent["frame"] = max(0, total - spent.total())
+        whole = _layer_cell("frame", spent["frame"]), ("The whole brief, as the agent gets it", "dim")
+        rows.insert(0, Row("text", "brief", whole, text=made.text))
+    for each in reversed(facts.values()):
+        if each.status in (verdicts.RETIRED, "replaced"):
+            out = ("    - ", "dim"), id_cell(each.fact.id), (f"{each.status} ", "yellow"), (each.fact.text, "dim")
+            rows.append(Row("fact", each.fact.id, out, each.fact.session, text=f"Not in the brief: {fact_line(each)}"))
+    return Listing(
+        f"The next session's brief: {total:,} of {budget:,} tokens",
+        rows,
+        "The brief is empty: nothing fits in the budget." if overview.sessions else nothing_yet(project),
+        partial(charts.tokens, spent, budget, sum(map(len, made.overflow.values()))) if rows else None,
+    )
+
+
+def _layer_cell(layer: str, tokens: int) -> Cell:
+    block, style = charts.LAYERS[layer]
+    return f"{block}{tokens:4} ", style
+
+
+def notes(scope: Scope, project: ProjectStore) -> Listing:
+    rows = []
+    for note in reversed(project.notes() if project.home.store.exists() else []):
+        cells = (
+            (f"{day(note.time)} ", "dim"),
+            type_cell(note.type),
+            ("pinned " * note.pinned, "green"),
+            ("global " * note.is_global + "by an agent " * note.by_agent, "yellow"),
+            (note.description or note.name, ""),
+        )
+        rows.append(Row("note", note.id, cells))
+    return Listing(count(len(rows), "note"), rows, f'No notes in {project.name} yet. Keep one with: cmem remember "…"')
+
+
+def rules(scope: Scope, project: ProjectStore) -> Listing:
+    refresh(project, scope.progress)
+    pending, catalog, rows = promotion.pending(project), Catalog(project), []
+    for rule in (promotion.worded(project, each) for each in pending):
+        rows.append(Row("rule", rule.id, (id_cell(rule.id), (rule.text, "bold")), text=rule.text))
+        sessions = dict.fromkeys(session for turn in rule.evidence for session in catalog.holding(turn))
+        for card in (card for each in sessions for card in catalog.digest(each).cards if card.id in rule.evidence):
+            cells = (f"  seen {day(card.time)} ", "dim"), (card.title, "")
+            rows.append(Row("turn", card.id, cells, card.session, under=short(rule.id)))
+    empty = f"No rules are pending in {project.name}. One appears when a pattern recurs in three sessions."
+    return Listing(f"{count(len(pending), 'rule')} pending", rows, empty)
+
+
+def projects(scope: Scope, current: ProjectStore) -> Listing:
+    found = current.home.projects()
+    width = min(_WIDEST_NAME, max((cell_len(each.name) for each in found), default=0))
+    rows = []
+    for each in found:
+        name = set_cell_size(each.name, max(width, cell_len(each.name)))
+        cells = ("● " if each.id == current.id else "  ", "yellow"), (name, "bold"), (f"  {_size(each)}", "dim")
+        rows.append(Row("project", each.name, cells, project=each.name))
+    return Listing(count(len(rows), "project"), rows, nothing_yet(current))
+
+
+def _size(project: ProjectStore) -> str:
+    """As last catalogued: listing the projects should not rebuild each of them."""
+    try:
+        if not (overview := last_overview(project)):
+            return "not read yet"
+        last = [ago(each.ended, time.time()) for each in standing.read(project).sessions[-1:]]
+    except CmemError as error:
+        return error.message
+    return ", ".join([count(overview.sessions, "session"), count(overview.turns, "turn"), *last])

@@ -1,0 +1,22 @@
+"""From a row to the memory that it stands for."""
+
+from cmem.browse.rows import Row
+from cmem.store.catalog import Catalog
+from cmem.store.project import ProjectStore
+from cmem.upkeep import reading
+from cmem.upkeep.reading import Target
+
+
+def locate(project: ProjectStore, row: Row) -> Target:
+    """A fact leads to its turn. With the row's session, one digest is read instead of the whole catalog."""
+    catalog, wanted = Catalog(project), row.id.partition(".")[0]
+    for session in (name for name in catalog.digest_names() if name.startswith(row.session)) if row.session else ():
+        if session.startswith(wanted):
+            return Target(project, "session", session, session)
+        if turn := next((turn for turn in catalog.digest(session).own() if turn.startswith(wanted)), None):
+            return Target(project, "turn", turn, session)
+    return reading.find([project], wanted)
+
+
+def count_use(row: Row, project: ProjectStore) -> None:
+    reading.count_uses(project, [locate(project, row).id])

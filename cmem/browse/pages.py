@@ -1,0 +1,149 @@
+"""What is shown of the row under the cursor, as finished lines."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.segment import Segment
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
+from textual.strip import Strip
+
+from cmem.browse import prose
+from cmem.browse.opening import locate
+from cmem.browse.prose import plain
+from cmem.browse.rows import Row, count
+from cmem.browse.scope import Scope
+from cmem.errors import CmemError
+from cmem.model import Action, Session, short
+from cmem.recall.compact import Opened, Stated
+from cmem.store.catalog import CacheDamaged, Catalog
+from cmem.store.project import ProjectStore
+from cmem.times import ago, minute
+from cmem.upkeep import standing
+from cmem.upkeep.reading import Reader
+from cmem.upkeep.refresh import refresh
+
+ROOM = 6_000  # characters of each part of a page, until more is asked for
+_ITEM = 150  # of that room, for an action, a fact or a turn in a list
+_MATCH = Style(bold=True, color="yellow", underline=True)
+
+Parts = Iterator[RenderableType]
+
+
+def page(row: Row, width: int, room: int, scope: Scope, project: ProjectStore) -> list[Strip]:
+    return lines(_parts(row, room, Reader(project, scope.folder)), width, row.matches)
+
+
+def lines(parts: Iterable[RenderableType], width: int, matches: Sequence[str] = ()) -> list[Strip]:
+    console = Console(file=io.StringIO(), width=max(width, 10), theme=prose.THEME, markup=False, emoji=False)
+    made = (line for part in parts for line in console.render_lines(part, pad=False))
+    pattern = re.compile(f"({'|'.join(map(re.escape, sorted(matches, key=len, reverse=True)))})", re.IGNORECASE)
+    return [Strip(_marked(line, pattern) if matches else line) for line in made]
+
+
+def _marked(line: list[Segment], pattern: re.Pattern[str]) -> Iterator[Segment]:
+    for text, style, _ in line:
+        for number, piece in enumerate(pattern.split(text)):
+            yield Segment(piece, (style or Style()) + _MATCH if number % 2 else style)
+
+
+def _parts(row: Row, room: int, reader: Reader) -> Parts:
+    if row.kind == "day":
+        names = row.text.split()
+        yield from _sessions([reader.catalog.digest(each).session for each in names[: room // _ITEM]], room, reader)
+        yield from [prose.left_out(len(names) - room // _ITEM, "sessions")] * (len(names) > room // _ITEM)
+    elif row.kind == "project":
+        refresh(reader.project)
+        yield Text("Enter browses this project.\n", "dim")
+        yield from _sessions(standing.read(reader.project).sessions[::-1], room, reader)
+    elif row.kind == "rule":
+        yield plain(row.text, "bold")
+        yield Text("\nSeen in the turns listed under it.", "dim")
+        yield Text("a adds it to CLAUDE.md or AGENTS.md, in your own words if you like. r rejects it for good.", "dim")
+    elif row.kind == "text":
+        yield plain(row.text)
+    else:
+        yield from _sourced(row, room, reader)
+
+
+def _sourced(row: Row, room: int, reader: Reader) -> Parts:
+    if row.text:
+        yield plain(row.text, "yellow")
+        yield _heading("Comes from")
+    try:
+        memory = reader.open(locate(reader.project, row))
+    except CmemError as error:
+        if row.kind != "fact" or isinstance(error, CacheDamaged):
+            raise
+        yield Text("A turn that has since been pruned.", "dim")
+        return
+    yield from _about(memory, reader.now)
+    if memory.hit.kind == "note":
+        yield Text()
+        yield from prose.shortened(memory.text, room)
+        return
+    yield from _table("Facts", [_fact(each) for each in memory.facts], room)
+    if memory.hit.kind == "summary":
+        cards = Catalog(reader.project).digest(memory.id).cards
+        yield from _table("Turns", [(Text(short(card.id), "cyan"), plain(card.title)) for card in cards], room)
+        return
+    yield _heading("Prompt")
+    yield from prose.shortened(memory.prompt, room)
+    yield from _table("Actions", [_action(each, room) for each in memory.actions], room)
+    if memory.reply:
+        yield _heading("Reply")
+        yield from prose.shortened(memory.reply, room)
+
+
+def _about(memory: Opened, now: float) -> Parts:
+    hit = memory.hit
+    what = f"{hit.type}, turn {hit.turn} of {hit.session}" if hit.turn else f"{hit.type} note"
+    by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
+    where = ["session" if hit.kind == "summary" else what, by, memory.branch]
+    state = [minute(memory.time), ago(memory.time, now), f"stage {memory.stage}", count(memory.uses, "use")]
+    yield Text.assemble((f"{hit.id} ", "cyan"), plain(hit.title, "bold"))
+    yield plain(", ".join(filter(None, [*state, f"~{hit.tokens:,} tokens", *where])), "dim")
+    if memory.caveat:
+        yield plain(memory.caveat, "yellow")
+
+
+def _sessions(sessions: Sequence[Session], room: int, reader: Reader) -> Parts:
+    for number, session in enumerate(sessions):
+        about = [minute(session.ended), session.agent, session.branch, count(session.turns, "turn")]
+        yield Text.assemble("\n" * bool(number), (f"{short(session.id)} ", "cyan"), plain(session.topic, "bold"))
+        yield plain(", ".join(filter(None, about)), "dim")
+        yield from _table("", [_fact(each) for each in reader.facts(session.id)], room // 8)
+
+
+def _heading(name: str) -> Text:
+    return Text(f"\n{name}", "bold blue")
+
+
+def _table(heading: str, rows: Sequence[tuple[Text, Text]], room: int) -> Parts:
+    if not rows:
+        return
+    if heading:
+        yield _heading(heading)
+    table, most = Table.grid(padding=(0, 1)), room // _ITEM
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows[:most]:
+        table.add_row(*row)
+    yield table
+    if len(rows) > most:
+        yield prose.left_out(len(rows) - most, heading.lower() or "facts")
+
+
+def _fact(stated: Stated) -> tuple[Text, Text]:
+    mark = f"replaced by {short(stated.replaced_by)}" if stated.replaced_by else stated.status
+    status = Text("" if mark == "current" else f"({mark}) ", "green" if mark == "pinned" else "yellow")
+    return plain(stated.fact.kind, "magenta"), Text.assemble(status, plain(stated.fact.text))
+
+
+def _action(action: Action, room: int) -> tuple[Text, Text]:
+    target = action.target[: room // 20] + "…" * (len(action.target) > room // 20)
+    failure = f" exit {action.status}" * bool(action.status) + f"\n{action.excerpt}" * bool(action.excerpt)
+    return plain(action.kind, "dim"), Text.assemble(plain(target), plain(failure, "red"))

@@ -1,0 +1,110 @@
+"""The changes that a key can make. Each returns a line that says what it did."""
+
+import signal
+import sys
+from pathlib import Path
+
+from cmem.browse.opening import locate
+from cmem.browse.rows import Row, count
+from cmem.browse.scope import INDEX, Scope
+from cmem.errors import CmemError
+from cmem.model import short
+from cmem.recall.compact import Stated
+from cmem.store import verdicts
+from cmem.store.catalog import Catalog
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+from cmem.upkeep import forget as forgetting
+from cmem.upkeep import judging, promotion, reading
+from cmem.upkeep.editing import edit_note
+
+_IN_FORCE = (verdicts.CURRENT, verdicts.PINNED)
+
+
+def _facts(row: Row, scope: Scope, project: ProjectStore) -> list[Stated]:
+    reader = reading.Reader(project, scope.folder)
+    if judged := verdicts.read(project).facts.get(row.id):  # it may have outlived its turn
+        return [reader.stated(judged[1])]
+    target = locate(project, row)
+    own = (each for each in reader.facts(target.session) if each.fact.turn == target.id)
+    return [each for each in own if row.kind == "turn" or each.fact.id == row.id]
+
+
+def _judge(project: ProjectStore, facts: list[Stated], verdict: str, done: str) -> str:
+    for each in facts:
+        verdicts.save(project, each.fact, verdict)
+    return f"{done}: {facts[0].fact.text}" if len(facts) == 1 else f"{done} {len(facts)} facts."
+
+
+def pin(row: Row, scope: Scope, project: ProjectStore) -> str:
+    """Or unpin, if it is pinned."""
+    if row.kind == "note":
+        pinned = any(note.pinned for note in project.notes() if note.id.startswith(row.id))
+        judging.judge([project], row.id, verdicts.AUTOMATIC if pinned else verdicts.PINNED)
+        return f"{'Unpinned' if pinned else 'Pinned'} note {short(row.id)}."
+    if not (facts := _facts(row, scope, project)):
+        raise CmemError("this turn has no fact to pin", "`cmem remember --pin` keeps anything")
+    if held := [each for each in facts if each.status == verdicts.PINNED]:
+        return _judge(project, held, verdicts.AUTOMATIC, "Unpinned")
+    return _judge(project, [each for each in facts if each.status in _IN_FORCE] or facts, verdicts.PINNED, "Pinned")
+
+
+def retire(row: Row, scope: Scope, project: ProjectStore) -> str:
+    """Or reinstate, if it is out of force."""
+    if not (facts := _facts(row, scope, project)):
+        raise CmemError("this turn has no fact to retire", "d forgets the turn itself")
+    if in_force := [each for each in facts if each.status in _IN_FORCE]:
+        return _judge(project, in_force, verdicts.RETIRED, "Retired")
+    return _judge(project, facts, verdicts.CURRENT, "Reinstated")
+
+
+def doomed(row: Row, scope: Scope, project: ProjectStore) -> tuple[str, str]:
+    """The question to ask before `forget`, and the title of what would go."""
+    target = locate(project, row)
+    title = reading.Reader(project, scope.folder).open(target).hit.title
+    extent = ", which this fact comes from" if row.kind == "fact" else ""
+    if target.kind == "session":
+        extent = f" and its {count(Catalog(project).digest(target.id).session.turns, 'turn')}"
+    elif any(note.is_global for note in project.notes() if note.id == target.id):
+        extent = ", in every project"
+    return f"Forget {target.kind} {short(target.id)}{extent}?", title
+
+
+def forget(row: Row, scope: Scope, project: ProjectStore) -> str:
+    target = reading.find([project], row.id)
+    with INDEX:
+        forgetting.forget(project.home, [target])
+    return f"Forgot {target.kind} {short(target.id)}."
+
+
+def rules_file(scope: Scope, project: ProjectStore) -> Path:
+    if not (path := promotion.file_for(project, scope.folder)):
+        raise CmemError(
+            f"this folder is not in {project.name}", "browse from that project's folder, or use `cmem rules approve`"
+        )
+    return path
+
+
+def approve(row: Row, wording: str, path: Path, scope: Scope, project: ProjectStore) -> str:
+    promotion.approve(project, promotion.find(project, row.id)._replace(text=wording), path)
+    return f"Added to {path.name}: {wording}"
+
+
+def reject(row: Row, scope: Scope, project: ProjectStore) -> str:
+    promotion.reject(project, promotion.find(project, row.id))
+    return f"Rejected {short(row.id)}. It will not be suggested again."
+
+
+def edit(row: Row, project: ProjectStore) -> str:
+    """The editor has the terminal meanwhile, and Ctrl-C is its own."""
+
+    def again(error: CmemError) -> bool:
+        print(one_line(f"{error.message}; {error.hint}. Edit it again? [y/N]"), end=" ", flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        changed = edit_note(project, locate(project, row).id, again)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    return f"{'Saved' if changed else 'No change to'} note {short(row.id)}."

@@ -1,0 +1,41 @@
+"""Noticing that a running session, or another command, has changed the memory."""
+
+import time
+from typing import NamedTuple
+
+from cmem.browse.scope import Scope
+from cmem.store.files import GLOBAL
+from cmem.store.home import Home
+from cmem.upkeep import runs
+from cmem.upkeep.catch_up import catch_up_all
+from cmem.upkeep.refresh import refresh
+
+_SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
+_SHARE = 0.01  # of one core
+
+
+class Pulse(NamedTuple):
+    project: str
+    running: int
+    stamp: object  # differs whenever a list might
+    problems: tuple[str, ...]
+    pause: float = _LONGEST
+
+
+def pulse(scope: Scope) -> Pulse:
+    """If nothing has changed, this looks at the sizes of files and unseals no turn."""
+    began, problems = time.thread_time(), list[str]()
+    catch_up_all(Home(), problems.append)
+    project = scope.project()
+    home, overview = project.home, refresh(project, scope.progress)
+    stamp: list[object] = [overview.version, overview.tombstones, time.localtime().tm_yday]
+    if home.store.exists():
+        stamp += project.listing("notes"), project.listing("verdicts"), home.store.listing([f"{GLOBAL}/notes"])
+        stamp += (each.name for each in home.projects())
+    running = sum(
+        run.agent != runs.EDITOR and not run.private and (run.project == project.id or run.covers(str(scope.folder)))
+        for run in runs.all_open(home)
+        if run.project in ("", project.id)
+    )
+    pause = min(_LONGEST, max(_SHORTEST, (time.thread_time() - began) / _SHARE))
+    return Pulse(project.name, running, stamp, (*problems, *overview.problems), pause)

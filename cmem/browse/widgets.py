@@ -1,0 +1,139 @@
+"""A list and a page that draw only the lines in view, however many they hold."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from cmem.browse.rows import Row
+from cmem.text import clean
+
+_FAR = 10**9
+
+
+def _line(text: str) -> str:
+    return clean(text[:500]).replace("\n", " ").replace("\t", " ")
+
+
+class RowList(ScrollView, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "move(1)"),
+        Binding("up,k", "move(-1)"),
+        Binding("pagedown", "leaf(1)"),
+        Binding("pageup", "leaf(-1)"),
+        Binding("home,g", f"move(-{_FAR})"),
+        Binding("end,G", f"move({_FAR})"),
+        Binding("right_square_bracket", "skip(1)"),
+        Binding("left_square_bracket", "skip(-1)"),
+        Binding("enter", "app.open"),
+        Binding("right,l", "app.unfold(True)"),
+        Binding("left,h", "app.unfold(False)"),
+    ]
+
+    class Moved(Message):
+        """Another row is under the cursor."""
+
+    rows: Sequence[Row] = ()
+    cursor = 0
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def show(self, rows: Sequence[Row], cursor: int) -> None:
+        """Rows that arrive above the view do not move what is in it."""
+        top = self.scroll_offset.y + cursor - self.cursor if self.scroll_offset.y and self.rows else 0
+        self.rows, self.virtual_size = rows, Size(0, len(rows))
+        self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self.place(cursor)
+        self.call_after_refresh(self._reveal)
+
+    def place(self, cursor: int) -> None:
+        self.cursor = max(0, min(cursor, len(self.rows) - 1))
+        self._reveal()
+        self.refresh()
+
+    def _reveal(self) -> None:
+        self.scroll_to_region(Region(0, self.cursor - 1, 1, 3), animate=False, immediate=True, force=True)
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def action_move(self, steps: int) -> None:
+        before = self.cursor
+        self.place(before + steps)
+        if self.cursor != before:
+            self.post_message(self.Moved())
+
+    def action_leaf(self, pages: int) -> None:
+        self.action_move(pages * max(1, self.size.height - 1))
+
+    def action_skip(self, step: int) -> None:
+        """To the next row that is under no other: a day, or a rule."""
+        ahead = range(self.cursor + step, len(self.rows) if step > 0 else -1, step)
+        self.action_move(next((at - self.cursor for at in ahead if not self.rows[at].under), 0))
+
+    async def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and offset.y + self.scroll_offset.y < len(self.rows):
+            self.action_move(offset.y + self.scroll_offset.y - self.cursor)
+            if event.chain == 2:
+                await self.run_action("app.open")
+
+    def render_line(self, y: int) -> Strip:
+        at, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if at >= len(self.rows):
+            return Strip.blank(width, self.rich_style)
+        row, chosen = self.rows[at], at == self.cursor
+        text = Text.assemble(*((_line(cell), style) for cell, style in row.cells), end="")
+        text.truncate(width, overflow="ellipsis", pad=True)
+        if chosen:
+            text = Text(text.plain, end="")
+        text.highlight_words(row.matches, "bold not dim" if chosen else "bold not dim yellow", case_sensitive=False)
+        style = self.rich_style + Style(reverse=chosen, dim=chosen and not self.has_focus)
+        return Strip(text.render(self.app.console), width).apply_style(style)
+
+
+class Page(ScrollView, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down"),
+        Binding("k", "scroll_up"),
+        Binding("space", "page_down"),
+        Binding("g", "scroll_home"),
+        Binding("G", "scroll_end"),
+    ]
+
+    class Reshaped(Message):
+        """The lines were made for another width."""
+
+    lines: Sequence[Strip] = ()
+    subject: object = None
+    _width = 0
+
+    @property
+    def room(self) -> int:
+        """With or without a scroll bar."""
+        return self.size.width - 1
+
+    def show(self, subject: object, lines: Sequence[Strip]) -> None:
+        """The reader keeps their place while the subject is the same."""
+        if subject != self.subject:
+            self.scroll_to(y=0, animate=False, immediate=True, force=True)
+        self.subject, self.lines, self.virtual_size = subject, lines, Size(0, len(lines))
+        self.refresh()
+
+    def on_resize(self) -> None:
+        if self.room != self._width:
+            self._width = self.room
+            self.post_message(self.Reshaped())
+
+    def render_line(self, y: int) -> Strip:
+        at, width = y + self.scroll_offset.y, self.size.width
+        line = self.lines[at] if at < len(self.lines) else Strip.blank(width)
+        return line.crop_extend(0, width, None).apply_style(self.rich_style)
