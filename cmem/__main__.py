@@ -1,10 +1,12 @@
 """The entry point. A hook is reached without importing the command line, which costs more than the hook's work."""
 
+import gc
 import sys
 import time
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         began = time.time()
@@ -19,9 +21,9 @@ def main() -> None:
 
         job.main()
     else:
-        from cmem.cli import app
+        from cmem.cli import entry
 
-        app.main(arguments)
+        entry.main(arguments)
 
 
 if __name__ == "__main__":

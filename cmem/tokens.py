@@ -43,15 +43,19 @@ def estimate(text: str) -> int:
 def clip(text: str, tokens: int) -> str:
     """`text` if it fits, else as many of its words as do, with an ellipsis."""
     longest = max(tokens, 0) * 5  # no character costs less than a fifth of a token
-    if len(text) <= longest and estimate(text) <= tokens:
+    high = min(len(text), longest)
+    cost = estimate(text[:high])
+    if len(text) <= longest and cost <= tokens:
         return text
-    low, high = 0, min(len(text), longest)
-    while low < high:
-        middle = (low + high + 1) // 2
-        if estimate(text[:middle] + "…") <= tokens:
-            low = middle
-        else:
+    # Cost is nearly proportional to length, so a guess from it is close; halving bounds the worst case.
+    low, middle, guesses = 0, high, 3
+    while high - low > (3 if low else 0):
+        guess = middle * (tokens - 1) // max(cost, 1) if (guesses := guesses - 1) >= 0 else (low + high + 1) // 2
+        middle = min(max(guess, low + 1), high)
+        if (cost := estimate(text[:middle] + "…")) > tokens:
             high = middle - 1
+        elif (low := middle) and cost >= tokens - 1:
+            break
     # Chinese has no spaces, and one long word is better cut than dropped.
     space = max(text.rfind(" ", 0, low + 1), text.rfind("\n", 0, low + 1))
     if space > low // 2 and text[low - 1] < "\u2e80":

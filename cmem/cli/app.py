@@ -1,17 +1,13 @@
-"""The command tree, and the one place where a failure becomes a line, a hint and an exit status."""
+"""The command tree."""
 
-import os
-import signal
-import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from cmem import __version__
-from cmem.cli import output
-from cmem.errors import CmemError, explain
+from cmem.errors import UsageError
 from cmem.upkeep.refresh import mending
 
 # A command, its module and its function or group. Only the module of the one that is run gets imported.
@@ -39,6 +35,8 @@ COMMANDS = {
     "import": "transfer.import_",
     "export": "transfer.export",
     "projects": "projects.group",
+    "sync": "sync.sync",
+    "key": "keys.group",
     "config": "config.group",
     "init": "shell.init",
     "install": "integration.install",
@@ -97,45 +95,22 @@ def __getattr__(name: str) -> typer.Typer:
     return build()
 
 
-def main(arguments: list[str]) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # cron's locale may be ASCII
-            stream.reconfigure(encoding="utf-8", errors="replace")
+def run(arguments: list[str]) -> int:
+    """Returns the exit status."""
+    command = typer.main.get_command(build(arguments[0] if arguments else ""))
+
+    def invoke() -> None:
+        with command.make_context("cmem", arguments[:]) as context:
+            command.invoke(context)
+
     try:
-        command = typer.main.get_command(build(arguments[0] if arguments else ""))
-
-        def invoke() -> None:
-            with command.make_context("cmem", arguments[:]) as context:
-                command.invoke(context)
-
         mending(invoke)
-        if sys.stdout:
-            sys.stdout.flush()
     except typer.Exit as leaving:
-        sys.exit(leaving.exit_code)
-    except (KeyboardInterrupt, typer.Abort):
-        sys.exit(128 + signal.SIGINT)
-    except BrokenPipeError:
-        os._exit(0)
-    except Exception as error:
-        if os.environ.get("CMEM_DEBUG"):
-            raise
-        told = _explained(error, arguments)
-        output.tell(told, "error")
-        sys.exit(told.exit_code)
-    sys.exit(0)
-
-
-def _explained(error: Exception, arguments: list[str]) -> CmemError:
-    if hasattr(error, "format_message"):  # typer's own
+        return leaving.exit_code
+    except typer.Abort:
+        raise KeyboardInterrupt from None
+    except typer.TyperException as error:
         name = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""
         message = error.format_message()
-        told = CmemError(message[:1].lower() + message[1:], f"see `cmem{name} --help`")
-        told.exit_code = 2
-        return told
-    if not isinstance(error, CmemError):
-        from cmem.store.home import Home
-        from cmem.upkeep import log
-
-        log.write(Home(), arguments[0], error)
-    return explain(error)
+        raise UsageError(message[:1].lower() + message[1:], f"see `cmem{name} --help`") from None
+    return 0

@@ -64,8 +64,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def json_line(value: Json) -> str:
+    """One line for any reader, also one that splits on Unicode's line breaks."""
+    text = json.dumps(value, ensure_ascii=False)
+    for odd in "\x85\u2028\u2029":
+        text = text.replace(odd, f"\\u{ord(odd):04x}")
+    return text
+
+
 def as_json(value: Json) -> None:
-    print(json.dumps(value, ensure_ascii=False))
+    print(json_line(value))
 
 
 def say(text: str) -> None:

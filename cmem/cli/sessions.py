@@ -1,28 +1,20 @@
 """`start` and `stop`."""
 
 import os
-import sys
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cmem import agents
-from cmem.capture import relay, wrapper
+from cmem.capture import wrapper
 from cmem.capture.opening import Wishes
-from cmem.cli import common, output
-from cmem.errors import CmemError, UsageError, explain
+from cmem.cli import common, launch, output
+from cmem.errors import CmemError, UsageError
 from cmem.model import short
-from cmem.store.home import Home
-from cmem.store.projects import valid_name
 
 if TYPE_CHECKING:
     from cmem.upkeep.report import SessionReport
-
-_REPORTED_FACTS = 6
-_REPORT_WAIT = 3.0
 
 
 def start(
@@ -44,34 +36,13 @@ def start(
     Without a command it runs the `agent` setting, else the first known agent on PATH. Any other program is recorded
     from the screen, and finds the brief in the file that CMEM_CONTEXT_FILE names.
     """
-    name = os.environ.get("CMEM_PROJECT") if project is None else project
-    if project is not None or name:
-        valid_name(name or "")
     wishes = Wishes(project, not no_record, not no_inject, budget, about)
-    if detach:
-        if command or budget is not None or about:
-            raise UsageError("--detach takes no command, --budget or --about", "launch the agent as usual afterwards")
-        _detach(wishes)
-        return
-    ended = wrapper.wrap(command or [], wishes, output.tell)
-    try:
-        with suppress(KeyboardInterrupt):
-            _after(ended)
-    except Exception as error:
-        output.tell(explain(error))
-    relay.finish(ended.outcome)
-
-
-def _after(ended: wrapper.Ended) -> None:
-    """A script's stderr gets warnings only."""
-    from cmem.upkeep.report import reports
-
-    made = reports(Home(wrapper.PATIENCE), ended.sessions, time.monotonic() + _REPORT_WAIT)
-    if output.is_terminal(sys.stderr):
-        if ended.private:
-            output.aside("cmem: this session was not recorded")
-        for report in made:
-            _print_report(report, output.aside, output.width(sys.stderr))
+    if not detach:
+        launch.run(command or [], wishes)
+    if command or budget is not None or about:
+        raise UsageError("--detach takes no command, --budget or --about", "launch the agent as usual afterwards")
+    launch.check_name(project)
+    _detach(wishes)
 
 
 def _detach(wishes: Wishes) -> None:
@@ -123,7 +94,9 @@ def stop(
             turns = output.count(each.session.turns, "turn")
             output.say(f"Forgot session {short(each.session.id)} of {each.project.name}: {turns}.")
         else:
-            _print_report(each, print, output.width())
+            launch.print_report(each, print, output.width())
+    if made and not discard:
+        _advise_backup()
 
 
 def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:
@@ -132,15 +105,3 @@ def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:
     facts = [{"id": short(fact.id), "kind": fact.kind, "text": fact.text} for fact in report.facts]
     rules = [short(rule.id) for rule in report.rules]
     return fields | ({} if discarded else {"topic": session.topic, "facts": facts, "rules": rules})
-
-
-def _print_report(report: "SessionReport", write: Callable[[str], None], width: int) -> None:
-    session = report.session
-    heading = f"cmem: {output.count(session.turns, 'turn')} in {report.project.name}, session {short(session.id)}"
-    lines = [session.topic] if session.topic else []
-    weightiest = sorted(report.facts, key=lambda fact: (fact.kind not in ("next", "blocker"), -fact.weight))
-    lines += [f"{fact.kind}: {fact.text}" for fact in report.facts if fact in weightiest[:_REPORTED_FACTS]]
-    if len(report.facts) > _REPORTED_FACTS:
-        lines.append(f"and {len(report.facts) - _REPORTED_FACTS} more: cmem show {short(session.id)}")
-    lines += [f"a rule to consider with `cmem rules`: {rule.text}" for rule in report.rules]
-    write("\n".join([output.fit(heading, width), *(f"  {output.fit(line, width - 2)}" for line in lines)]))

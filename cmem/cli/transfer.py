@@ -1,6 +1,5 @@
 """`import` and `export`."""
 
-import json
 import math
 import time
 from collections.abc import Iterable
@@ -158,7 +157,7 @@ def export(
     if not here.exists:
         output.hint(f"Nothing is remembered in {here.name} yet.")
         return
-    chat = (json.dumps(line, ensure_ascii=False) + "\n" for line in exporting.chat_lines(here))
+    chat = (output.json_line(line) + "\n" for line in exporting.chat_lines(here))
     if not folder:
         for line in chat:
             print(line, end="")

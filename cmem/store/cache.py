@@ -41,7 +41,7 @@ class Cache:
 
     def sweep(self) -> None:
         """Remove what killed writers left. The caller holds their lock."""
-        for pattern in (f".*{disk.PARTIAL}", f"digests/.*{disk.PARTIAL}"):
+        for pattern in (f".*{disk.PARTIAL}", f"digests/.*{disk.PARTIAL}", f"signals/.*{disk.PARTIAL}"):
             for path in self.folder.glob(pattern):
                 path.unlink(missing_ok=True)
 

@@ -16,6 +16,7 @@ from cmem.store.project import ProjectStore
 
 OVERVIEW = "overview"
 WORDINGS = "wordings"
+SIGNALS = "signals"
 _DIGESTS = "digests"
 
 
@@ -36,7 +37,6 @@ class Entry(NamedTuple):
     type: str = ""  # empty until the turn has been distilled
     tokens: int = 0
     facts: list[list[Any]] = []  # noqa: RUF012 - kind, text, files, weight and keys
-    signals: list[list[Any]] = []  # noqa: RUF012
 
 
 class Digest:
@@ -44,7 +44,7 @@ class Digest:
         kept = kept or {}
         self.id = identifier
         self.about: Json = kept.get("about", {})  # agent, source and started
-        self.entries = {turn: Entry(*entry) for turn, entry in kept.get("entries", {}).items()}
+        self.entries = {turn: Entry(*entry[: len(Entry._fields)]) for turn, entry in kept.get("entries", {}).items()}
         self.compactions: dict[str, list[Any]] = kept.get("compactions", {})  # by turn: revision, place and id
         self.summaries: dict[str, Json] = kept.get("summaries", {})
         self.lent: list[str] = kept.get("lent", [])  # turns that belong to the session this one was forked from
@@ -159,7 +159,7 @@ class Catalog:
         """The sessions whose own id, or the id of something in them, starts with `prefix`."""
         return [name for name, row in self._sessions.items() if f" {prefix}" in f" {name} {row['ids']}"]
 
-    def fact_counts(self) -> dict[str, int]:
+    def fact_counts(self) -> dict[str, float]:
         return {session: row["facts"] for session, row in self._sessions.items()}
 
     def replaced(self) -> dict[str, str]:
@@ -183,6 +183,7 @@ class Catalog:
         self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | {"session": digest.session}, compress=True)
 
     def drop_digest(self, session: str) -> None:
+        self._cache.remove(f"{SIGNALS}/{session}")
         self._cache.remove(f"{_DIGESTS}/{session}")
 
     def _damaged(self) -> CacheDamaged:

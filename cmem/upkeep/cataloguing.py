@@ -3,11 +3,15 @@
 import time
 from collections import Counter
 
-from cmem.model import Json, Progress, make_id
+from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.catalog import WORDINGS, Catalog, Digest
 from cmem.store.files import Scan, describe, faults_in
 from cmem.store.project import ProjectStore
 from cmem.upkeep import digesting, standing
+
+_UNSAVED = "unsaved"  # there while digests may be ahead of the tables
+
+_WEIGHT_OF_DONE = 0.25  # such a fact only retires others, and should not push them out of the brief's reach
 
 
 class Update:
@@ -26,8 +30,12 @@ class Update:
         listing = self.project.listing("sessions")
         self._forget_outdated(listing)
         changed = [name for name in listing if self.marks.get(name, {}).get("signature") != listing[name]]
+        self.project.sealed.write(_UNSAVED, True)
         changed.sort(key=lambda name: -listing[name][1])
         erased = False
+        for name in [name for name, mark in self.marks.items() if mark.get("owed")]:
+            if self.project.tombstones.erase_if_possible(self.project.store, name):
+                erased, self.marks[name]["owed"] = True, False
         for done, name in enumerate(changed):
             if done and time.monotonic() > deadline:
                 self.complete = False
@@ -37,8 +45,13 @@ class Update:
                 progress("summarising", done + 1, len(changed))
         self._settle_forks()
         self._save()
+        self.project.sealed.remove(_UNSAVED)
         standing.update(self.project, self.catalog)
         return erased
+
+    @property
+    def owes_erasing(self) -> bool:
+        return any(mark.get("owed") for mark in self.marks.values())
 
     def totals(self) -> tuple[str, int, int, tuple[str, ...]]:
         sessions = self.catalog.sessions()
@@ -50,6 +63,9 @@ class Update:
         """Drop the sessions that more than an append has happened to, so that they are read afresh."""
         tombstones, digests = self.project.tombstones, self.catalog.digest_names()
         outdated = digests ^ self.rows.keys()
+        if self.project.sealed.read(_UNSAVED):  # by the tables alone, a tombstone could miss what such a digest holds
+            kept = (self.catalog.digest(session).session for session in digests & self.rows.keys())
+            outdated.update(each.id for each in kept if list(each) != list(self.rows[each.id]["session"]))
         for name, mark in list(self.marks.items()):
             now = listing.get(name)
             if now != mark["signature"] and not (now and Scan(self.project.store, name, now, mark).continues):
@@ -82,11 +98,12 @@ class Update:
         for digest in digests.values():
             digesting.distil(self.project, digest)
             self._keep(digest)
-        earlier = self.marks[scan.name]["sessions"] if scan.continues else []
-        self.marks[scan.name] = scan.mark | {"sessions": sorted({*earlier, *digests})}
-        if dead := dead or any(fault.id in self.project.tombstones for _, fault in faults_in({scan.name: scan.mark})):
-            self.project.tombstones.erase_if_possible(self.project.store, scan.name)
-        return dead
+        earlier = self.marks[scan.name] if scan.continues else {"sessions": []}
+        dead |= any(fault.id in self.project.tombstones for _, fault in faults_in({scan.name: scan.mark}))
+        erased = dead and self.project.tombstones.erase_if_possible(self.project.store, scan.name)
+        sessions, owed = sorted({*earlier["sessions"], *digests}), (dead and not erased) or earlier.get("owed", False)
+        self.marks[scan.name] = scan.mark | {"sessions": sessions, "owed": owed}
+        return erased
 
     def _keep(self, digest: Digest) -> None:
         digest.session = digesting.describe(digest)
@@ -94,7 +111,7 @@ class Update:
         self.rows[digest.id] = {
             "session": digest.session,
             "ids": " ".join(digest.ids()),
-            "facts": len(digest.facts),
+            "facts": sum(_WEIGHT_OF_DONE if fact.kind == DONE else 1 for fact in digest.facts),
             "lends": bool(digest.lent),
             "empty": not digest.session.turns and not digest.summaries,
             "touched": self.project.tombstones.touching(digest.id),

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import deque
 
-from cmem.distil import facts, rules, titles, topic
+from cmem.distil import facts, titles, topic
 from cmem.model import Session, Turn
 from cmem.store import bodies
 from cmem.store.catalog import Digest, Entry
@@ -63,7 +63,6 @@ def distil(project: ProjectStore, digest: Digest) -> None:
                 type=kind,
                 tokens=estimate(f"{turn.prompt}\n{turn.reply}{actions}"),
                 facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys] for fact in found],
-                signals=[list(signal) for signal in rules.signals(turn, list(before))],
             )
         before.append(turn)
 

@@ -1,32 +1,62 @@
 """Rules: the patterns that wait for the user's verdict, and writing an approved one down."""
 
+import math
+import time
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import Rule, short
+from cmem.model import Rule, Session, short
 from cmem.store import verdicts
-from cmem.store.catalog import WORDINGS, Catalog
+from cmem.store.catalog import SIGNALS, WORDINGS, Catalog
 from cmem.store.places import Place
 from cmem.store.project import ProjectStore
 from cmem.upkeep.refresh import refresh
 
 FILES = ("CLAUDE.md", "AGENTS.md")
-_SESSIONS = 300  # the latest ones are searched
+_TURNS = 6000  # the latest ones are searched
+_LOCK_WAIT = 60
 
 
-def pending(project: ProjectStore) -> list[Rule]:
+def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
+    """Empty if the deadline passes first; what was read by then is kept for next time."""
     if not project.exists:
         return []
     from cmem.distil import rules
 
-    refresh(project)
-    catalog = Catalog(project)
-    digests = (catalog.digest(session.id) for session in catalog.sessions()[-_SESSIONS:])
-    signals = [
-        rules.Signal(*each) for digest in digests for turn in digest.own() for each in digest.entries[turn].signals
-    ]
+    signals, turns = [], 0
+    # Under the lock, so that nothing is kept of a turn that is being forgotten.
+    with project.lock("catalog", min(_LOCK_WAIT, deadline - time.monotonic())):
+        refresh(project)
+        catalog = Catalog(project)
+        for session in reversed(catalog.sessions()):
+            if time.monotonic() > deadline:
+                return []
+            if turns < _TURNS:
+                signals += [rules.Signal(*each) for each in _signals(project, catalog, session)]
+                turns += session.turns
     return rules.suggest(signals, [rule for _, rule in verdicts.read(project).rules.values()])
+
+
+def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[list[Any]]:
+    """Read when rules are first asked for, not when a turn is stored, and then kept beside the digest."""
+    from cmem.distil import rules
+    from cmem.upkeep.digesting import CONTEXT
+
+    name = f"{SIGNALS}/{session.id}"
+    version, known = project.sealed.read(name) or ("", {})
+    if version != session.version:
+        cards, earlier, known = catalog.digest(session.id).cards, known, {}
+        read = lru_cache(CONTEXT + 1)(project.turn_at)
+        for index, card in enumerate(cards):
+            if (key := f"{card.id} {card.revision}") in earlier:
+                known[key] = earlier[key]
+            elif turns := [turn for each in cards[max(0, index - CONTEXT) : index + 1] if (turn := read(each.place))]:
+                known[key] = rules.signals(turns[-1], turns[:-1])
+        project.sealed.write(name, [session.version, known], compress=True)
+    return [signal for signals in known.values() for signal in signals]
 
 
 def find(project: ProjectStore, written: str) -> Rule:

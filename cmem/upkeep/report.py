@@ -35,7 +35,7 @@ def reports(home: Home, sessions: Sequence[str], deadline: float = math.inf) -> 
         job.settle(project, wanted, deadline)
         reader = Reader(project, Path("/"))
         found = [session for session in reader.catalog.sessions() if session.id in wanted]
-        rules = promotion.pending(project) if found and time.monotonic() < deadline else []
+        rules = promotion.pending(project, deadline) if found else []
         return [
             SessionReport(
                 project,

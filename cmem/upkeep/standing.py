@@ -41,10 +41,10 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
 
     sessions, counts = catalog.sessions(), catalog.fact_counts()
     runs: list[list[Session]] = [[]]
-    size = 0
+    size = 0.0
     for session in sessions:
         if size >= RUN:
-            runs, size = [*runs, []], 0
+            runs, size = [*runs, []], 0.0
         if counts[session.id]:
             runs[-1].append(session)
             size += counts[session.id]

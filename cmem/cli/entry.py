@@ -1,0 +1,49 @@
+"""The one place where a failure becomes a line, a hint and an exit status."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from cmem.cli import output
+from cmem.errors import CmemError, explain
+
+
+def main(arguments: list[str]) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # cron's locale may be ASCII
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        status = _run(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        status = 0
+    except Exception as error:
+        if os.environ.get("CMEM_DEBUG"):
+            raise
+        if not isinstance(error, CmemError):
+            from cmem.store.home import Home
+            from cmem.upkeep import log
+
+            if arguments[:1] != ["doctor"]:  # which changes nothing
+                log.write(Home(), "command", error)
+        output.tell(told := explain(error), "error")
+        status = told.exit_code
+    with suppress(OSError, AttributeError, ValueError):
+        sys.stdout.flush()
+    os._exit(status)  # taking the interpreter down in good order costs a tenth of a search
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["start"]:
+        from cmem.cli import launch
+
+        if everyday := launch.everyday(arguments[1:]):
+            launch.run(*everyday)
+    from cmem.cli import app
+
+    return app.run(arguments)

@@ -1,0 +1,90 @@
+"""Running an agent, and the report at its end. It imports no typer, which would delay every start by half."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NoReturn
+
+from cmem.capture import relay, wrapper
+from cmem.capture.opening import Wishes
+from cmem.cli import output
+from cmem.errors import explain
+from cmem.model import short
+from cmem.store.home import Home
+from cmem.store.projects import valid_name
+
+if TYPE_CHECKING:
+    from cmem.upkeep.report import SessionReport
+
+_REPORTED_FACTS = 6
+_REPORT_WAIT = 3.0
+
+
+def everyday(arguments: list[str]) -> tuple[list[str], Wishes] | None:
+    """The command and wishes of an everyday `start`. None leaves any other spelling, and every error, to typer."""
+    words, wishes = arguments[:], Wishes()
+    while words and words[0].startswith("-"):
+        match words.pop(0):
+            case "--":
+                break
+            case "--no-record":
+                wishes = wishes._replace(record=False)
+            case "--no-inject":
+                wishes = wishes._replace(inject=False)
+            case "-p" | "--project" if words:
+                wishes = wishes._replace(project=words.pop(0))
+            case _:
+                return None
+    return words, wishes
+
+
+def check_name(project: str | None) -> None:
+    """A bad name is wrong usage, not a fault of ours to run the agent through."""
+    if project is not None or os.environ.get("CMEM_PROJECT"):
+        valid_name(os.environ["CMEM_PROJECT"] if project is None else project)
+
+
+def run(command: list[str], wishes: Wishes) -> NoReturn:
+    check_name(wishes.project)
+    ended = wrapper.wrap(command, wishes, output.tell)
+    try:
+        with suppress(KeyboardInterrupt):
+            _after(ended)
+    except Exception as error:
+        output.tell(explain(error))
+    relay.finish(ended.outcome)
+
+
+def _after(ended: wrapper.Ended) -> None:
+    """A script's stderr gets warnings only."""
+    from cmem.upkeep.report import reports
+
+    made = reports(Home(wrapper.PATIENCE), ended.sessions, time.monotonic() + _REPORT_WAIT)
+    if output.is_terminal(sys.stderr):
+        if ended.private:
+            output.aside("cmem: this session was not recorded")
+        for report in made:
+            print_report(report, output.aside, output.width(sys.stderr))
+        if made:
+            _advise_backup()
+
+
+def _advise_backup() -> None:
+    from cmem.upkeep.keying import backup_advice
+
+    if output.is_terminal(sys.stderr) and (advice := backup_advice(Home())):
+        output.hint(advice)
+
+
+def print_report(report: "SessionReport", write: Callable[[str], None], width: int) -> None:
+    session = report.session
+    heading = f"cmem: {output.count(session.turns, 'turn')} in {report.project.name}, session {short(session.id)}"
+    lines = [session.topic] if session.topic else []
+    weightiest = sorted(report.facts, key=lambda fact: (fact.kind not in ("next", "blocker"), -fact.weight))
+    lines += [f"{fact.kind}: {fact.text}" for fact in report.facts if fact in weightiest[:_REPORTED_FACTS]]
+    if len(report.facts) > _REPORTED_FACTS:
+        lines.append(f"and {len(report.facts) - _REPORTED_FACTS} more: cmem show {short(session.id)}")
+    lines += [f"a rule to consider with `cmem rules`: {rule.text}" for rule in report.rules]
+    write("\n".join([output.fit(heading, width), *(f"  {output.fit(line, width - 2)}" for line in lines)]))
