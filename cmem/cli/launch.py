@@ -68,10 +68,10 @@ def _after(ended: wrapper.Ended) -> None:
         for report in made:
             print_report(report, output.aside, output.width(sys.stderr))
         if made:
-            _advise_backup()
+            advise_backup()
 
 
-def _advise_backup() -> None:
+def advise_backup() -> None:
     from cmem.upkeep.keying import backup_advice
 
     if output.is_terminal(sys.stderr) and (advice := backup_advice(Home())):

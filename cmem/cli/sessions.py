@@ -96,7 +96,7 @@ def stop(
         else:
             launch.print_report(each, print, output.width())
     if made and not discard:
-        _advise_backup()
+        launch.advise_backup()
 
 
 def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:
