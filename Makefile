@@ -48,3 +48,4 @@ lint: $(READY)
 
 generate: $(READY)
 	$(BIN)/python -m cmem.cli.completions
+	$(BIN)/python docs/generate.py

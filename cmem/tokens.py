@@ -1,5 +1,7 @@
 """What text costs a model, estimated without a tokenizer. docs/memory.md gives the error."""
 
+from operator import mul
+
 
 def _kind(byte: int) -> str:
     if byte >= 0x80:  # UTF-8: a continuation byte, or the first of two, three or four
@@ -32,30 +34,27 @@ _COSTS = (
     (b" 0", 60),
     (b".a", 25),
 )
+_PATTERNS, _PRICES = [kind for kind, _ in _COSTS], [cost for _, cost in _COSTS]
 
 
 def estimate(text: str) -> int:
     """The tokens in `text`, erring high. Lines joined by newlines cost no more than their sum and one a newline."""
     kinds = text.encode("utf-8", "replace").translate(_KINDS)
-    return -(-sum(cost * kinds.count(kind) for kind, cost in _COSTS) // 100)
+    return -(-sum(map(mul, _PRICES, map(kinds.count, _PATTERNS))) // 100)
 
 
 def clip(text: str, tokens: int) -> str:
     """`text` if it fits, else as many of its words as do, with an ellipsis."""
     longest = max(tokens, 0) * 5  # no character costs less than a fifth of a token
-    high = min(len(text), longest)
-    cost = estimate(text[:high])
-    if len(text) <= longest and cost <= tokens:
+    if len(text) <= longest and estimate(text) <= tokens:
         return text
-    # Cost is nearly proportional to length, so a guess from it is close; halving bounds the worst case.
-    low, middle, guesses = 0, high, 3
-    while high - low > (3 if low else 0):
-        guess = middle * (tokens - 1) // max(cost, 1) if (guesses := guesses - 1) >= 0 else (low + high + 1) // 2
-        middle = min(max(guess, low + 1), high)
-        if (cost := estimate(text[:middle] + "…")) > tokens:
+    low, high = 0, min(len(text), longest)
+    while low < high:
+        middle = (low + high + 1) // 2
+        if estimate(text[:middle] + "…") <= tokens:
+            low = middle
+        else:
             high = middle - 1
-        elif (low := middle) and cost >= tokens - 1:
-            break
     # Chinese has no spaces, and one long word is better cut than dropped.
     space = max(text.rfind(" ", 0, low + 1), text.rfind("\n", 0, low + 1))
     if space > low // 2 and text[low - 1] < "\u2e80":

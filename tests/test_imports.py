@@ -1,0 +1,58 @@
+"""What the paths in front of a prompt import. Imports are most of their time."""
+
+import pytest
+
+from tests.claude_files import Conversation
+
+HEAVY = {
+    "rich",
+    "yaml",
+    "textual",
+    "mcp",
+    "numpy",
+    "pyte",
+    "openai",
+    "asyncio",
+    "logging",
+    "tinydb",
+    "cmem.distil.facts",
+}
+NOT_IN_A_HOOK = HEAVY | {"typer", "cmem.cli", "dataclasses", "subprocess", "inspect", "pexpect"}
+
+
+def imported(machine, *args, stdin=""):
+    report = machine.run(*args, stdin=stdin, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    modules = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "cmem.store.home" in modules
+    return modules
+
+
+@pytest.fixture
+def talk(machine):
+    talk = Conversation(machine)
+    talk.hooked_turn("We decided to store prices as integer cents.")
+    machine.run("search", "cents")
+    return talk
+
+
+def test_recording_a_turn(machine, talk):
+    event = talk.turn("more").event("Stop")
+    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh", "cmem.recall"})
+
+
+def test_the_brief(machine, talk):
+    event = Conversation(machine).event("SessionStart", source="startup")
+    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh"})
+
+
+def test_recall(machine, talk):
+    event = Conversation(machine).event("UserPromptSubmit", prompt="why integer cents for prices")
+    assert not imported(machine, "hook", "claude", stdin=event) & NOT_IN_A_HOOK
+
+
+def test_a_search(machine, talk):
+    assert not imported(machine, "search", "cents") & HEAVY
+
+
+def test_an_everyday_start(machine, talk):
+    assert not imported(machine, "start", "-p", "shop", "--", "true") & {"typer", "rich", "pyte", "tinydb"}
