@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.timer import Timer
 from textual.widgets import Static
 
@@ -45,17 +45,19 @@ class Browser(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False  # it can save the screen to a file, unsealed
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(number), f"pane('{name}')") for number, name in enumerate(keys.PANES, 1)),
-        *(Binding(key, f"on_row('{action}')") for action, (key, _) in keys.ON_ROWS.items()),
-        Binding("slash", "pane('search')"),
-        Binding("down", "move(1)"),
-        Binding("up", "move(-1)"),
-        Binding("m", "more"),
-        Binding("escape", "back"),
-        Binding("question_mark", "keys"),
-        Binding("q", "quit"),
-        Binding("ctrl+c", "quit", priority=True),
-        Binding("ctrl+z", "suspend_process", priority=True),
+        *(keys.bind(str(number), f"pane('{name}')") for number, name in enumerate(keys.PANES, 1)),
+        *(keys.bind(key, f"on_row('{action}')") for action, (key, _) in keys.ON_ROWS.items()),
+        keys.bind("slash", "pane('search')"),
+        keys.bind("down", "move(1)"),
+        keys.bind("up", "move(-1)"),
+        keys.bind("enter", "open"),
+        keys.bind("tab,shift+tab", "other_half"),
+        keys.bind("m", "more"),
+        keys.bind("escape", "back"),
+        keys.bind("question_mark", "keys"),
+        keys.bind("q", "quit"),
+        keys.bind("ctrl+c", "interrupt"),
+        keys.bind("ctrl+z", "suspend_process"),
     ]
 
     def __init__(self, project: str | None, folder: Path, query: str = "") -> None:
@@ -99,7 +101,7 @@ class Browser(App[None]):
             self.call_later(self.say, f"{label.capitalize()}: {done:,} of {total:,}", "dim", 2)
 
     def _start_watching(self) -> None:
-        self.run_worker(self._keep_watch, group="watch", exclusive=True)
+        self.view.start("watch", self._keep_watch)
 
     async def _keep_watch(self) -> None:
         view, known = self.view, set[str]()
@@ -118,12 +120,22 @@ class Browser(App[None]):
                 view.draw_frame()
             await asyncio.sleep(pulse.pause)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A dialog has the keys to itself, and the arrows are the app's only from the search box."""
+        if self.screen is not self.view:
+            return action in ("interrupt", "suspend_process")
+        return action != "move" or self.focused is self.view.box
+
     def action_pane(self, name: str) -> None:
         self.view.go(Place(name))
 
     def action_move(self, steps: int) -> None:
-        if self.focused is self.view.box:
-            self.view.rows.action_move(steps)
+        self.view.rows.action_move(steps)
+
+    def action_other_half(self) -> None:
+        view = self.view
+        if view.rows.row and not view.has_class("reading"):
+            view.set_focus(view.page if self.focused is view.rows else view.rows)
 
     def action_keys(self) -> None:
         self.push_screen(dialogs.Keys())
@@ -152,6 +164,9 @@ class Browser(App[None]):
         else:
             self.exit()
 
+    async def action_interrupt(self) -> None:
+        await self.action_quit()
+
     def action_unfold(self, wanted: bool) -> None:
         view, row = self.view, self.view.rows.row
         if row and row.session and view.place == Place("days"):
@@ -160,10 +175,12 @@ class Browser(App[None]):
 
     def action_open(self) -> None:
         view, row = self.view, self.view.rows.row
-        if row and row.kind == "project":
+        if self.focused is view.box:
+            view.set_focus(view.rows)
+        elif row and row.kind == "project":
             view.switch(row.project)
             self._start_watching()
-        elif row:
+        elif row and not view.has_class("reading"):
             view.add_class("reading")
             view.set_focus(view.page)
             if row.is_memory:
@@ -187,7 +204,7 @@ class Browser(App[None]):
             except Exception as error:
                 self.say(told(_explain(error)), "red")
 
-        self.run_worker(run, group="change")
+        self.view.start("change", run, exclusive=False)
 
     async def _work(self, row: Row, work: Callable[[Scope, ProjectStore], _T]) -> _T:
         scope = self.view.scope.named(row.project)

@@ -1,6 +1,5 @@
 """The lists in order of time: sessions by day, and the timeline around a memory."""
 
-import time
 from collections.abc import Collection, Sequence
 from datetime import date
 from functools import partial
@@ -8,7 +7,7 @@ from itertools import groupby
 
 from cmem.browse import charts
 from cmem.browse.opening import locate
-from cmem.browse.rows import Listing, Row, count, id_cell, type_cell
+from cmem.browse.rows import Listing, Row, count, type_cell
 from cmem.browse.scope import Scope
 from cmem.model import Session, short
 from cmem.store.catalog import Catalog
@@ -64,8 +63,9 @@ def _day_row(name: str, sessions: Collection[Session], turns: int, today: date) 
 def _session_rows(session: Session, name: str, catalog: Catalog | None) -> Sequence[Row]:
     cells = (
         (f"{'▾' if catalog else '▸'} {minute(session.ended)[-5:]} ", "dim"),
+        (f"{count(session.turns, 'turn'):9} ", "cyan"),
         (session.topic or "(no topic)", ""),
-        (f"  {session.agent}, {count(session.turns, 'turn')}", "dim"),
+        (f"  {session.agent}", "dim"),
     )
     rows = [Row("session", session.id, cells, session.id, under=name)]
     for card in reversed(catalog.digest(session.id).cards) if catalog else ():
@@ -81,8 +81,7 @@ def timeline(anchor: Row, scope: Scope, project: ProjectStore) -> Listing:
         hit, is_anchor = memory.hit, memory.id == target.id
         cells = (
             ("▶ " if is_anchor else "│ " if hit.session == session else "┌ ", "yellow" if is_anchor else "dim"),
-            (time.strftime("%Y-%m-%d %H:%M ", time.localtime(memory.time)), "dim"),
-            id_cell(hit.id),
+            (f"{minute(memory.time)} ", "dim"),
             type_cell(hit.type),
             ("(replaced) " * bool(hit.replaced_by), "yellow"),
             (hit.title, "bold" * is_anchor),

@@ -1,6 +1,7 @@
 """The keys: which apply to a row, the line at the bottom of the screen, and the full list."""
 
 from rich.text import Text
+from textual.binding import Binding
 
 PANES = ("search", "days", "brief", "notes", "rules", "projects")
 _MEMORIES = ("turn", "fact", "note", "session")
@@ -35,6 +36,11 @@ ALL = (
     ("m", "show more of a long turn"),
     ("q", "quit"),
 )
+
+
+def bind(key: str, action: str) -> Binding:
+    """With priority, keys act in the order typed: in a burst such as `/index`, no letter reaches the list."""
+    return Binding(key, action, priority=True)
 
 
 def applies(action: str, kind: str) -> bool:

@@ -42,7 +42,8 @@ def brief(scope: Scope, project: ProjectStore) -> Listing:
             (line.text.removeprefix("- ").rpartition(" [")[0], ""),
         )
         kind = "fact" if "." in line.id else _KINDS[line.id[0]]
-        rows.append(Row(kind, line.id, cells, stated.fact.session if stated else "", text=line.text))
+        text = f"Layer {line.layer}, {line.tokens} tokens {line.text}"
+        rows.append(Row(kind, line.id, cells, stated.fact.session if stated else "", text=text))
     total, budget = estimate(made.text), min(settings["budget"], settings["session_budget"])
     if rows:
         spent["frame"] = max(0, total - spent.total())

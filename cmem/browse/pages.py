@@ -72,7 +72,7 @@ def _parts(row: Row, room: int, reader: Reader) -> Parts:
 def _sourced(row: Row, room: int, reader: Reader) -> Parts:
     if row.text:
         yield plain(row.text, "yellow")
-        yield _heading("Comes from")
+        yield Text("Comes from", "bold blue")
     try:
         memory = reader.open(locate(reader.project, row))
     except CmemError as error:
@@ -85,8 +85,9 @@ def _sourced(row: Row, room: int, reader: Reader) -> Parts:
         yield Text()
         yield from prose.shortened(memory.text, room)
         return
-    yield from _table("Facts", [_fact(each) for each in memory.facts], room)
+    facts = _table("Facts", [_fact(each) for each in memory.facts], room)
     if memory.hit.kind == "summary":
+        yield from facts
         cards = Catalog(reader.project).digest(memory.id).cards
         yield from _table("Turns", [(Text(short(card.id), "cyan"), plain(card.title)) for card in cards], room)
         return
@@ -96,16 +97,20 @@ def _sourced(row: Row, room: int, reader: Reader) -> Parts:
     if memory.reply:
         yield _heading("Reply")
         yield from prose.shortened(memory.reply, room)
+    yield from facts
 
 
 def _about(memory: Opened, now: float) -> Parts:
     hit = memory.hit
     what = f"{hit.type}, turn {hit.turn} of {hit.session}" if hit.turn else f"{hit.type} note"
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
-    where = ["session" if hit.kind == "summary" else what, by, memory.branch]
+    where = ["session" if hit.kind == "summary" else what, by, memory.branch, f"~{hit.tokens:,} tokens"]
     state = [minute(memory.time), ago(memory.time, now), f"stage {memory.stage}", count(memory.uses, "use")]
-    yield Text.assemble((f"{hit.id} ", "cyan"), plain(hit.title, "bold"))
-    yield plain(", ".join(filter(None, [*state, f"~{hit.tokens:,} tokens", *where])), "dim")
+    judged = {each.status for each in memory.facts if hit.turn} - {"current"}
+    marks = "".join(f"({status}) " for status in sorted(judged)), "yellow"
+    yield Text.assemble((f"{hit.id} ", "cyan"), marks, plain(hit.title, "bold"))
+    yield plain(", ".join(state), "dim")
+    yield plain(", ".join(filter(None, where)), "dim")
     if memory.caveat:
         yield plain(memory.caveat, "yellow")
 

@@ -118,7 +118,7 @@ def _row(hit: Hit, project: ProjectStore, with_project: bool) -> Row:
         (f"{hit.project}: " * with_project, "cyan"),
         ("(replaced) " * bool(hit.replaced_by), "yellow"),
         (hit.title, ""),
-        ("" if hit.snippet == hit.title else f"  {hit.snippet}", "dim"),
+        (f"  {hit.snippet.removeprefix(hit.title).lstrip(' .')}", "dim"),
     )
     return Row(
         "session" if hit.kind == "summary" else hit.kind,

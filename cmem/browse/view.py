@@ -1,9 +1,10 @@
 """The main screen: a list, the page of the row under its cursor, and how both are kept current."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rich.text import Text
 from textual import on
@@ -11,6 +12,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Input, Static
+from textual.worker import WorkerCancelled
 
 from cmem.browse import history, keys, listings, pages, searching
 from cmem.browse.lanes import Lane
@@ -52,8 +54,8 @@ class View(Screen[None]):
         self.marks: dict[str, tuple[str, str, str]] = {}  # where the cursor was in each pane
         # A list that is slow to make, such as a first search, holds up no other.
         self.lanes = {name: Lane() for name in (*keys.PANES, "timeline", "page")}
-        self.box = Input(query, "Search", select_on_focus=False, compact=True)
-        self.box.cursor_blink = False
+        self.box = Input(placeholder="Search", select_on_focus=False, compact=True)
+        self.box.cursor_blink, self._query = False, query
         self.rows, self.page, self.side = RowList(), Page(), Vertical(id="side")
         self.top, self.chart, self.empty, self.hints = (Static(id=each) for each in ("top", "chart", "empty", "keys"))
 
@@ -67,11 +69,20 @@ class View(Screen[None]):
         yield self.hints
 
     def on_mount(self) -> None:
+        self.box.insert_text_at_cursor(self._query)
         self.go(self.place)
 
     def on_unmount(self) -> None:
         for lane in self.lanes.values():
             lane.close()
+
+    def start(self, group: str, work: Callable[[], Awaitable[None]], exclusive: bool = True) -> None:
+        """If `exclusive`, in place of the group's earlier work."""
+        self.run_worker(cast(Callable[[], Any], work), group=group, exclusive=exclusive)
+
+    @property
+    def busy(self) -> bool:
+        return any(each.group != "watch" and not each.is_finished for each in self.workers)
 
     def go(self, place: Place) -> None:
         if self.rows.row and not self.place.anchor:
@@ -104,19 +115,19 @@ class View(Screen[None]):
 
     def load(self, key: tuple[str, str, str] | None = None, *, afresh: bool = False, stay: bool = False) -> None:
         """Make the list again. The cursor goes to `key`; to the top if `afresh`; else it follows its row, or stays."""
-        self.run_worker(partial(self._load, key, afresh, stay), group="list", exclusive=True)
+        self.start("list", partial(self._load, key, afresh, stay))
 
     def reload(self) -> None:
         """After the list that is on its way, if there is one: a busy session must not keep it from ever arriving."""
         loading = [each for each in self.workers if each.group == "list" and not each.is_finished]
 
         async def afterwards() -> None:
-            for worker in loading:
-                await worker.wait()
-            self.load()
+            with suppress(WorkerCancelled):  # its successor is new enough
+                for worker in loading:
+                    await worker.wait()
+                self.load()
 
-        # If that list is superseded, its successor is new enough.
-        self.run_worker(afterwards, group="reload", exclusive=True, exit_on_error=False)
+        self.start("reload", afterwards)
 
     async def _load(self, key: tuple[str, str, str] | None, afresh: bool, stay: bool) -> None:
         anchor = self.place.anchor
@@ -143,7 +154,7 @@ class View(Screen[None]):
             self.leave_reading()
 
     def _title(self, title: str) -> None:
-        self.side.border_title = plain(title)
+        self.side.border_title = plain(title if self.has_class("wide") or not title else f" {title} ")
 
     def _show(self, listing: Listing, cursor: int) -> None:
         self.listing = listing
@@ -174,18 +185,14 @@ class View(Screen[None]):
             self.limit = searching.PAGE
             self.load(afresh=True)
 
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        self.set_focus(self.rows)
-
     def load_page(self) -> None:
-        self.run_worker(self._load_page, group="page", exclusive=True)
+        self.start("page", self._load_page)
 
     async def _load_page(self) -> None:
-        row, width = self.rows.row, self.page.room
+        row, width = self.rows.row, self.page.measure()
         if not row or row.key != self.page.subject:  # a key must never seem to act on the page of another row
             self.page.show(None, [])
-        if row:
+        if row and width > 0:
             scope = self.scope.named(row.project)
             try:
                 work = partial(pages.page, row, width, self.room, scope)

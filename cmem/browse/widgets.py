@@ -6,12 +6,13 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from cmem.browse.keys import bind
 from cmem.browse.rows import Row
 from cmem.text import clean
 
@@ -24,17 +25,16 @@ def _line(text: str) -> str:
 
 class RowList(ScrollView, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)"),
-        Binding("up,k", "move(-1)"),
-        Binding("pagedown", "leaf(1)"),
-        Binding("pageup", "leaf(-1)"),
-        Binding("home,g", f"move(-{_FAR})"),
-        Binding("end,G", f"move({_FAR})"),
-        Binding("right_square_bracket", "skip(1)"),
-        Binding("left_square_bracket", "skip(-1)"),
-        Binding("enter", "app.open"),
-        Binding("right,l", "app.unfold(True)"),
-        Binding("left,h", "app.unfold(False)"),
+        bind("down,j", "move(1)"),
+        bind("up,k", "move(-1)"),
+        bind("pagedown", "leaf(1)"),
+        bind("pageup", "leaf(-1)"),
+        bind("home,g", f"move(-{_FAR})"),
+        bind("end,G", f"move({_FAR})"),
+        bind("right_square_bracket", "skip(1)"),
+        bind("left_square_bracket", "skip(-1)"),
+        bind("right,l", "app.unfold(True)"),
+        bind("left,h", "app.unfold(False)"),
     ]
 
     class Moved(Message):
@@ -49,7 +49,8 @@ class RowList(ScrollView, can_focus=True):
 
     def show(self, rows: Sequence[Row], cursor: int) -> None:
         """Rows that arrive above the view do not move what is in it."""
-        top = self.scroll_offset.y + cursor - self.cursor if self.scroll_offset.y and self.rows else 0
+        top = self.scroll_offset.y + cursor - self.cursor if self.scroll_offset.y else 0
+        top = top if self.rows else cursor - self.size.height // 2
         self.rows, self.virtual_size = rows, Size(0, len(rows))
         self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.place(cursor)
@@ -102,11 +103,11 @@ class RowList(ScrollView, can_focus=True):
 
 class Page(ScrollView, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "scroll_down"),
-        Binding("k", "scroll_up"),
-        Binding("space", "page_down"),
-        Binding("g", "scroll_home"),
-        Binding("G", "scroll_end"),
+        bind("down,j", "scroll_down"),
+        bind("up,k", "scroll_up"),
+        bind("space", "page_down"),
+        bind("g", "scroll_home"),
+        bind("G", "scroll_end"),
     ]
 
     class Reshaped(Message):
@@ -116,10 +117,10 @@ class Page(ScrollView, can_focus=True):
     subject: object = None
     _width = 0
 
-    @property
-    def room(self) -> int:
-        """With or without a scroll bar."""
-        return self.size.width - 1
+    def measure(self) -> int:
+        """The width to make lines for, with or without a scroll bar. `Reshaped` is sent when it no longer holds."""
+        self._width = self.size.width
+        return self._width - 1
 
     def show(self, subject: object, lines: Sequence[Strip]) -> None:
         """The reader keeps their place while the subject is the same."""
@@ -129,9 +130,11 @@ class Page(ScrollView, can_focus=True):
         self.refresh()
 
     def on_resize(self) -> None:
-        if self.room != self._width:
-            self._width = self.room
+        if self.size.width != self._width:
             self.post_message(self.Reshaped())
+
+    def on_show(self) -> None:
+        self.on_resize()
 
     def render_line(self, y: int) -> Strip:
         at, width = y + self.scroll_offset.y, self.size.width
