@@ -23,6 +23,7 @@ PREFIXED = {
     "alibaba": ("LTAI", rf"{_B62}{{12,}}"),
     "atlassian": ("ATATT ATCTT ATBB", r"[\w=-]{28,}"),
     "aws": ("AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    "cmem": ("cmem-key-", r"(?:[0-9a-z]{6}-){10}[0-9a-z-]+"),
     "databricks": ("dapi", "[a-f0-9]{32,}"),
     "digitalocean": ("dop_v1_ doo_v1_ dor_v1_", "[a-f0-9]{40,}"),
     "docker": ("dckr_", rf"[po]at_{_URL64}{{20,}}"),

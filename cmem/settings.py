@@ -110,6 +110,10 @@ PROVIDERS = ("local", "claude", "gemini", "openai", "anthropic", "deepseek", "ol
 TABLE = {
     "agent": Setting("", _command, "What `start` runs when it is given no command"),
     "store": Setting("", _path, "The store's folder"),
+    "sync.remote": Setting("", _text, "The git remote that `sync` uses"),
+    "sync.auto": Setting(False, _switch, "Whether the background job syncs after each session"),
+    "key.file": Setting("", _path, "A file that holds the keys, instead of the state folder"),
+    "key.command": Setting("", _command, "A shell command that prints the keys"),
     "inject": Setting(True, _switch, "Whether the agent gets the brief and recall"),
     "mcp": Setting(True, _switch, "Whether `start` attaches the MCP server"),
     "background": Setting(True, _switch, "Whether slow work may run in a short background job"),
@@ -133,6 +137,8 @@ TABLE = {
     "exclude": Setting([], _globs, "Folders and project names never recorded, as globs; `true` for all"),
     "redact": Setting([], _patterns, "More regular expressions to hide"),
 }
+
+MACHINE_WIDE = ("sync.remote", "sync.auto", "key.file", "key.command")
 
 
 def fold_name(name: str) -> str:

@@ -6,12 +6,12 @@ function __cmem_offer {
     'cmem -')
         kind=words offered=(--version --help) ;;
     'cmem 0')
-        kind=commands offered=(start stop status search timeline show context browse remember notes edit facts pin unpin retire reinstate forget prune reindex import export init install uninstall hook mcp outline rules projects config) ;;
+        kind=commands offered=(start stop status doctor search timeline show context browse remember notes edit facts pin unpin retire reinstate forget prune reindex import export sync init install uninstall hook mcp outline rules projects key config) ;;
     'cmem start -')
         kind=words offered=(--project -p --no-record --no-inject --budget --about --detach --help) ;;
-    'cmem start --project' | 'cmem start -p' | 'cmem stop --project' | 'cmem stop -p' | 'cmem status --project' | 'cmem status -p' | 'cmem search --project' | 'cmem search -p' | 'cmem timeline --project' | 'cmem timeline -p' | 'cmem show --project' | 'cmem show -p' | 'cmem context --project' | 'cmem context -p' | 'cmem browse --project' | 'cmem browse -p' | 'cmem remember --project' | 'cmem remember -p' | 'cmem notes --project' | 'cmem notes -p' | 'cmem edit --project' | 'cmem edit -p' | 'cmem facts --project' | 'cmem facts -p' | 'cmem pin --project' | 'cmem pin -p' | 'cmem unpin --project' | 'cmem unpin -p' | 'cmem retire --project' | 'cmem retire -p' | 'cmem reinstate --project' | 'cmem reinstate -p' | 'cmem forget --project' | 'cmem forget -p' | 'cmem prune --project' | 'cmem prune -p' | 'cmem reindex --project' | 'cmem reindex -p' | 'cmem import --project' | 'cmem import -p' | 'cmem export --project' | 'cmem export -p' | 'cmem mcp --project' | 'cmem mcp -p' | 'cmem rules --project' | 'cmem rules -p' | 'cmem rules approve --project' | 'cmem rules approve -p' | 'cmem rules reject --project' | 'cmem rules reject -p' | 'cmem projects rename 0' | 'cmem projects merge 0' | 'cmem projects merge 1' | 'cmem config --project' | 'cmem config -p' | 'cmem config get --project' | 'cmem config get -p' | 'cmem config set --project' | 'cmem config set -p' | 'cmem config add --project' | 'cmem config add -p' | 'cmem config unset --project' | 'cmem config unset -p')
+    'cmem start --project' | 'cmem start -p' | 'cmem stop --project' | 'cmem stop -p' | 'cmem status --project' | 'cmem status -p' | 'cmem doctor --project' | 'cmem doctor -p' | 'cmem search --project' | 'cmem search -p' | 'cmem timeline --project' | 'cmem timeline -p' | 'cmem show --project' | 'cmem show -p' | 'cmem context --project' | 'cmem context -p' | 'cmem browse --project' | 'cmem browse -p' | 'cmem remember --project' | 'cmem remember -p' | 'cmem notes --project' | 'cmem notes -p' | 'cmem edit --project' | 'cmem edit -p' | 'cmem facts --project' | 'cmem facts -p' | 'cmem pin --project' | 'cmem pin -p' | 'cmem unpin --project' | 'cmem unpin -p' | 'cmem retire --project' | 'cmem retire -p' | 'cmem reinstate --project' | 'cmem reinstate -p' | 'cmem forget --project' | 'cmem forget -p' | 'cmem prune --project' | 'cmem prune -p' | 'cmem reindex --project' | 'cmem reindex -p' | 'cmem import --project' | 'cmem import -p' | 'cmem export --project' | 'cmem export -p' | 'cmem mcp --project' | 'cmem mcp -p' | 'cmem rules --project' | 'cmem rules -p' | 'cmem rules approve --project' | 'cmem rules approve -p' | 'cmem rules reject --project' | 'cmem rules reject -p' | 'cmem projects rename 0' | 'cmem projects merge 0' | 'cmem projects merge 1' | 'cmem config --project' | 'cmem config -p' | 'cmem config get --project' | 'cmem config get -p' | 'cmem config set --project' | 'cmem config set -p' | 'cmem config add --project' | 'cmem config add -p' | 'cmem config unset --project' | 'cmem config unset -p')
         kind=projects offered=() ;;
-    'cmem start --budget' | 'cmem start --about' | 'cmem stop 0' | 'cmem search --limit' | 'cmem search -n' | 'cmem search --since' | 'cmem search --until' | 'cmem search any' | 'cmem timeline --before' | 'cmem timeline --after' | 'cmem timeline --limit' | 'cmem timeline -n' | 'cmem timeline 0' | 'cmem show any' | 'cmem context --budget' | 'cmem context --about' | 'cmem browse any' | 'cmem remember --name' | 'cmem remember --description' | 'cmem remember any' | 'cmem edit 0' | 'cmem pin any' | 'cmem unpin any' | 'cmem retire any' | 'cmem reinstate any' | 'cmem forget any' | 'cmem prune --older-than' | 'cmem import --since' | 'cmem outline 1' | 'cmem rules approve --text' | 'cmem rules approve 0' | 'cmem rules reject 0' | 'cmem projects rename 1' | 'cmem config set 1' | 'cmem config add 1')
+    'cmem start --budget' | 'cmem start --about' | 'cmem stop 0' | 'cmem search --limit' | 'cmem search -n' | 'cmem search --since' | 'cmem search --until' | 'cmem search any' | 'cmem timeline --before' | 'cmem timeline --after' | 'cmem timeline --limit' | 'cmem timeline -n' | 'cmem timeline 0' | 'cmem show any' | 'cmem context --budget' | 'cmem context --about' | 'cmem browse any' | 'cmem remember --name' | 'cmem remember --description' | 'cmem remember any' | 'cmem edit 0' | 'cmem pin any' | 'cmem unpin any' | 'cmem retire any' | 'cmem reinstate any' | 'cmem forget any' | 'cmem prune --older-than' | 'cmem import --since' | 'cmem sync --remote' | 'cmem outline 1' | 'cmem rules approve --text' | 'cmem rules approve 0' | 'cmem rules reject 0' | 'cmem projects rename 1' | 'cmem config set 1' | 'cmem config add 1')
         kind=text offered=() ;;
     'cmem start any')
         kind=program offered=(claude codex gemini opencode aider copilot hermes openclaw) ;;
@@ -19,11 +19,13 @@ function __cmem_offer {
         kind=words offered=(--project -p --discard --json --help) ;;
     'cmem status -' | 'cmem show -' | 'cmem reindex -' | 'cmem rules -')
         kind=words offered=(--project -p --json --help) ;;
+    'cmem doctor -')
+        kind=words offered=(--project -p --deep --json --help) ;;
     'cmem search -')
         kind=words offered=(--project -p --all --limit -n --type --file --since --until --mode --json --help) ;;
     'cmem search --type')
         kind=words offered=(decision bugfix feature refactor discovery change user feedback project reference) ;;
-    'cmem search --file' | 'cmem import any' | 'cmem export --output' | 'cmem export -o' | 'cmem outline 0' | 'cmem rules approve --file')
+    'cmem search --file' | 'cmem import any' | 'cmem export --output' | 'cmem export -o' | 'cmem outline 0' | 'cmem rules approve --file' | 'cmem key export --passphrase-file' | 'cmem key import --passphrase-file')
         kind=files offered=() ;;
     'cmem search --mode')
         kind=words offered=(keyword semantic hybrid) ;;
@@ -51,6 +53,8 @@ function __cmem_offer {
         kind=words offered=(--project -p --format --output -o --help) ;;
     'cmem export --format')
         kind=words offered=(jsonl markdown) ;;
+    'cmem sync -')
+        kind=words offered=(--remote --json --help) ;;
     'cmem init -')
         kind=words offered=(--wrap --help) ;;
     'cmem init --wrap' | 'cmem install 0' | 'cmem uninstall 0' | 'cmem hook 0')
@@ -59,7 +63,7 @@ function __cmem_offer {
         kind=words offered=(bash zsh fish) ;;
     'cmem install -' | 'cmem uninstall -')
         kind=words offered=(--dry-run --help) ;;
-    'cmem hook -' | 'cmem projects rename -' | 'cmem projects merge -')
+    'cmem hook -' | 'cmem projects rename -' | 'cmem projects merge -' | 'cmem key -')
         kind=words offered=(--help) ;;
     'cmem outline -')
         kind=words offered=(--json --help) ;;
@@ -71,13 +75,23 @@ function __cmem_offer {
         kind=words offered=(--names --json --help) ;;
     'cmem projects 0')
         kind=commands offered=(rename merge) ;;
+    'cmem key 0')
+        kind=commands offered=(export import rotate) ;;
+    'cmem key export -')
+        kind=words offered=(--passphrase --passphrase-file --json --help) ;;
+    'cmem key import -')
+        kind=words offered=(--passphrase-file --print --json --help) ;;
+    'cmem key rotate -')
+        kind=words offered=(--print --json --help) ;;
     'cmem config -' | 'cmem config get -')
         kind=words offered=(--project -p --json --help) ;;
     'cmem config 0')
         kind=commands offered=(get set add unset) ;;
     'cmem config get 0' | 'cmem config set 0' | 'cmem config add 0' | 'cmem config unset 0')
         kind=words offered=(agent store sync.remote sync.auto key.file key.command inject mcp background budget recall_budget session_budget recent_turns search.mode search.model summary.every summary.provider summary.model summary.base_url summary.command summary.timeout summary.daily_calls decay.summary decay.line decay.archived retention exclude redact) ;;
-    'cmem config set -' | 'cmem config add -' | 'cmem config unset -')
+    'cmem config set -' | 'cmem config unset -')
+        kind=words offered=(--project -p --move --no-move --help) ;;
+    'cmem config add -')
         kind=words offered=(--project -p --help) ;;
     *) return 1 ;;
     esac

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cmem import settings
 from cmem.errors import CmemError
 from cmem.model import Report, make_id
+from cmem.store import restrictions
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.upkeep import log, runs
@@ -40,7 +41,10 @@ def open_run(home: Home, kind: str, agent: str, folder: Path, wishes: Wishes, wa
             record, inject = record and not around.private, inject and around.inject
             if not name and (given := home.project_with_id(around.project)):
                 name = given.name
+        restrictions.publish_if_possible(home, home.project(name or None, folder).name)
         project = home.project(name or None, folder)
+        if record and (reason := project.why_not_recorded()):
+            warn(reason)
         record = record and not settings.excluded(project.settings, project.name, str(folder))
         inject = inject and project.settings["inject"]
         if record:

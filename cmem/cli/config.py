@@ -9,7 +9,8 @@ import typer
 
 from cmem import disk, settings
 from cmem.cli import common, output
-from cmem.errors import UsageError
+from cmem.errors import CmemError, UsageError, explain
+from cmem.store import keys, restrictions
 from cmem.store.home import Home
 from cmem.store.projects import valid_name
 
@@ -17,6 +18,9 @@ group = typer.Typer()
 _Key = Annotated[str, typer.Argument(metavar="KEY")]
 _Value = Annotated[str, typer.Argument(metavar="VALUE")]
 _ForProject = Annotated[str | None, typer.Option("--project", "-p", metavar="NAME", help="For this project alone.")]
+_Move = Annotated[
+    bool | None, typer.Option("--move/--no-move", help="For `store`: whether the records go along, without asking.")
+]
 
 
 def _written(value: object) -> str:
@@ -63,12 +67,16 @@ def get(context: typer.Context, key: _Key, project: _ForProject = None, as_json:
 
 
 @group.command("set", context_settings={"ignore_unknown_options": True})
-def set_(context: typer.Context, key: _Key, value: _Value, project: _ForProject = None) -> None:
+def set_(context: typer.Context, key: _Key, value: _Value, project: _ForProject = None, move: _Move = None) -> None:
     """Change one setting. A list is written as JSON, or as its one item."""
     name = settings.known_key(key)
-    if name == "store" and value and not value.startswith("~"):
+    if name in ("store", "key.file") and value.strip() and not value.startswith("~"):
         value = os.path.abspath(value)
-    _change(name, lambda _: value, project or context.obj)
+    if name == "sync.remote" and value.strip():
+        from cmem.upkeep.syncing import address
+
+        value = address(value)
+    _change(name, lambda _: value, project or context.obj, move)
 
 
 @group.command()
@@ -85,14 +93,47 @@ def add(context: typer.Context, key: _Key, value: _Value, project: _ForProject =
 
 
 @group.command()
-def unset(context: typer.Context, key: _Key, project: _ForProject = None) -> None:
+def unset(context: typer.Context, key: _Key, project: _ForProject = None, move: _Move = None) -> None:
     """Return one setting to its default."""
-    _change(settings.known_key(key), lambda _: None, project or context.obj)
+    _change(settings.known_key(key), lambda _: None, project or context.obj, move)
 
 
-def _change(key: str, value: Callable[[object], object], project: str | None) -> None:
+def _change(key: str, value: Callable[[object], object], project: str | None, move: bool | None = None) -> None:
     home, name = Home(), None if project is None else valid_name(project)
-    with disk.locked(home.folders.lock("config"), 5):
-        home.config.set(key, value(home.config.own(name).get(key)), name)
+    if name and key in settings.MACHINE_WIDE:
+        raise UsageError(f"{key} cannot be set for one project", "leave out -p")
+    if move is not None and key != "store":
+        raise UsageError("--move and --no-move go with `store` only", "leave it out")
+
+    def save() -> None:
+        with disk.locked(home.folders.lock("config"), 5):
+            home.config = settings.Config(home.config.path)
+            home.config.set(key, value(home.config.own(name).get(key)), name)
+
+    if key == "store":
+        from cmem.cli.moving import point_store
+
+        point_store(Home(), name, str(settings.checked(key, value(None) or "")), move, save)
+    else:
+        save()
     now = home.config.own(name).get(key, settings.TABLE[key].default)
     output.say(f"{key} = {_written(now)}" + (f" in {name}" if name else ""))
+    try:
+        _follow_up(Home(), key, name)
+    except (CmemError, OSError) as error:
+        output.tell(explain(error))
+
+
+def _follow_up(home: Home, key: str, name: str | None) -> None:
+    if key in restrictions.BY_SETTING and (name or key == "exclude"):
+        restrictions.publish(home)
+        if name and (project := home.project(name)).exists:
+            restrictions.lift(home, project.identity, restrictions.BY_SETTING[key])
+    elif key.startswith("key.") and (ring := home.managed_keys()):
+        if own := keys.load(home.own_key_path):
+            if lacking := own.by_id.keys() - ring.by_id.keys():
+                output.warn(f"it lacks {', '.join(sorted(lacking))}, so keep {home.own_key_path}")
+            else:
+                output.hint(f"It gives every key, so you can delete {home.own_key_path}")
+    elif key == "sync.auto" and home.settings[key] and not home.settings["background"]:
+        output.warn("sync.auto needs the background job, and `background` is false")

@@ -8,6 +8,7 @@ import typer
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json
+from cmem.store import restrictions
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.projects import valid_name
@@ -34,10 +35,10 @@ def projects(
     if context.invoked_subcommand:
         return
     if names:
-        for each in Home().projects():
+        for each in _listed(Home()):
             output.say(each.name)
         return
-    rows = [_fields(each) for each in common.caught_up().projects()]
+    rows = [_fields(each) for each in _listed(common.caught_up())]
     if as_json:
         output.as_json({"projects": rows})
     elif rows:
@@ -54,6 +55,16 @@ def projects(
         output.hint("No projects yet. `cmem start` makes one for this folder; `cmem import` brings in old sessions.")
 
 
+def _listed(home: Home) -> list[ProjectStore]:
+    """Without those whose record is there only to carry a restriction."""
+
+    def unused(project: ProjectStore) -> bool:
+        root = home.store_at(project.settings["store"]).root
+        return root.is_dir() and not any((root / identifier).exists() for identifier in project.ids)
+
+    return [each for each in home.projects() if not (restrictions.in_force(each.identity) and unused(each))]
+
+
 def _fields(project: ProjectStore) -> Json:
     def read() -> Json:
         overview, last = refresh(project), standing.read(project).sessions[-1:]
@@ -65,10 +76,11 @@ def _fields(project: ProjectStore) -> Json:
             "last": iso(last[0].ended) if last else None,
         }
 
+    about: Json = {"name": project.name, "restrictions": sorted(restrictions.in_force(project.identity))}
     try:
-        return {"name": project.name} | mending(read)
+        return about | mending(read)
     except CmemError as error:  # its own store may be unmounted
-        return {"name": project.name, "sessions": 0, "turns": 0, "notes": 0, "last": None, "problem": error.message}
+        return about | {"sessions": 0, "turns": 0, "notes": 0, "last": None, "problem": error.message}
 
 
 @group.command()

@@ -12,13 +12,16 @@ from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Report, make_id
 from cmem.settings import Config, Settings, fold_name
-from cmem.store import folders, keys
+from cmem.store import folders, keys, restrictions
 from cmem.store.cache import Cache
 from cmem.store.files import LOCK_WAIT, Store, is_store
+from cmem.store.keys import Keys
 from cmem.store.places import Place
 from cmem.store.project import ProjectStore
 from cmem.store.projects import Project, Registry, unrelated, valid_name
 from cmem.store.tombstones import Tombstones
+
+_KEY_WAIT = 3.0  # the least that key.command is given: half of a hook's time
 
 
 def current_folder() -> Path:
@@ -32,7 +35,7 @@ class Home:
     def __init__(self, lock_wait: float = LOCK_WAIT) -> None:
         self.folders = folders.find()
         self.lock_wait = lock_wait
-        self.key_path = self.folders.state / "keys.json"
+        self.own_key_path = self.folders.state / "keys.json"
         self._registry: Registry | None = None
 
     @cached_property
@@ -44,7 +47,34 @@ class Home:
         return self.config.resolve()
 
     @cached_property
-    def keys(self) -> keys.Keys:
+    def key_path(self) -> Path:
+        return Path(os.path.expanduser(self.settings["key.file"] or self.own_key_path))
+
+    @cached_property
+    def keys(self) -> Keys:
+        if not (ring := self.managed_keys()):
+            return self._own_keys()
+        with suppress(keys.NoKey):  # what was sealed before the secret manager took over stays readable
+            if own := keys.load(self.own_key_path):
+                return Keys([*ring.by_id.values(), *own.by_id.values()])
+        return ring
+
+    def managed_keys(self) -> Keys | None:
+        """Those of `key.command` or `key.file`, if either is set."""
+        if self.settings["key.command"]:
+            from cmem.store import key_command
+
+            return key_command.ask(self.settings["key.command"], max(_KEY_WAIT, self.lock_wait))
+        if not self.settings["key.file"] or os.path.realpath(self.key_path) == os.path.realpath(self.own_key_path):
+            return None
+        if ring := keys.load(self.key_path):
+            return ring
+        raise keys.NoKey(
+            f"the key {self.key_path} is missing, so the store cannot be opened",
+            "put it there, or run `cmem key import`; cmem never makes the file that key.file names",
+        )
+
+    def _own_keys(self) -> Keys:
         """Made on first use, and never while there are records that it might not open."""
         if ring := keys.load(self.key_path):
             return ring
@@ -110,10 +140,11 @@ class Home:
         project = registry.named(name) if registry else None
         if create and not project:
             with self.store.lock():
-                registry = self._writable_registry()
+                registry = self.writable_registry()
                 if not registry.named(name):
                     registry.create(name, explicit=True)
-            project = self._writable_registry().named(name)
+            self._restrict()
+            project = self.writable_registry().named(name)
         return self._open(project or Project(name))
 
     def project_in(self, folder: Path, create: bool = False) -> ProjectStore:
@@ -121,16 +152,17 @@ class Home:
         registry = self.registry()
         if not registry and not create:
             return self._open(Project(place.name))
-        project, unclaimed = self._find(registry or self._writable_registry(), place)
+        project, unclaimed = self._find(registry or self.writable_registry(), place)
         if create and (unclaimed or not project.records):
             with self.store.lock():
-                registry = self._writable_registry()
+                registry = self.writable_registry()
                 project, unclaimed = self._find(registry, place)
                 if not project.records:
                     registry.create(project.name, explicit=False, marks=unclaimed)
                 elif unclaimed:
                     registry.revise(project, marks=sorted(unclaimed))
-            project, _ = self._find(self._writable_registry(), place)
+            self._restrict()
+            project, _ = self._find(self.writable_registry(), place)
         return self._open(project)
 
     def _find(self, registry: Registry, place: Place) -> tuple[Project, set[str]]:
@@ -156,17 +188,22 @@ class Home:
         with suppress(OSError):
             place.bind(project.id)
         if marks - project.identity.all(field):
-            self._writable_registry().revise(project.identity, **{field: sorted(marks)})
+            self.writable_registry().revise(project.identity, **{field: sorted(marks)})
 
     def rename(self, project: ProjectStore, name: str, into: ProjectStore | None = None) -> None:
         """With `into`, the two become one. Settings are copied first, so that a crash cannot lift a restriction."""
         with self.store.lock():
             self.config.copy(project.name, name)
-            self._writable_registry().rename(project.identity, name, into.identity if into else None)
+            self.writable_registry().rename(project.identity, name, into.identity if into else None)
             if fold_name(project.name) != fold_name(name):
                 self.config.drop(project.name)
 
-    def _writable_registry(self) -> Registry:
+    def _restrict(self) -> None:
+        """Restrictions that were set before there was a store go into it with its first project."""
+        self.registry(fresh=True)
+        restrictions.publish_if_possible(self)
+
+    def writable_registry(self) -> Registry:
         self.store.create()
         registry = self.registry(fresh=True)
         assert registry is not None

@@ -4,7 +4,8 @@ import hmac
 import json
 import os
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from cmem import disk
@@ -41,17 +42,40 @@ class Keys:
         return json.dumps({"current": self.current_id, "keys": keys}, indent=2).encode() + b"\n"
 
 
-def load(path: Path) -> Keys | None:
+def _no_passphrase() -> str:
+    raise CmemError("the key code is under a passphrase", "export it without one")
+
+
+def parse(data: bytes, passphrase: Callable[[], str] = _no_passphrase) -> Keys:
+    """A key file's content, or an exported code."""
+    text = data.decode(json.detect_encoding(data), "replace")
+    if not text.lstrip().startswith("{"):
+        from cmem.store import key_code
+
+        return Keys(key_code.decode(text, passphrase))
     try:
-        ring = json.loads(path.read_bytes())
+        ring = json.loads(text)
         keys = {name: a2b_base64(text) for name, text in ring["keys"].items()}
         if any(len(key) != KEY_BYTES or key_id(key) != name for name, key in keys.items()):
             raise ValueError
         return Keys([keys[ring["current"]], *keys.values()])
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise CmemError("that is no intact key file", "give another copy, or a code from `cmem key export`") from None
+
+
+def load(path: Path) -> Keys | None:
+    try:
+        return parse(path.read_bytes(), partial(_locked, path))
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except NoKey:
+        raise
+    except CmemError:
         raise NoKey(f"the key file {path} is damaged", "restore it from a backup, or run `cmem key import`") from None
+
+
+def _locked(path: Path) -> str:
+    raise NoKey(f"the key file {path} is under a passphrase", "a hook cannot ask for one: export the key without it")
 
 
 def create(path: Path) -> Keys:

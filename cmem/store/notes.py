@@ -48,6 +48,8 @@ def head_versions(project: ProjectStore) -> dict[str, str]:
 
 def save(project: ProjectStore, note: Note, base: str | None = None) -> None:
     """`base` is the version that the edit began from, where another may have arrived since."""
+    if not note.is_global:
+        project.check_allowed()
     with project.store.lock():
         records = _records(project)
         head = _heads(records).get(note.id)

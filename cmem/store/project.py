@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cmem import disk
 from cmem.model import Note, Summary, Turn
 from cmem.settings import Settings
-from cmem.store import bodies
+from cmem.store import bodies, restrictions
 from cmem.store.cache import Cache
 from cmem.store.files import Fault, Listing, Scan, Store, faults_in
 from cmem.store.projects import Project
@@ -32,7 +32,18 @@ class ProjectStore:
 
     @cached_property
     def settings(self) -> Settings:
-        return self.home.config.resolve(*self.identity.names)
+        own = self.home.config.resolve(*self.identity.names)
+        return restrictions.applied(own, self.identity, self.home.store_at(own["store"]).root != self.home.store.root)
+
+    def check_allowed(self) -> None:
+        """Raises if the project has a restriction that this machine cannot honour."""
+        if refusal := restrictions.refusal(self.identity, self.has_own_store):
+            raise refusal
+
+    def why_not_recorded(self) -> str:
+        """Empty unless a restriction from another machine keeps this one from recording."""
+        notice = restrictions.notice(self.home, self.identity, self.has_own_store)
+        return f"{notice.message}; {notice.hint}" if notice else ""
 
     @cached_property
     def store(self) -> Store:

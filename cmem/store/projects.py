@@ -65,8 +65,10 @@ def unrelated(ours: set[str], theirs: set[str]) -> bool:
 def _add(value: Json, record: Record) -> None:
     new = record.body
     old = value.get(new["id"], new)
-    winner = max(old, new, key=lambda body: (body["revision"], body["name"], body.get("restrictions", [])))
+    winner = max(old, new, key=lambda body: (body.get("renamed", 0), body["revision"], body["name"]))
     value[new["id"]] = winner | {name: sorted({*old.get(name, ()), *new.get(name, ())}) for name in _GROWING}
+    counts = [*old.get("restrictions", {}).items(), *new.get("restrictions", {}).items()]
+    value[new["id"]]["restrictions"] = dict(sorted(counts))  # the higher count comes last
 
 
 def _aliases(records: list[Json]) -> list[list[Json]]:

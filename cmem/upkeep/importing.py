@@ -75,6 +75,8 @@ class Importer:
         self.failed: list[CmemError] = []
         self.read = 0
         self._name = project
+        self._excluding = any(each.settings["exclude"] for each in home.projects())
+        self._told: set[str] = set()
         self._projects: dict[tuple[str, str], ProjectStore] = {}
 
     def run(self, files: Sequence[tuple[Path, bool]], progress: Progress) -> None:
@@ -149,7 +151,12 @@ class Importer:
                 else:
                     others.append(item)
 
-        if excluded(project.settings, project.name, source.folder) or self._is_buried(source):
+        holder = (self._excluding and sessions.owner(self.home, sessions.session_id(source))) or project
+        barred = [each for each in (project, holder) if excluded(each.settings, each.name, source.folder)]
+        if barred and (reason := barred[0].why_not_recorded()) and reason not in self._told:
+            self._told.add(reason)
+            self.report(reason)
+        if barred or self._is_buried(source):
             self.withheld += sum(1 for _ in only_drafts())
             return ""
         session = "" if self._has_original(source) else self._turns(source, only_drafts())
@@ -229,7 +236,7 @@ class Importer:
         facts = tuple(f._replace(text=safe(f.text), turn=turn(f.turn), session=session) for f in summary.facts)
         titles = {turn(old): (safe(title), kind) for old, (title, kind) in summary.titles.items()}
         moved = Summary(session, safe(summary.topic), facts, tuple(map(turn, summary.turns)), titles, summary.author)
-        recorder.writer.add_summary(moved, source)
+        recorder.writer.add_summary(moved, source, old=True)
         self._tally(recorder.project)
 
 

@@ -31,7 +31,9 @@ def main() -> None:
 
 def work(home: Home, deadline: float) -> None:
     by_project: dict[str, dict[str, Json]] = {}
-    for name, note in due.take(home).items():
+    taken = due.take(home)
+    sync = taken.pop(due.SYNC, None)
+    for name, note in taken.items():
         by_project.setdefault(note.get("project", ""), {})[name] = note
     for identifier, notes in by_project.items():
         try:
@@ -42,6 +44,21 @@ def work(home: Home, deadline: float) -> None:
             continue
         for name in notes.keys() - left:
             due.done(home, name, notes[name])
+    if sync:  # last, so that the summaries go along
+        _sync(home, sync, deadline)
+
+
+def _sync(home: Home, note: Json, deadline: float) -> None:
+    """One that fails, as when offline, goes along with the next job."""
+    from cmem.upkeep import syncing
+
+    try:
+        if home.settings["sync.auto"]:
+            syncing.sync(home, home.settings["sync.remote"], patience=max(deadline - time.monotonic(), _GRACE / 2))
+    except Exception as error:
+        log.write(home, "sync", error)
+    else:
+        due.done(home, due.SYNC, note)
 
 
 def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> set[str]:

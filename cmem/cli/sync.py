@@ -1,0 +1,57 @@
+"""`sync`."""
+
+from typing import Annotated
+
+import typer
+
+from cmem import disk
+from cmem.cli import common, keys, output
+from cmem.store.history import Unreachable
+from cmem.store.home import Home
+from cmem.upkeep import keying, syncing
+
+
+def sync(
+    remote: Annotated[
+        str | None, typer.Option(metavar="URL", help="A git repository for the store. It is remembered.")
+    ] = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Commit the store with git, and merge it with the remote's. Only sealed lines leave this machine.
+
+    \b
+      cmem sync --remote git@example.com:me/memory.git
+      cmem sync
+      cmem config set sync.auto true
+
+    Without a remote it keeps a history on this machine.
+    """
+    home = common.caught_up()
+    saved = home.settings["sync.remote"]
+    url = saved if remote is None else syncing.address(remote)
+    try:
+        done = syncing.sync(home, url, interactive=output.can_ask())
+    except Unreachable:
+        if not saved:  # a slip of the finger does not replace a remote that works
+            _remember(url)
+        raise
+    if url != saved:
+        _remember(url)
+    if as_json:
+        output.as_json(done._asdict() | {"remote": done.remote or None, "commit": done.commit or None})
+    elif not done.commit:
+        print("There is nothing to sync yet.")
+    elif done.remote:
+        output.say(f"Synced with {done.remote}: {output.count(done.received, 'line')} received, {done.sent:,} sent.")
+    else:
+        restored = f", and restored {done.received:,} from its history" * bool(done.received)
+        print(f"Committed {output.count(done.sent, 'new line')} on this machine{restored}.")
+        output.hint("`cmem sync --remote URL` shares the memory between machines.")
+    keys.tell_needed(list(done.unknown_keys))
+    if (remote or output.can_ask()) and (advice := keying.backup_advice(home)):
+        output.hint(advice)
+
+
+def _remember(url: str) -> None:
+    with disk.locked(Home().folders.lock("config"), 5):
+        Home().config.set("sync.remote", url)

@@ -1,0 +1,78 @@
+"""Acting on several scratch machines inside this process, where the command line would be too slow."""
+
+import os
+import subprocess
+import time
+
+from cmem.model import Draft, Source
+from cmem.store.catalog import Catalog
+from cmem.store.home import Home
+from cmem.store.seal import Unreadable, unseal
+from cmem.upkeep import forget, keying, syncing
+from cmem.upkeep.reading import Target
+from cmem.upkeep.recording import Recorder
+from cmem.upkeep.refresh import refresh
+
+
+def on(machine):
+    """The machine's home. The `machine` fixture puts the environment back."""
+    os.environ.update(machine.env)
+    return Home()
+
+
+def record(machine, source, *prompts, project="shop", at=None, folder=None):
+    home = on(machine)
+    target = home.project_in(folder, create=True) if folder else home.project(project, create=True)
+    drafts = [Draft(f"{source} {prompt}", at or time.time(), prompt, "Done.") for prompt in prompts]
+    Recorder(target, Source("claude", source)).record(drafts)
+
+
+def turns(machine):
+    """Each turn that can be read, by its prompt."""
+    found = {}
+    for project in on(machine).projects():
+        refresh(project)
+        catalog = Catalog(project)
+        for card in (card for session in catalog.sessions() for card in catalog.digest(session.id).cards):
+            found[project.turn_at(card.place).prompt] = Target(project, "turn", card.id, card.session)
+    return found
+
+
+def forget_turn(machine, prompt):
+    target = turns(machine)[prompt]
+    forget.forget(target.project.home, [target])
+
+
+def sync(machine, remote=""):
+    return syncing.sync(on(machine), str(remote))
+
+
+def give_keys(giver, taker):
+    ring = on(giver).keys
+    keying.import_(on(taker), ring)
+
+
+def git(repository, *arguments):
+    return subprocess.run(["git", f"--git-dir={repository}", *arguments], check=True, capture_output=True).stdout
+
+
+def committed(repository, commit="main"):
+    """A commit's files, by path."""
+    paths = git(repository, "ls-tree", "-r", "--name-only", commit).decode().splitlines()
+    return {path: git(repository, "show", f"{commit}:{path}") for path in paths}
+
+
+def opened(keys, contents):
+    """All that the keys can read in these files' contents, tombstoned or not, as one text."""
+    bodies = []
+    for line in (line for content in contents for line in content.splitlines()):
+        try:
+            bodies.append(unseal(keys, line).body)
+        except Unreadable:
+            continue
+    return repr(bodies)
+
+
+def stored(machine, root=None):
+    files = (path for path in (root or machine.store).rglob("*") if path.is_file())
+    return opened(on(machine).keys, (path.read_bytes() for path in files))
