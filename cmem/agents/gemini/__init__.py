@@ -1,18 +1,12 @@
 """Gemini CLI. Reading, launching and installing are in modules of their own, which a hook may never need."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
-from cmem import disk
-from cmem.agents import config, options
+from cmem.agents import options
 from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
-from cmem.agents.handoff import hand_over, private_file
-from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
