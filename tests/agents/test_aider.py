@@ -13,7 +13,7 @@ NAME = ".aider.chat.history.md"
 
 
 def session(*exchanges, at="2026-03-01 10:00:00"):
-    text = f"\n# aider chat started at {at}\n\n> aider  \n"
+    text = f"\n# aider chat started at {at}\n\n> Update git name  \n> aider  \n"
     for prompt, reply in exchanges:
         text += "\n" + "".join(f"#### {line}  \n" for line in prompt.split("\n"))
         text += f"\n{reply}\n\n> Tokens: 1 sent, 1 received.  \n" if reply else ""
@@ -38,6 +38,12 @@ def test_commands_are_no_prompts_and_ask_counts_once(tmp_path):
     first, second = drafts("aider", history(tmp_path, text))
     assert (first.prompt, first.reply, first.actions) == ("why?", "Because", (("command", "pytest", None, ""),))
     assert second.prompt == "/etc/hosts?"
+
+
+def test_a_commit_message_of_several_lines_is_no_reply(tmp_path):
+    text = session(("Fix it", "Fixed")).replace("> aider", "> aider -m hi") + "> Commit 4c2e Fix\n\nat length  \n"
+    first, second = drafts("aider", history(tmp_path, text + session(("Again", "> quoted"))))
+    assert (first.reply, first.headless, second.reply, second.headless) == ("Fixed", True, "> quoted", False)
 
 
 def test_trailing_spaces_may_have_been_stripped(tmp_path):

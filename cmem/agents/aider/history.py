@@ -65,12 +65,18 @@ class _Reader:
         self.typed: list[str] = []
         self.typed_from = 0
         self.reply: list[str] = []
-        self.fenced = False
+        self.fenced = self.after_own = self.overflowing = False
         self.expected = ""  # a prompt that aider is about to log a second time
         self.banner = ""
         self.sources: Counter[str] = Counter()
 
     def take(self, offset: int, line: str) -> Iterator[Found]:
+        # aider's own output may run over several lines. It never follows a blank one, as a reply does.
+        if self.overflowing or (self.after_own and line.startswith("> ") and self.state.get("spaced")):
+            self.overflowing = not (line.endswith("  ") or line.startswith(HEADING))
+            if self.overflowing or not line.startswith(("> ", HEADING)):
+                return
+        self.after_own = line.endswith("  ") and line.startswith(("> ", "####"))
         # Some editors strip the two spaces. Then only a code block tells a reply's lines from aider's.
         own = line.endswith("  ") or not (self.state.get("spaced") or self.fenced)
         if own and (line + " ").startswith("#### ") and self.state:
@@ -131,11 +137,11 @@ class _Reader:
 
     def _output(self, line: str) -> None:
         text = line[2:].strip()
-        if not self.banner and self.state.get("number") == 0:  # the command line comes first
-            self.banner = text
-            self.state["picked"] = self.only in text
-            self.state["spaced"] = line.endswith("  ")
-            self.state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", text))
+        if (state := self.state).get("number") == 0:  # the command line is among these
+            self.banner += text
+            state.setdefault("spaced", line.endswith("  "))
+            state["picked"] = self.only in self.banner
+            state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", self.banner))
         if not (turn := self.turn):
             return
         self._end_reply(turn)
