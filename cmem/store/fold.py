@@ -6,7 +6,7 @@ from contextlib import suppress
 from cmem.model import Json
 from cmem.store.cache import Cache
 from cmem.store.files import Fault, Scan, Store, faults_in
-from cmem.store.seal import Record
+from cmem.store.seal import DAMAGED, Record
 
 
 def fold(
@@ -34,4 +34,13 @@ def fold(
     if scans:
         with suppress(OSError):
             cache.write(name, {"keys": keys, "marks": marks, "value": value})
-    return value, faults_in(marks)
+    return value, [pair for pair in faults_in(marks) if not _is_whole_elsewhere(store, listing, *pair)]
+
+
+def _is_whole_elsewhere(store: Store, names: Iterable[str], name: str, fault: Fault) -> bool:
+    """A sync tool may keep a file that arrived in part as a conflict copy, beside the whole one."""
+    if fault.cause != DAMAGED or not (torn := next(store.lines(name, fault.offset), b"").strip()):
+        return False
+    stem = name[: name.rindex("/") + 21]
+    lines = (line.strip() for other in names if other.startswith(stem) for line in store.lines(other))
+    return any(line != torn and line.startswith(torn) for line in lines)

@@ -88,6 +88,11 @@ class Sieve:
             else:
                 self.misplaced.append(record)
 
+    def erase(self, store: Store, names: Iterable[str]) -> None:
+        if self._tombstones:
+            for name in names:
+                self._tombstones.erase(store, name)
+
     def foreign_keys(self, lines: Iterable[bytes]) -> list[str]:
         found = {each.decode() for line in lines for each in _KEY.findall(line[:200])}
         return sorted(found - set(self._keys.by_id if self._keys else ()))

@@ -227,6 +227,8 @@ class _Union:
             here = merging.distinct(line for name in dict.fromkeys([path, *files]) for line in store.lines(name))
             live = list(sieve.live(path, merging.distinct([*committed, *here])))
             present = set(here)
+            if not present.issubset(live):  # a restore has brought back what was forgotten
+                sieve.erase(store, files)
             if missing := [line for line in live if line not in present]:
                 merging.extend(store, path, missing)
         self.received += len(missing)

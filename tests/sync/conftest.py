@@ -1,6 +1,15 @@
+import os
+from unittest import mock
+
 import pytest
 
 from tests.support import Machine
+
+
+@pytest.fixture(autouse=True)
+def _environment(machine):
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture

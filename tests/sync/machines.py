@@ -2,7 +2,10 @@
 
 import os
 import subprocess
+import sys
 import time
+
+import pexpect
 
 from cmem.model import Draft, Source
 from cmem.store.catalog import Catalog
@@ -15,9 +18,14 @@ from cmem.upkeep.refresh import refresh
 
 
 def on(machine):
-    """The machine's home. The `machine` fixture puts the environment back."""
+    """This process takes on the machine's environment, until the next call."""
     os.environ.update(machine.env)
     return Home()
+
+
+def terminal(machine, *arguments):
+    command = ["-m", "cmem", *map(str, arguments)]
+    return pexpect.spawn(sys.executable, command, env=machine.env, cwd=machine.folder, encoding="utf-8", timeout=90)
 
 
 def record(machine, source, *prompts, project="shop", at=None, folder=None):
