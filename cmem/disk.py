@@ -1,5 +1,6 @@
 """Private, durable files and locks. Every write that must survive a crash goes through here."""
 
+import errno
 import fcntl
 import json
 import os
@@ -9,16 +10,28 @@ from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from cmem.errors import CmemError
 from cmem.model import Json
 
 PARTIAL = ".part"
 _held: set[tuple[int, int, Path]] = set()
+_read_only: list[None] = []
 
 
 class Busy(CmemError):
     """Another process holds a lock."""
+
+
+@contextmanager
+def read_only() -> Iterator[None]:
+    """Act as a read-only disk does: writes and locks fail, and nothing is removed. For the whole process."""
+    _read_only.append(None)
+    try:
+        yield
+    finally:
+        _read_only.pop()
 
 
 def fsync(fd: int) -> None:
@@ -39,6 +52,8 @@ def fsync_folder(folder: Path) -> None:
 
 def make_folder(folder: Path) -> Path:
     """Like `mkdir -p`, but every new level is private and durable."""
+    if _read_only:  # every write and lock begins here
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(0o700, exist_ok=True)
@@ -95,6 +110,8 @@ def replace_users_file(path: Path, data: bytes) -> None:
 
 def remove(path: Path) -> None:
     """Remove a file or a whole folder, if it is there."""
+    if _read_only:
+        return
     if path.is_dir() and not path.is_symlink():
         import shutil
 
@@ -112,13 +129,31 @@ def names_in(folder: Path) -> list[str]:
         return []
 
 
-def read_state(path: Path) -> Json:
-    """A small JSON object of cmem's own; empty if it is missing or damaged."""
+def fits(value: object, shape: Any) -> bool:
+    """A shape is a type; `[shape]` for a list; a tuple of shapes for a row; `{str: shape}` for a map; or a dict of
+    fields, where a name that ends in `?` may be absent or null. `float` takes any finite number.
+    """
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(fits(item, shape[0]) for item in value)
+    if isinstance(shape, tuple):
+        return isinstance(value, list) and len(value) == len(shape) and all(map(fits, value, shape))
+    if not isinstance(shape, dict):
+        return isinstance(value, int | float) and abs(value) < 1e19 if shape is float else type(value) is shape
+    if not isinstance(value, dict):
+        return False
+    if str in shape:
+        return all(fits(item, shape[str]) for item in value.values())
+    fields = ((value.get(name.rstrip("?")), name.endswith("?"), inner) for name, inner in shape.items())
+    return all(optional if item is None else fits(item, inner) for item, optional, inner in fields)
+
+
+def read_state(path: Path, shape: Any = dict) -> Json:
+    """A small JSON object of cmem's own; empty if it is missing, damaged or not of that shape."""
     try:
         value = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, RecursionError):
         return {}
-    return value if isinstance(value, dict) else {}
+    return {name: item for name, item in value.items() if item is not None} if fits(value, shape) else {}
 
 
 def write_state(path: Path, value: Json, *, durable: bool = False) -> None:

@@ -88,14 +88,14 @@ class _Hook:
         """The wrapper's run, unless this is some other agent started from inside it; else this session's own."""
         home, event = self.home, self.event
         wrapped = runs.read(home, os.environ.get("CMEM_RUN", ""))
-        if wrapped and wrapped.agent == self.agent.name and (wrapped.private or not settings.private()):
-            return wrapped
         identifier = make_id("w", self.session)
         with self._guard():
             if wrapped and wrapped.agent == runs.SCREEN:
                 runs.update(home, wrapped, lambda old: old._replace(nested=time.time()))
             if (old := runs.read(home, identifier)) and event.cause in ("startup", "resume"):
                 catch_up.close(home, old, lambda _: None)  # its end never came
+        if wrapped and wrapped.agent == self.agent.name and (wrapped.private or not settings.private()):
+            return wrapped
         if known := runs.read(home, identifier):
             return known
         run, _, fault = open_run(home, runs.HOOKED, self.agent.name, Path(event.folder), Wishes(), self.notices.append)

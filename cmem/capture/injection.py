@@ -15,6 +15,7 @@ from cmem.upkeep.runs import Run
 
 _PATIENCE = 2.0
 _TWIN = 3.0  # seconds within which a wrapped agent may fire both our installed hook and the run's own
+_ACCOUNT = {"spent": int, "seen": [str], "time": float, "briefs?": int, "owed?": str}
 
 
 def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, began: float) -> str:
@@ -25,7 +26,7 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
     path = home.folders.state / "injected" / session
     occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
     with disk.locked(home.folders.lock(f"injection.{session[-1]}"), 2 * _PATIENCE):
-        account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path)
+        account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path, _ACCOUNT)
         if account.get("occasion") == occasion and account["time"] > began - _TWIN * (run.kind == runs.WRAPPED):
             return ""
         before, parts = dict(account), []

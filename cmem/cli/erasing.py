@@ -73,6 +73,9 @@ def _forget_ids(home: Home, ids: list[str], project: str | None, dry_run: bool) 
     titles = [reading.Reader(target.project, current_folder()).open(target).hit.title for target in targets]
     if not dry_run:
         forgetting.forget(home, targets)
+        for each in {target.project.id: target.project for target in targets}.values():
+            for problem in refresh(each).problems:
+                output.warn(f"a line that cannot be read may hold a copy: {problem}")
     return [{"id": short(t.id), "kind": t.kind, "title": title} for t, title in zip(targets, titles, strict=True)]
 
 

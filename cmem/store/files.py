@@ -36,6 +36,8 @@ _OWN_FOLDERS = {
 _SHARED_FOLDERS = {"project": PROJECTS, "tombstone": TOMBSTONES}
 _TAIL = 48  # bytes before an offset by which a file is recognised
 _LONGEST_LINE = 64 << 20
+_LARGEST_REPLACED = 256 << 10  # past which a file that each append replaces whole is left for a new one
+_MARK = {"name": str, "size": int, "tail": str, "by": [str]}
 
 Listing = dict[str, list[int]]
 """A file's name inside the store, to its size and modification time."""
@@ -119,8 +121,9 @@ class Store:
         if not self._witness.exists():
             disk.replace(self._witness, os.fsencode(self.root))
 
-    def lock(self) -> AbstractContextManager[None]:
-        return disk.locked(self._folders.lock("store"), self.lock_wait)
+    def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
+        """Taken last of all locks: whoever holds it must not wait for a catalog or an index."""
+        return disk.locked(self._folders.lock("store"), self.lock_wait if wait is None else wait)
 
     def project_ids(self) -> list[str]:
         """Those that have a folder."""
@@ -145,7 +148,7 @@ class Store:
         return found
 
     def lines(self, name: str, offset: int = 0) -> Iterator[bytes]:
-        with suppress(FileNotFoundError), open(f"{self.root}/{name}", "rb") as file:
+        with suppress(FileNotFoundError, IsADirectoryError), open(f"{self.root}/{name}", "rb") as file:
             file.seek(offset)
             while line := file.readline(_LONGEST_LINE):
                 yield line
@@ -156,6 +159,11 @@ class Store:
             return unseal(self.keys, next(self.lines(name, int(offset)), b""), place)
         return None
 
+    def size(self, name: str) -> int:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return os.stat(f"{self.root}/{name}").st_size
+        return 0
+
     def tail(self, name: str, offset: int) -> str:
         with suppress(FileNotFoundError), open(f"{self.root}/{name}", "rb", buffering=0) as file:
             file.seek(max(0, offset - _TAIL))
@@ -164,7 +172,7 @@ class Store:
 
     def as_left(self, mark: Json) -> bool:
         """Whether the file is as this device left it, but for the torn end of a write that was cut short."""
-        if not mark or mark.get("by") != [self._device(), self.label]:
+        if not disk.fits(mark, _MARK) or mark["by"] != [self._device(), self.label] or mark["size"] <= 0:
             return False
         name, size = mark["name"], mark["size"]
         return self.tail(name, size) == mark["tail"] and not next(self.lines(name, size), b"").endswith(b"\n")
@@ -174,7 +182,8 @@ class Store:
         self.create()
         first = records[0]
         folder = folder_of(first.kind, first.project)
-        if self.as_left(mark) and mark["name"].startswith(f"{folder}/"):
+        usable = self.as_left(mark) and mark["name"].rpartition("/")[0] == folder
+        if usable and not (atomic and mark["size"] > _LARGEST_REPLACED):
             name = mark["name"]
         else:
             tag = self.keys.tags(first.body["session"])[0] if first.kind in ("turn", "summary", "compaction") else ""
@@ -182,7 +191,8 @@ class Store:
         path = self.root / name
         data = b"".join(seal(self.keys, record) for record in records)
         if atomic or not path.exists():
-            disk.replace(path, b"".join(self.lines(name)) + data)
+            old = b"".join(self.lines(name))
+            disk.replace(path, old + b"\n" * (old[-1:] not in b"\n") + data)
         else:
             _append(path, data)
         size = path.stat().st_size
@@ -223,6 +233,14 @@ class Store:
         with self.lock():
             for path in (path for folder in self.folders() for path in (self.root / folder).glob(f".*{disk.PARTIAL}")):
                 path.unlink(missing_ok=True)
+
+    def faults(self, listing: Listing) -> list[tuple[str, Fault]]:
+        """Authenticate every line of these files."""
+        scans = [Scan(self, name, signature) for name, signature in listing.items()]
+        for scan in scans:
+            for _ in scan:
+                pass
+        return faults_in({scan.name: scan.mark for scan in scans})
 
 
 def _append(path: Path, data: bytes) -> None:

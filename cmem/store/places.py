@@ -18,7 +18,7 @@ class Place:
         self.name = usable_name(self.repository.name if self.repository else self.folder.name)
         self._key = make_id("", self.repository.birth if self.repository else str(self.folder))
         self._path = state / "places" / self._key
-        self._known = disk.read_state(self._path)
+        self._known = disk.read_state(self._path, {"given?": {str: str}, "marks?": [str]})
 
     def bound(self) -> list[str]:
         """The ids of the projects given here and in the folders above, nearest first. Worktrees share them."""
@@ -40,4 +40,4 @@ class Place:
             self._known.update(marks=self.repository.marks(), head=head)
             with suppress(OSError):
                 disk.write_state(self._path, self._known)
-        return {*self._known["marks"], f"path:{device}:{self._key}"}
+        return {*self._known.get("marks", ()), f"path:{device}:{self._key}"}

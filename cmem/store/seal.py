@@ -8,6 +8,7 @@ import json
 import os
 import zlib
 from binascii import a2b_base64, b2a_base64
+from contextlib import suppress
 from typing import NamedTuple
 
 from cryptography.exceptions import InvalidTag
@@ -19,6 +20,7 @@ from cmem.store.keys import Keys
 FORMAT = 1
 _NONCE = bytes(12)
 _SALT_BYTES = 32
+_FAILURES = (ValueError, KeyError, TypeError, RecursionError, InvalidTag, zlib.error)
 
 DAMAGED = "damaged"
 UNKNOWN_KEY = "key"
@@ -66,15 +68,27 @@ def seal(keys: Keys, record: Record) -> bytes:
 def unseal(keys: Keys, line: bytes, place: str = "") -> Record:
     try:
         envelope = json.loads(line)
-        if type(envelope["v"]) is int and envelope["v"] > FORMAT:
+        if type(envelope["v"]) is int and envelope["v"] > FORMAT and not _is_ours(keys, envelope):
             raise Unreadable(NEWER, str(envelope["v"])[:8])
-        if envelope["key"] not in keys.by_id:
+        if envelope["key"] not in keys.by_id and not _is_ours(keys, envelope):
             raise Unreadable(UNKNOWN_KEY, bytes.fromhex(envelope["key"])[:4].hex())
-        cipher = _cipher(keys.by_id[envelope["key"]], a2b_base64(envelope["salt"]), b"cmem record")
-        body = json.loads(zlib.decompress(cipher.decrypt(_NONCE, a2b_base64(envelope["data"]), _bound(envelope))))
-    except (ValueError, KeyError, TypeError, RecursionError, InvalidTag, zlib.error):
+        body = json.loads(zlib.decompress(_decrypt(keys, envelope)))
+    except _FAILURES:
         raise Unreadable(DAMAGED) from None
     return Record(envelope["kind"], envelope["project"], body, place)
+
+
+def _decrypt(keys: Keys, envelope: Json) -> bytes:
+    cipher = _cipher(keys.by_id[envelope["key"]], a2b_base64(envelope["salt"]), b"cmem record")
+    return cipher.decrypt(_NONCE, a2b_base64(envelope["data"]), _bound(envelope))
+
+
+def _is_ours(keys: Keys, envelope: Json) -> bool:
+    """Whether it only seems to need another key or release, because of damage to that very field."""
+    for name in keys.by_id:
+        with suppress(*_FAILURES):
+            return bool(_decrypt(keys, envelope | {"v": FORMAT, "key": name}))
+    return False
 
 
 def seal_blob(key: bytes, name: str, data: bytes) -> bytes:

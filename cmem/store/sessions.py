@@ -17,6 +17,7 @@ from cmem.store.seal import Record
 
 CHAT = "chat"
 _REMEMBERED = 24
+STATE = {"project": str, "file": dict, "count": int, "last": {str: (int, int)}, "read?": {str: int}}
 
 
 class Written(NamedTuple):
@@ -39,7 +40,7 @@ def revision_of(draft: Draft) -> int:
 
 
 def local_state(home: Home, session: str) -> Json:
-    return disk.read_state(home.folders.state / "sessions" / session)
+    return disk.read_state(home.folders.state / "sessions" / session, STATE)
 
 
 def owner(home: Home, session: str) -> ProjectStore | None:
@@ -58,7 +59,9 @@ def owner(home: Home, session: str) -> ProjectStore | None:
 def as_left(project: ProjectStore, session: str) -> bool:
     """False if the store may have lost what was written, as after a restore; the transcript is then read again."""
     state = local_state(project.home, session)
-    return state.get("project") in project.ids and (not state["file"] or project.store.as_left(state["file"]))
+    if state.get("project") not in project.ids or (state["file"] and not project.store.as_left(state["file"])):
+        return False
+    return all(project.store.size(name) > offset for name, offset in state.get("read", {}).items())
 
 
 def scope_for(project: ProjectStore, source: Source, first: Draft | None = None) -> str:
@@ -84,22 +87,39 @@ class SessionWriter:
         self._known: dict[str, list[int]] = {}  # an id, to its number and revision
         self._complete = False
         self._position = 0  # the number of the last draft seen
+        self._taken: set[int] = set()  # with `_latest`, the numbers and the last time of the stored turns
+        self._latest = -1.0
 
-    def _load(self, first: str | None) -> None:
+    def _load(self, first: str = "") -> None:
         state = local_state(self.project.home, self.session)
         if self._complete and state == self._state:
             return
         self._state, self._known, self._complete = state, dict(state.get("last", {})), False
         if not as_left(self.project, self.session):
             self._state = {"project": self.project.id, "file": {}, "count": 0}
-        elif first is None or first in self._known:
+        elif self._remembers_from(first):
             return
-        self._known, self._complete = {}, True
+        self._known, self._complete, self._state["read"] = {}, True, {}
         for record in self.project.session_records(self.session):
             body = record.body
             entry = [body.get("number", 0), body.get("revision", 0)]
             self._known[body["id"]] = max(self._known.get(body["id"], entry), entry, key=lambda pair: pair[1])
             self._state["count"] = max(self._state["count"], entry[0])
+            self._taken.add(entry[0])
+            self._latest = max(self._latest, body.get("time", -1))
+            name, _, offset = record.place.rpartition(":")
+            self._state["read"][name] = int(offset)
+
+    def _remembers_from(self, turn: str) -> bool:
+        """Whether state/ has this turn and all later ones. Read from the top, a transcript makes up for lost lines."""
+        numbers = {number for number, _ in self._known.values()}
+        start = self._known.get(turn, [0])[0]
+        return start > 1 and all(number in numbers for number in range(start, self._state["count"] + 1))
+
+    def _next_number(self, draft: Draft, stored: bool) -> int:
+        """A turn that was lost or left out gets its own place back. Any other goes at the end."""
+        fills_gap = draft.time <= self._latest and self._position + 1 not in self._taken
+        return max(self._position, self._state["count"] if stored and not fills_gap else 0) + 1
 
     def add(
         self, source: Source, drafts: Sequence[Draft], prepare: Callable[[Draft], Draft | None], *, dry: bool = False
@@ -115,17 +135,18 @@ class SessionWriter:
                 number, stored = self._known.get(identifier, (0, -1))
                 dead = self.session in tombstones or identifier in tombstones
                 compaction = make_id("c", self.session, identifier)
-                # The agent's own summary may restate a private span without its tags.
-                self._state["hides"] = self._state.get("hides") or has_private(draft.prompt)
+                # The agent's own summary may restate a private span without its tags, or a turn withheld from a fork.
+                hides = identifier in tombstones.forgotten or has_private(draft.prompt)
+                self._state["hides"] = self._state.get("hides") or hides
                 compacted = not self._state["hides"] and len(draft.compaction) > self._known.get(compaction, (0, 0))[1]
                 ready = prepare(draft) if not dead and (revision > stored or compacted) else None
-                following = max(self._position, self._state["count"] if ready else 0) + 1
-                self._position = number = number or draft.number or following
+                self._position = number = number or draft.number or self._next_number(draft, bool(ready))
                 withheld += dead
                 if ready and revision > stored:
                     new += [identifier] * (stored < 0)
                     records.append(self._turn(identifier, number, revision, source, ready))
                     self._state["count"] = max(self._state["count"], number)
+                    self._taken.add(number)
                 if ready and compacted:
                     body = {"id": compaction, "session": self.session, "from": [identifier], "text": ready.compaction}
                     records.append(Record("compaction", self.project.id, body | {"revision": len(draft.compaction)}))
@@ -155,17 +176,17 @@ class SessionWriter:
         )
         return Record("turn", self.project.id, bodies.turn_body(turn))
 
-    def add_summary(self, summary: Summary, source: Source | None = None, ended: float = 0) -> str:
-        """With `source`, the summary can stand for a session whose turns are gone."""
+    def add_summary(self, summary: Summary, source: Source | None = None, ended: float = 0, old: bool = False) -> str:
+        """With `source`, it can stand for a session whose turns are gone. An `old` one may predate any tombstone."""
         # As known when the turns were read, so that a `forget` since then still kills it.
-        body = bodies.summary_body(summary, self.project.tombstones.touching(self.session))
+        body = bodies.summary_body(summary, [] if old else self.project.tombstones.touching(self.session))
         if source:
             body |= {"agent": source.agent, "source": source.id, "started": source.started}
         if ended:
             body["ended"] = ended
         record = Record("summary", self.project.id, body)
         with self.project.store.lock():
-            self._load(body["id"])
+            self._load()
             if body["id"] not in self._known and not self.project.reread_tombstones().kills(record):
                 self._commit([record], {})
                 self._known[body["id"]] = [0, 0]

@@ -17,7 +17,9 @@ from cmem.store.fold import fold
 from cmem.store.seal import Record
 
 FORGET, PRIVATE, PRUNE = "forget", "private", "prune"
+WAITING = {"id": str, "reason": str, "ids": [str], "touches": [str]}
 _SEARCHES_BEFORE_SET = 16
+_READERS_WAIT = 1.0  # seconds for the store's lock
 
 
 def make(reason: str, ids: Iterable[str], touches: Iterable[str] = (), project: str = "") -> Record:
@@ -40,15 +42,17 @@ def deliver(state: Path, store: Store) -> None:
 
 
 def _waiting(state: Path) -> list[Record]:
-    bodies = (disk.read_state(state / "withheld" / name) for name in disk.names_in(state / "withheld"))
+    bodies = (disk.read_state(state / "withheld" / name, WAITING) for name in disk.names_in(state / "withheld"))
     return [Record("tombstone", "", body) for body in bodies if body]
 
 
 def _add(value: Json, record: Record) -> None:
     body = record.body
-    if body["id"] in value.setdefault("seen", {}):
+    # Two machines that forget the same turn write the same id, but may know of different forks.
+    variant = make_id("", body["id"], *body["touches"])
+    if variant in value.setdefault("seen", {}):
         return
-    value["seen"][body["id"]] = 1
+    value["seen"][variant] = 1
     value.setdefault(PRUNE if body["reason"] == PRUNE else FORGET, []).append(" ".join(body["ids"]))
     for session in body["touches"]:
         value.setdefault("touched", {}).setdefault(session, []).append(body["id"])
@@ -63,6 +67,8 @@ class _Ids:
         self._set: set[str] | None = None
 
     def __contains__(self, identifier: object) -> bool:
+        if not isinstance(identifier, str):  # from a kind of record that this release does not know
+            return False
         if self._set is None:
             self._searches += 1
             if self._searches < _SEARCHES_BEFORE_SET:
@@ -84,6 +90,7 @@ class Tombstones:
         self.forgotten = _Ids([chunk for value in values for chunk in value.get(FORGET, ())])
         self.pruned = _Ids([chunk for value in values for chunk in value.get(PRUNE, ())])
         self._touched = [value.get("touched", {}) for value in values]
+        self._stuck = False
         self.version = make_id("", *sorted({name for value in values for name in value.get("seen", ())}))
         self.faults: list[tuple[str, Fault]] = [pair for pair in faults if pair[1].id not in self.forgotten]
 
@@ -107,14 +114,17 @@ class Tombstones:
             return True
         if record.kind in ("use", "verdict") and record.project in self:
             return True
-        return any(turn in self.forgotten for turn in body.get("from", ()))
+        return isinstance(turns := body.get("from"), list) and any(turn in self.forgotten for turn in turns)
 
     def erase(self, store: Store, name: str) -> None:
         """Rewrite a file without what is tombstoned."""
         store.rewrite(name, lambda line, record: self.kills(record) if record else line_id(line) in self)
 
-    def erase_if_possible(self, store: Store, name: str) -> None:
+    def erase_if_possible(self, store: Store, name: str) -> bool:
         """For readers, which skip such records anyway and must work on a locked or read-only store."""
-        if os.access(store.root, os.W_OK):
-            with suppress(OSError, CmemError):
+        if not self._stuck and os.access(store.root, os.W_OK):
+            with suppress(OSError, CmemError), store.lock(_READERS_WAIT):
                 self.erase(store, name)
+                return True
+        self._stuck = True
+        return False

@@ -16,11 +16,13 @@ from cmem.agents.base import Trail
 from cmem.errors import CmemError, explain
 from cmem.model import Draft, Found, Json, Report, Source, Transcript, make_id
 from cmem.settings import excluded
-from cmem.store import sessions, tombstones
+from cmem.store import restrictions, sessions, tombstones
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.upkeep import due, runs
+from cmem.upkeep import due, erasure, runs
 from cmem.upkeep.runs import Run
+
+_READ = {"signature": [int], "cursor?": dict, "session": str, "time": float, "waiting": bool}
 
 
 class Bookmark:
@@ -31,7 +33,8 @@ class Bookmark:
         self._resumable = log or bool(transcript.source)  # one cursor cannot stand for a database of sessions
         name = make_id("", os.path.realpath(transcript.path), "" if log else transcript.source)
         self._path = home.folders.state / "transcripts" / name
-        self.old = disk.read_state(self._path)
+        self.old = disk.read_state(self._path, _READ)
+        self.elsewhere: str = disk.read_state(self._path, {"folder": str}).get("folder", "") if not self.old else ""
         self.signature = signature(transcript.path)
         self.cursor: Json | None = None
         self.last: Found | None = None
@@ -40,6 +43,10 @@ class Bookmark:
         for self.last in found:
             self.cursor = self.last.cursor if self._resumable else None
             yield self.last
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            disk.remove(self._path)
 
     def save(self, **facts: object) -> None:
         with suppress(OSError):
@@ -64,19 +71,30 @@ def catch_up(home: Home, run: Run, agent: str, transcript: Transcript, report: R
     mark = Bookmark(home, transcript)
     if not mark.signature:
         return None
-    session, elsewhere = mark.old.get("session", ""), mark.old.get("folder", "")
-    if run.kind == runs.DETACHED and elsewhere and not run.covers(elsewhere):
+    session = mark.old.get("session", "")
+    if run.kind == runs.DETACHED and mark.elsewhere and not run.covers(mark.elsewhere):
         return None
-    resumable = mark.old.get("mode") == run.private_from and (run.private or _intact(home, session))
+    resumable = bool(mark.old) and mark.old.get("mode") == run.private_from
+    resumable = resumable and (run.private or _intact(home, session))
     if resumable and mark.old["signature"] == mark.signature and not (final and mark.old["waiting"]):
         if session and session not in run.sessions and mark.old["time"] >= run.started:
             runs.update(home, run, lambda old: old.with_session(session))
         return None
     from cmem.upkeep.recording import by_source
 
-    found = agents.named(agent).read(transcript, mark.old["cursor"] if resumable else None, report)
+    def read() -> Iterator[Found]:
+        cursor = mark.old.get("cursor") if resumable else None
+        try:
+            yield from agents.named(agent).read(transcript, cursor, report)
+        except Exception:
+            if not signature(transcript.path):  # deleted just now
+                return
+            if cursor:  # it may be damaged, or another release's: the next try starts from the top
+                mark.drop()
+            raise
+
     folders = set()
-    for source, items in by_source(mark.follow(found)):
+    for source, items in by_source(mark.follow(read())):
         folders.add(source.folder)
         if run.kind == runs.DETACHED and not run.covers(source.folder):
             if mark.cursor:
@@ -202,6 +220,7 @@ def close(home: Home, run: Run, report: Report) -> Run:
 
 def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, but: str = "") -> None:
     """Bring every open run up to date, and close those that are over. Private ones go first."""
+    restrictions.publish_if_possible(home)
     deliver(home)
     for run in sorted(runs.all_open(home), key=lambda run: (not run.private, run.kind == runs.DETACHED)):
         if run.id == but or time.monotonic() > deadline:
@@ -212,3 +231,18 @@ def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, but:
             if os.environ.get("CMEM_DEBUG"):
                 raise
             report(f"a session of {run.agent or 'an agent'} could not be saved yet: {explain(error).message}")
+    if deadline == math.inf:
+        _finish_erasing(home, report)
+
+
+def _finish_erasing(home: Home, report: Report) -> None:
+    """That of a killed `forget` or `prune`, or of a project that another machine forgot."""
+    with suppress(CmemError, OSError):  # a broken store is told of by the command itself
+        if not erasure.is_owed(home):
+            return
+        from cmem.upkeep import forget
+
+        try:
+            forget.finish(home)
+        except (CmemError, OSError) as error:
+            report(f"what was forgotten could not be erased yet: {explain(error).message}")

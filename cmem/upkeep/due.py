@@ -6,12 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem import disk
+from cmem.errors import CmemError
 from cmem.model import Json
 from cmem.store import sessions
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 
 JOB_LOCK = "job"
+SYNC = "sync"  # the name of its note
+_NOTE = {"project": str, "turns?": int}
 _started: list[int] = []
 
 
@@ -24,14 +27,18 @@ def _folder(home: Home) -> Path:
     return home.folders.state / "due"
 
 
+def _read(home: Home, name: str) -> Json:
+    return disk.read_state(_folder(home) / name, _NOTE)
+
+
 def _note(home: Home, name: str, **facts: object) -> None:
     with suppress(OSError):  # the catalog and the index also catch up when they are next used
-        disk.write_state(_folder(home) / name, disk.read_state(_folder(home) / name) | facts)
+        disk.write_state(_folder(home) / name, _read(home, name) | facts)
 
 
 def note_turns(project: ProjectStore, session: str, count: int) -> None:
     if count:
-        turns = disk.read_state(_folder(project.home) / session).get("turns", 0) + count
+        turns = _read(project.home, session).get("turns", 0) + count
         ready = turns >= project.settings["summary.every"]
         _note(project.home, session, project=project.id, turns=turns, ready=ready, ended=False)
 
@@ -39,6 +46,9 @@ def note_turns(project: ProjectStore, session: str, count: int) -> None:
 def note_end(home: Home, session: str) -> None:
     if project := sessions.local_state(home, session).get("project"):
         _note(home, session, project=project, ready=True, ended=True)
+    with suppress(CmemError):
+        if home.settings["sync.auto"]:
+            _note(home, SYNC, project="", ready=True)
 
 
 def note_project(project: ProjectStore) -> None:
@@ -47,7 +57,7 @@ def note_project(project: ProjectStore) -> None:
 
 
 def _notes(home: Home) -> dict[str, Json]:
-    return {name: disk.read_state(_folder(home) / name) for name in disk.names_in(_folder(home))}
+    return {name: _read(home, name) for name in disk.names_in(_folder(home))}
 
 
 def ready(home: Home) -> bool:
@@ -66,7 +76,7 @@ def take(home: Home) -> dict[str, Json]:
 
 def done(home: Home, name: str, note: Json | None = None) -> None:
     """With `note`, only if nothing has been added since it was taken."""
-    if note is None or disk.read_state(_folder(home) / name) == note:
+    if note is None or _read(home, name) == note:
         disk.remove(_folder(home) / name)
 
 

@@ -1,28 +1,50 @@
 """Erasing. The tombstone is written first, so a crash can delay an erasure but not undo it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from cmem import disk
+from cmem.errors import CmemError
 from cmem.model import KEPT, Source, Summary
 from cmem.store import bodies, notes, tombstones
 from cmem.store.catalog import Catalog, Digest
-from cmem.store.files import Scan, Store, faults_in
+from cmem.store.files import Store
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.seal import DAMAGED, Record
 from cmem.store.sessions import CHAT, SessionWriter
-from cmem.upkeep import indexing
+from cmem.upkeep import erasure, indexing
 from cmem.upkeep.reading import Target
 from cmem.upkeep.refresh import refresh
 
 
 def forget(home: Home, targets: Sequence[Target]) -> None:
     projects = {target.project.id: target.project for target in targets}
-    for project in projects.values():
-        own = [target for target in targets if target.project.id == project.id]
-        bury(project, _tombstone(project, own))
-    # A global note is in every project's index.
-    erase(home, home.projects() if any(target.kind == "note" for target in targets) else projects.values())
+    with erasing(home) as changed:
+        for project in projects.values():
+            own = [target for target in targets if target.project.id == project.id]
+            bury(project, _tombstone(project, own))
+        # A global note is in every project's index.
+        changed += home.projects() if any(target.kind == "note" for target in targets) else projects.values()
+
+
+@contextmanager
+def erasing(home: Home) -> Iterator[list[ProjectStore]]:
+    """Write tombstones inside, and list the projects that they concern. What they name is then erased."""
+    with erasure.under_way(home) as unfinished:
+        changed = home.projects() if unfinished else []
+        yield changed
+        erase(home, changed)
+
+
+def finish(home: Home) -> None:
+    """Erase what is owed, unless another process is at it."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(erasure.under_way(home, 0))
+        except disk.Busy:
+            return
+        erase(home, home.projects())
 
 
 def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
@@ -38,11 +60,21 @@ def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
             ids.update(set(digest.ids()) - set(digest.lent))
             # Another chat file may bring the same label with other turns.
             ids.update([digest.id] * (digest.session.agent != CHAT))
-    held = catalog.ids() if any(target.session for target in targets) else {}
-    touched = [session for session, names in held.items() if not ids.isdisjoint(names)]
-    for digest in map(catalog.digest, touched):
-        _spare_kept(project, digest, ids)
+    touched = []
+    # A fork may have been filed under another project.
+    for holder in filter(_is_reachable, project.home.projects()) if any(each.session for each in targets) else ():
+        refresh(holder)
+        catalog = Catalog(holder)
+        for session in (name for name, held in catalog.ids().items() if not ids.isdisjoint(held)):
+            touched.append(session)
+            _spare_kept(holder, catalog.digest(session), ids)
     return tombstones.make(tombstones.FORGET, ids, touched, project.id)
+
+
+def _is_reachable(project: ProjectStore) -> bool:
+    with suppress(CmemError):
+        return project.store.exists()
+    return False
 
 
 def _spare_kept(project: ProjectStore, digest: Digest, ids: set[str]) -> None:
@@ -65,26 +97,23 @@ def forget_project(project: ProjectStore) -> None:
     refresh(project)
     targets = [Target(project, "session", session, session) for session in Catalog(project).ids()]
     targets += [Target(project, "note", note.id) for note in project.notes() if not note.is_global]
-    body = _tombstone(project, targets).body
-    bury(project, tombstones.make(tombstones.FORGET, [*body["ids"], *project.ids], body["touches"], project.id))
-    erase(project.home, [], also=project.store)
+    with erasing(project.home):
+        body = _tombstone(project, targets).body
+        bury(project, tombstones.make(tombstones.FORGET, [*body["ids"], *project.ids], body["touches"], project.id))
 
 
 def damaged_lines(home: Home) -> list[str]:
     """The ids of the lines that no key and no newer release could read."""
     found = []
     for store in stores(home):
-        for name, signature in store.listing(store.folders()).items():
-            scan = Scan(store, name, signature)
-            for _ in scan:
-                pass
-            found += [fault.id for _, fault in faults_in({name: scan.mark}) if fault.cause == DAMAGED]
+        with store.lock():  # a line that is being written looks torn
+            found += [fault.id for _, fault in store.faults(store.listing(store.folders())) if fault.cause == DAMAGED]
     return found
 
 
 def forget_lines(home: Home, ids: Iterable[str]) -> None:
-    home.store.add(tombstones.make(tombstones.FORGET, ids))
-    erase(home, [])
+    with erasing(home):
+        home.store.add(tombstones.make(tombstones.FORGET, ids))
 
 
 def bury(project: ProjectStore, tombstone: Record) -> None:
@@ -96,14 +125,15 @@ def bury(project: ProjectStore, tombstone: Record) -> None:
 
 def stores(home: Home) -> list[Store]:
     """Those that can be reached now. Another is swept when it is next read."""
-    roots = {home.settings["store"], *(project.settings["store"] for project in home.projects())}
-    return [store for store in map(home.store_at, roots) if store.root.is_dir()]
+    # By the settings, as a project that has just been forgotten has a store but no record.
+    roots = [home.settings["store"], *(home.config.resolve(name)["store"] for name in home.config.projects)]
+    return list({store.root: store for store in map(home.store_at, roots) if store.root.is_dir()}.values())
 
 
-def erase(home: Home, projects: Iterable[ProjectStore], also: Store | None = None) -> None:
+def erase(home: Home, projects: Iterable[ProjectStore]) -> None:
     """Remove the bytes of all that tombstones name: from every file of the store, then from the caches."""
     changed = {project.id for project in projects}
-    for store in {store.root: store for store in [*stores(home), *filter(None, [also])]}.values():
+    for store in stores(home):
         dead, before = home.tombstones(store), store.listing(store.folders())
         for name in before:
             dead.erase(store, name)
@@ -115,10 +145,12 @@ def erase(home: Home, projects: Iterable[ProjectStore], also: Store | None = Non
     home.registry(fresh=True)
     remaining = home.projects()
     for name in set(disk.names_in(home.folders.cache)) - {project.id for project in remaining}:
-        if name.startswith("p"):
+        if name.startswith("p") or name == "unsaved":  # a folder without a project still indexes the global notes
             disk.remove(home.folders.cache / name)
-    for project in remaining:
-        if not changed.isdisjoint(project.ids):
+    for project in (each for each in remaining if not changed.isdisjoint(each.ids) and each.cache.exists()):
+        if not _is_reachable(project):
+            disk.remove(project.cache)
+        else:
             indexing.erase(project)
             with project.lock("catalog", 60):
                 project.sealed.sweep()

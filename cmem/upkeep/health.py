@@ -5,9 +5,9 @@ from pathlib import Path
 from cmem import disk
 from cmem.model import short
 from cmem.store import verdicts
-from cmem.store.files import Scan, describe, faults_in
+from cmem.store.files import describe
 from cmem.store.project import ProjectStore
-from cmem.upkeep import briefing, summarise
+from cmem.upkeep import briefing, moving, summarise, syncing
 from cmem.upkeep.refresh import refresh
 
 
@@ -16,15 +16,12 @@ def problems(project: ProjectStore, folder: Path) -> list[str]:
     found = [f"config.json has the unknown setting {key}, which is ignored" for key in home.config.unknown()]
     if not (registry := home.registry()):
         return found
+    found += [*filter(None, [project.why_not_recorded()]), *moving.stranded(project), *syncing.problems(home)]
     found += refresh(project).problems
     project.notes()
     verdicts.read(project)
     faults = [(name, fault) for name, own in project.faults.items() for fault in own]
-    for name, signature in project.listing("uses").items():
-        scan = Scan(project.store, name, signature)
-        for _ in scan:
-            pass
-        faults += faults_in({name: scan.mark})
+    faults += project.store.faults(project.listing("uses"))
     found += describe([*faults, *registry.faults, *project.tombstones.faults])
     if disk.names_in(home.folders.state / "withheld"):
         found.append("marks of private sessions are waiting for the store; they hold on this machine meanwhile")

@@ -33,4 +33,10 @@ def stamp(home: Home, event: str, project: str) -> None:
 
 
 def last(home: Home, event: str, project: str) -> float | None:
-    return disk.read_state(home.folders.state / "last" / f"{event}.{project}").get("time")
+    return disk.read_state(home.folders.state / "last" / f"{event}.{project}", {"time": float}).get("time")
+
+
+def last_line(home: Home) -> str:
+    with suppress(OSError, IndexError):
+        return (home.folders.state / "log").read_text(errors="replace").splitlines()[-1]
+    return ""

@@ -36,29 +36,39 @@ def doomed(project: ProjectStore, age: float | None, keep_summaries: bool) -> Do
 
 
 def prune(home: Home, plans: list[Doomed], keep_summaries: bool) -> None:
-    for project, sessions in plans:
-        catalog, ids = Catalog(project), set[str]()
-        for session in sessions:
-            digest = catalog.digest(session.id)
-            if digest.session.version != session.version:  # it was resumed while the user was being asked
-                continue
-            gone = set(digest.ids()) - set(digest.lent)
-            if keep_summaries:
-                turns = tuple(dict.fromkeys([*(fact.turn for fact in digest.facts), *digest.own()[-1:]]))
-                summary = Summary(session.id, session.topic, tuple(digest.facts), turns, {}, KEPT)
-                gone.discard(forget.keep_summary(project, digest, summary))
-            ids |= gone
-        if ids:
-            forget.bury(project, tombstones.make(tombstones.PRUNE, ids, project=project.id))
-    forget.erase(home, (project for project, sessions in plans if sessions))
+    with forget.erasing(home) as changed:
+        for project, sessions in plans:
+            if sessions and (ids := _give_up(project, sessions, keep_summaries)):
+                forget.bury(project, tombstones.make(tombstones.PRUNE, ids, project=project.id))
+                changed.append(project)
     for project, _ in plans:
         indexing.tidy(project, time.monotonic() + _MERGING)
     _drop_stale_state(home)
 
 
+def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: bool) -> set[str]:
+    """The ids to delete. The summaries to keep are safe in the store before those are."""
+    refresh(project)
+    catalog, ids = Catalog(project), set[str]()
+    versions = {session.id: session.version for session in catalog.sessions()}
+    # One that differs was resumed or deleted while the user was being asked.
+    for session in (each for each in sessions if versions.get(each.id) == each.version):
+        digest = catalog.digest(session.id)
+        gone = set(digest.ids()) - set(digest.lent)
+        if keep_summaries:
+            turns = tuple(dict.fromkeys([*(fact.turn for fact in digest.facts), *digest.own()[-1:]]))
+            summary = Summary(session.id, session.topic, tuple(digest.facts), turns, {}, KEPT)
+            gone.discard(forget.keep_summary(project, digest, summary))
+        ids |= gone
+    return ids
+
+
 def _drop_stale_state(home: Home) -> None:
-    for folder in ("transcripts", "injected", "due"):
-        for name in disk.names_in(home.folders.state / folder):
+    state = home.folders.state
+    marks = [state / top / name for top in ("transcripts", "injected", "due") for name in disk.names_in(state / top)]
+    unfinished = [path for top in ("", "*/") for path in state.glob(f"{top}.*{disk.PARTIAL}")]
+    for paths, age in ((marks, _STALE), (unfinished, DAY)):
+        for path in paths:
             with suppress(OSError):
-                if (path := home.folders.state / folder / name).stat().st_mtime < time.time() - _STALE:
+                if path.stat().st_mtime < time.time() - age:
                     path.unlink()

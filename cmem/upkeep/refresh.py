@@ -2,8 +2,10 @@
 
 import hashlib
 import math
+import os
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from cmem import distil
@@ -13,6 +15,7 @@ from cmem.store.project import ProjectStore
 
 _WAIT = 1800  # another process may be building a large catalog
 _ATTEMPTS = 4
+_OWING = "!"  # ends the stamp while forgotten lines could not be erased, so that the next refresh tries again
 _T = TypeVar("_T")
 
 
@@ -30,18 +33,29 @@ def last_overview(project: ProjectStore) -> Overview | None:
     return Overview(*kept) if kept else None
 
 
+def _basis(project: ProjectStore) -> str:
+    return f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
+
+
+def _stamp(project: ProjectStore) -> str:
+    files = sorted(project.listing("sessions").items())
+    return hashlib.sha256(repr((_basis(project), project.reread_tombstones().version, files)).encode()).hexdigest()
+
+
+def is_current(project: ProjectStore) -> bool:
+    overview = last_overview(project)
+    return overview is not None and overview.stamp == _stamp(project)
+
+
 def refresh(project: ProjectStore, progress: Progress | None = None, deadline: float = math.inf) -> Overview:
     """At a deadline (by `time.monotonic`) the newest sessions are in, and the next call goes on from there."""
     if not project.exists:
         return Overview()
-
-    def stamp() -> str:
-        files = sorted(project.listing("sessions").items())
-        return hashlib.sha256(repr((basis, project.reread_tombstones().version, files)).encode()).hexdigest()
-
-    basis = f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
-    if (overview := last_overview(project)) and overview.stamp == stamp():
-        return overview
+    basis, stamp = _basis(project), partial(_stamp, project)
+    if overview := last_overview(project):
+        now = stamp()
+        if overview.stamp == now or (overview.stamp == now + _OWING and not os.access(project.store.root, os.W_OK)):
+            return overview
     from cmem.upkeep.cataloguing import Update
 
     def update() -> Overview:
@@ -53,7 +67,8 @@ def refresh(project: ProjectStore, progress: Progress | None = None, deadline: f
             before, work = stamp(), Update(project, basis)
             work.run(progress, deadline)
         version, sessions, turns, problems = work.totals()
-        made = Overview(version, sessions, turns, problems, before * work.complete, project.tombstones.version)
+        stamped = before + _OWING * work.owes_erasing if work.complete else ""
+        made = Overview(version, sessions, turns, problems, stamped, project.tombstones.version)
         project.sealed.write(OVERVIEW, made)
         return made
 

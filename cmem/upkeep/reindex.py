@@ -1,5 +1,8 @@
 """Rebuilding cache/ from the store. No record is deleted."""
 
+from contextlib import suppress
+from functools import partial
+
 from cmem import disk
 from cmem.model import Progress
 from cmem.store.files import Store, folder_of
@@ -20,19 +23,18 @@ def rehome(store: Store) -> int:
     """Move the lines that are in another folder than their own, and return how many there were."""
     moved = 0
     for name in store.listing(store.folders()):
-        folder = name.rpartition("/")[0]
-
-        def misplaced(_: bytes, record: Record | None, folder: str = folder) -> bool:
-            return record is not None and folder_of(record.kind, record.project) not in (None, folder)
-
-        for line in store.lines(name):
-            try:
-                record = unseal(store.keys, line)
-            except Unreadable:
-                continue
-            if misplaced(line, record):
-                store.add(record)
-                moved += 1
-        if moved:
-            store.rewrite(name, misplaced)
+        misplaced = partial(_misplaced, name.rpartition("/")[0])
+        with store.lock():
+            for line in store.lines(name):
+                with suppress(Unreadable):
+                    if misplaced(line, record := unseal(store.keys, line)):
+                        # A file to each, as writers find a session's lines by the name of their file.
+                        store.append([record], {})
+                        moved += 1
+            if moved:
+                store.rewrite(name, misplaced)
     return moved
+
+
+def _misplaced(folder: str, _: bytes, record: Record | None) -> bool:
+    return record is not None and folder_of(record.kind, record.project) not in (None, folder)

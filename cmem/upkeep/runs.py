@@ -16,6 +16,18 @@ WRAPPED, HOOKED, DETACHED = "wrapped", "hooked", "detached"
 SCREEN = "terminal"  # the agent of a session recorded from the screen
 EDITOR = "editor"  # no recording at all: a run that only holds a note's file
 IDLE = 12 * 3600  # after which a hooked session whose end never came is closed
+_STOPPED_IDLE = 7 * 24 * 3600  # longer if it was stopped by hand, as only its run keeps it private
+SHAPE = {
+    **dict.fromkeys(("id", "kind", "agent", "folder", "project?", "name?"), str),
+    **dict.fromkeys(("started", "private_from?", "nested?", "active?"), float),
+    **dict.fromkeys(("inject?", "briefed?", "tools?", "told?"), bool),
+    "spent?": int,
+    "pid?": int,
+    "marks?": dict,
+    "transcripts?": [(str, str, str)],
+    "sessions?": [str],
+    "litter?": [str],
+}
 
 
 class Run(NamedTuple):
@@ -70,8 +82,10 @@ def _path(home: Home, identifier: str) -> Path:
 
 
 def read(home: Home, identifier: str) -> Run | None:
-    fields = disk.read_state(_path(home, identifier)) if identifier.isalnum() else {}
-    return Run(**{name: fields[name] for name in Run._fields if name in fields}) if fields else None
+    fields = disk.read_state(_path(home, identifier), SHAPE) if identifier.isalnum() else {}
+    if fields.get("id") != identifier:
+        return None
+    return Run(**{name: fields[name] for name in Run._fields if name in fields})
 
 
 def all_open(home: Home) -> list[Run]:
@@ -111,7 +125,8 @@ def hold(home: Home, run: Run) -> int:
 
 def is_over(home: Home, run: Run) -> bool:
     if run.kind != WRAPPED:
-        return run.kind == HOOKED and time.time() - max(run.active, run.started) > IDLE
+        idle = _STOPPED_IDLE if run.private and run.recorded_until > run.started else IDLE
+        return run.kind == HOOKED and time.time() - max(run.active, run.started) > idle
     try:
         with disk.locked(home.folders.lock(run.id), 0):
             return True
@@ -121,7 +136,7 @@ def is_over(home: Home, run: Run) -> bool:
 
 def remove_litter(run: Run) -> None:
     """All but a transcript, which may be the only copy of turns that are not stored yet."""
-    for path in run.litter:
+    for path in filter(os.path.isabs, run.litter):
         if not any(Path(transcript).is_relative_to(path) for _, transcript, _ in run.transcripts):
             with suppress(OSError):
                 disk.remove(Path(path))
