@@ -15,6 +15,7 @@ COMMANDS = {
     "start": "sessions.start",
     "stop": "sessions.stop",
     "status": "status.status",
+    "doctor": "doctor.doctor",
     "search": "reading.search",
     "timeline": "reading.timeline",
     "show": "reading.show",

@@ -1,0 +1,44 @@
+"""`doctor`."""
+
+import platform
+from typing import Annotated
+
+import typer
+
+from cmem import __version__
+from cmem.cli import common, output
+from cmem.upkeep.doctor import examine
+from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM
+
+_COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
+
+
+def doctor(
+    project: common.Project = None,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Authenticate every record, and check the index against the store.")
+    ] = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Find out why cmem does not remember. Changes nothing, and exits 1 if it finds a problem.
+
+    \b
+      cmem doctor
+      cmem doctor --deep
+
+    The output holds no conversation text, key, user name or home path, so it can go in a bug report.
+    """
+    findings = examine(project, deep)
+    problems = [finding.message for finding in findings if finding.level == PROBLEM]
+    versions = {"cmem": __version__, "python": platform.python_version(), "system": platform.system()}
+    if as_json:
+        output.as_json(versions | {"problems": problems, "findings": [each._asdict() for each in findings]})
+    else:
+        print("cmem {cmem}, Python {python}, {system}".format(**versions))
+        for check, level, message, fix in findings:
+            print(f"{output.style(level.ljust(7), _COLOURS[level])}  {check:<10}  {message}")
+            if fix:
+                print(" " * 21 + (output.style(fix, "dim") if level == OK else f"fix: {fix}"))
+        print(f"{output.count(len(problems), 'problem')} found." if problems else "No problem found.")
+    if problems:
+        raise typer.Exit(1)

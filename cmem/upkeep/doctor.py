@@ -1,0 +1,223 @@
+"""Why does it not remember? Looks, with every write switched off, and says what to do about each finding."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from shutil import disk_usage, which
+
+from cmem import agents, disk, settings
+from cmem.agents.base import Agent
+from cmem.errors import CmemError, explain
+from cmem.model import Note
+from cmem.recall.brief import Material, compose
+from cmem.store.files import is_store
+from cmem.store.home import Home, current_folder
+from cmem.store.project import ProjectStore
+from cmem.times import DAY, ago
+from cmem.upkeep import briefing, doctor_records, log, runs, summarise
+from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM, Finding, Said, shareable
+
+_LITTLE_ROOM = 20 << 20
+_SAMPLE = Note("n" * 16, "", "We decided to keep prices as integer cents", "", "project")
+
+
+def examine(name: str | None, deep: bool) -> list[Finding]:
+    """A check that fails is a finding, and those that need what it could not open are left out."""
+    home = Home()
+    patient = _Patient(home, name, deep)
+    checks: list[tuple[str, str, Callable[[], Iterator[Said]]]] = [
+        ("settings", "", patient.settings),
+        ("folders", "", patient.folders),
+        ("key", "settings", patient.key),
+        ("store", "settings", patient.store),
+        ("project", "key store", patient.which_project),
+        ("recording", "project", patient.recording),
+        ("injection", "project", patient.injection),
+        *(("agents", "", partial(_wiring, agent)) for agent in agents.NAMES),
+        ("summariser", "project", patient.summariser),
+        ("records", "project", lambda: doctor_records.lines(patient.project, deep)),
+        ("index", "project", lambda: doctor_records.index(patient.project, deep)),
+        ("state", "", patient.state),
+    ]
+    findings, failed = [], set[str]()
+    with disk.read_only():
+        for check, needs, look in checks:
+            if failed.intersection(needs.split()):
+                failed.add(check)
+                continue
+            try:
+                for said in look():
+                    findings.append(Finding(check, *said))
+            except Exception as error:
+                if os.environ.get("CMEM_DEBUG") and not isinstance(error, CmemError | OSError):
+                    raise
+                if (told := explain(error)).exit_code != 1:
+                    raise
+                failed.add(check)
+                findings.append(Finding(check, PROBLEM, told.message, told.hint))
+    if all(finding.check != "agents" for finding in findings):
+        fix = "put one on PATH, or name any program: cmem start -- COMMAND"
+        findings.append(Finding("agents", NOTE, "no known agent is on PATH or has cmem's hooks", fix))
+    order = [check for check, _, _ in checks]
+    return [shareable(finding) for finding in sorted(findings, key=lambda finding: order.index(finding.check))]
+
+
+class _Patient:
+    def __init__(self, home: Home, name: str | None, deep: bool) -> None:
+        self.home, self.name, self.deep, self.now = home, name, deep, time.time()
+
+    @cached_property
+    def project(self) -> ProjectStore:
+        if not (self.home.folders.state / "device").exists():
+            self.home.device = ""  # it would be made on first use
+        return self.home.project(self.name)
+
+    def settings(self) -> Iterator[Said]:
+        config = self.home.config
+        _ = self.home.settings
+        yield Said(OK, str(config.path) if config.path.exists() else "the defaults")
+        for key in config.unknown():
+            yield Said(NOTE, f"the unknown setting {key[:40]} is ignored", "`cmem config` lists the known ones")
+
+    def folders(self) -> Iterator[Said]:
+        found = self.home.folders
+        said = [each for folder in (found.state, found.cache) for each in _usable(folder)]
+        if found.state.is_dir() and _is_open(found.state):
+            said.append(Said(PROBLEM, f"other users can enter {found.state}", f"chmod 700 '{found.state}'"))
+        yield from dict.fromkeys(said) or [Said(OK, f"state in {found.state}, cache in {found.cache}")]
+
+    def key(self) -> Iterator[Said]:
+        home = self.home
+        own = not (home.settings["key.command"] or home.settings["key.file"])
+        used = disk.names_in(home.folders.state / "stores") or is_store(home.store.root)
+        if own and not used and not home.key_path.exists():
+            yield Said(OK, "none yet; it is made on first use")
+            return
+        count = len(home.keys.by_id)
+        where = "key.command" if home.settings["key.command"] else home.key_path
+        yield Said(OK, f"{count} key{'s' * (count > 1)}, from {where}")
+        if home.key_path.is_file() and _is_open(home.key_path):
+            yield Said(PROBLEM, f"other users may read {home.key_path}", f"chmod 600 '{home.key_path}'")
+
+    def store(self) -> Iterator[Said]:
+        store = self.home.store
+        if not (there := store.exists()) and store.root != self.home.folders.store and not store.root.parent.is_dir():
+            raise CmemError(f"there is no folder {store.root.parent} to hold the store", "mount or create it")
+        yield Said(OK, str(store.root) if there else f"none yet; it will be {store.root}")
+        yield from _usable(store.root)
+
+    def which_project(self) -> Iterator[Said]:
+        project = self.project
+        how = "--project" if self.name else "CMEM_PROJECT" if os.environ.get("CMEM_PROJECT") else "this folder"
+        _ = project.store
+        if project.exists:
+            yield Said(OK, f"{project.name}, by {how}")
+        else:
+            fix = "`cmem start` records a session and `cmem import` brings in old ones"
+            if count := len(self.home.projects()):
+                fix = f"`cmem projects` lists the {count} that there are; `cmem start -p NAME` ties this folder to one"
+            yield Said(NOTE, f"{project.name}, by {how}, holds nothing yet", fix)
+        if project.has_own_store:
+            yield from _usable(project.store.root)
+
+    def recording(self) -> Iterator[Said]:
+        project = self.project
+        if settings.private():
+            variable = "CMEM_OFF" if settings.switched_off() else "CMEM_PRIVATE"
+            yield Said(NOTE, f"{variable} is set, so nothing is recorded", f"unset {variable}")
+        if reason := project.why_not_recorded():
+            yield Said.split(NOTE, reason)
+        elif settings.excluded(project.settings, project.name, str(current_folder())):
+            fix = "see `cmem config get exclude`, and take the entry out"
+            yield Said(NOTE, "the exclude setting names this project or folder, so nothing is recorded", fix)
+        last = doctor_records.last_turn(project)
+        yield Said(OK, f"the last recorded turn was {ago(last, self.now)}" if last else "no turn has been recorded")
+        for run in runs.all_open(self.home):
+            if run.private and run.kind == runs.DETACHED and run.covers(str(current_folder())):
+                yield Said(NOTE, "`start --detach --no-record` is in force here", "cmem stop")
+
+    def injection(self) -> Iterator[Said]:
+        project = self.project
+        last = max((log.last(self.home, "injected", each) or 0 for each in project.ids), default=0)
+        yield Said(OK, f"the last injection was {ago(last, self.now)}" if last else "nothing has been injected yet")
+        if settings.switched_off():
+            yield Said(NOTE, "CMEM_OFF is set, so nothing is injected", "unset CMEM_OFF")
+        elif not project.settings["inject"]:
+            yield Said(NOTE, "the inject setting is off", self._reset("inject"))
+        if project.exists and briefing.is_blocked(project):
+            fix = "mend the lines that the records check names"
+            yield Said(PROBLEM, "nothing is injected while a record of what was forgotten cannot be read", fix)
+        key = min(("budget", "session_budget"), key=project.settings.__getitem__)
+        budget = project.settings[key]
+        if not compose(Material(project.name, notes=[_SAMPLE]), budget, self.now).lines:
+            yield Said(PROBLEM, f"{key} is {budget}, too small for one line of the brief", self._reset(key))
+        elif not project.settings["recall_budget"] or project.settings["session_budget"] <= budget:
+            key = "session_budget" if project.settings["recall_budget"] else "recall_budget"
+            yield Said(NOTE, f"{key} leaves no room for recall", self._reset(key))
+
+    def _reset(self, key: str) -> str:
+        """The command that gives a setting its default back, in the layer that changed it."""
+        if os.environ.get(variable := f"CMEM_{key.upper()}"):
+            return f"unset {variable}"
+        return f"cmem config unset {key}" + f" -p {self.project.name}" * (
+            key in self.home.config.own(self.project.name)
+        )
+
+    def summariser(self) -> Iterator[Said]:
+        problems = summarise.problems(self.home)
+        yield from (Said.split(PROBLEM, problem) for problem in problems)
+        if not problems:
+            yield Said(OK, self.project.settings["summary.provider"])
+
+    def state(self) -> Iterator[Said]:
+        state, followed = self.home.folders.state, runs.all_open(self.home)
+        yield Said(OK, f"{len(followed)} open recording{'s' * (len(followed) != 1)}")
+        for name in sorted(set(disk.names_in(state / "runs")) - {run.id for run in followed}):
+            fix = "delete it; `cmem import` then reads that session, even a private one"
+            yield Said(PROBLEM, f"{state / 'runs' / name}, which follows a session, is damaged", fix)
+        if waiting := disk.names_in(state / "withheld"):
+            fix = "they hold on this machine meanwhile; any command delivers them once key and store are there"
+            yield Said(NOTE, f"{len(waiting)} marks of private sessions are waiting for the store", fix)
+        if (state / "erasing").exists():
+            yield Said(NOTE, "a `forget` or `prune` has not finished erasing", "`cmem status` finishes it")
+        if (line := log.last_line(self.home)) and (state / "log").stat().st_mtime > self.now - 7 * DAY:
+            yield Said(NOTE, f"last error: {line}", f"if it comes again, see {state / 'log'}")
+
+
+def _is_open(path: Path) -> bool:
+    return bool(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
+
+
+def _usable(folder: Path) -> Iterator[Said]:
+    """What keeps cmem from writing in a folder, or from making it."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    if not nearest.is_dir():
+        yield Said(PROBLEM, f"{nearest} is not a folder", "move it away")
+    elif not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        yield Said(PROBLEM, f"{nearest} cannot be written", f"chmod u+rwx '{nearest}', or mount it read-write")
+    elif (free := disk_usage(nearest).free) < _LITTLE_ROOM:
+        yield Said(PROBLEM, f"the disk of {nearest} has {free >> 20} MB free", "make room; `cmem prune` can help")
+
+
+def _wiring(name: str) -> Iterator[Said]:
+    agent, mend = agents.named(name), f"cmem install {name}"
+    command = agent.installed(os.environ)
+    if not command:
+        if which(name):
+            hooks = type(agent).installed is not Agent.installed
+            fix = f"to record plain `{name}` too: " + (mend if hooks else f'eval "$(cmem init bash --wrap {name})"')
+            yield Said(OK, f"{agent.title} has no hooks, so it is recorded under `cmem start`", fix)
+        return
+    variables = dict(word.split("=", 1) for word in command[1:] if command[0].endswith("/env") and "=" in word)
+    program = command[min(len(variables) + bool(variables), len(command) - 1)]
+    ours = os.environ.get("CMEM_HOME") and str(Path(os.environ["CMEM_HOME"]).expanduser().absolute())
+    if not which(program):
+        yield Said(PROBLEM, f"{agent.title}'s hooks run {program}, which is not there", mend)
+    elif command != ["cmem"] and variables.get("CMEM_HOME", "") != (ours or ""):
+        theirs = variables.get("CMEM_HOME", "the default folders")
+        yield Said(PROBLEM, f"{agent.title}'s hooks use another memory than this command: {theirs}", mend)
+    else:
+        yield Said(OK, f"{agent.title} has cmem's hooks", agent.after_install)
