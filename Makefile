@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-agents test-more-agents test-models test-llama soak bench lint generate
+.PHONY: demo test test-agents test-more-agents test-models test-llama soak bench bench-claude-mem lint generate
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -39,6 +39,9 @@ soak: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
+
+bench-claude-mem: $(READY)
+	$(BIN)/python -m benchmarks.claude_mem
 
 lint: $(READY)
 	$(BIN)/ruff check .
