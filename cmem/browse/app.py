@@ -61,7 +61,7 @@ class Browser(App[None]):
     ]
 
     def __init__(self, project: str | None, folder: Path, query: str = "") -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # else NO_COLOR would draw black on black
         self.theme, self.animation_level = "ansi-dark", "none"
         self.failure: Exception | None = None
         self.view = View(Scope(project, folder, self._progress), Place("search" if query else "days"), query, _explain)
