@@ -199,9 +199,10 @@ class _Wrapping:
             self._fault("some turns were not recorded", explain(problem))
         for message in skipped[:3]:
             self._warn(message)
-        if self.agent and not run.private and not any(catch_up.signature(path) for _, path, _ in run.transcripts):
+        found = run.sessions or any(catch_up.signature(path) for _, path, _ in run.transcripts)
+        if self.agent and not run.private and not found:
             self._warn(f"no transcript of {self.agent.title} turned up, so nothing was recorded")
-        elif not self.agent and not run.private and not outcome.on_terminal:
+        elif not self.agent and not run.private and not outcome.on_terminal and os.isatty(2):  # not into a script's log
             self._warn("nothing was recorded: a program that is no known agent is recorded only on a terminal")
         wholly = run.recorded_until <= run.started
         return Ended(outcome, [] if wholly else run.sessions, wholly)

@@ -12,6 +12,7 @@ from cmem.errors import CmemError
 from cmem.model import Json, Progress
 from cmem.text import clean, one_line
 
+PIPE = 10_000  # columns
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
 
 
@@ -29,7 +30,7 @@ def width(stream: TextIO | None = None) -> int:
     try:
         return os.get_terminal_size((stream or sys.stdout).fileno()).columns or 80
     except (OSError, ValueError):
-        return 10_000
+        return PIPE
 
 
 def cells(text: str) -> int:
@@ -47,6 +48,15 @@ def fit(text: str, room: int) -> str:
         if used >= max(room, 8):
             return text[:index].rstrip() + "…"
     return text
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    """Clean, and broken between words where a terminal would break inside one."""
+    from textwrap import TextWrapper
+
+    room, lines = width(), [(indent + line).rstrip() for line in clean(text).split("\n")]
+    wrapper = TextWrapper(room, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(line) if room < min(len(line), PIPE) else line for line in lines)
 
 
 def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:

@@ -13,7 +13,7 @@ from cmem.errors import UsageError
 from cmem.model import Hit, Json, short
 from cmem.store.home import current_folder
 from cmem.store.project import ProjectStore
-from cmem.text import clean
+from cmem.text import clean, one_line
 from cmem.times import ago, day, minute, parse_moment, parse_time
 from cmem.upkeep import reading
 from cmem.upkeep.refresh import refresh
@@ -211,8 +211,8 @@ def _print_memory(memory: "Opened") -> None:
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     about = [minute(memory.time), ago(memory.time, time.time()), hit.project, where, by, memory.branch]
     about += [hit.type * (hit.kind != "summary"), f"stage {memory.stage}", output.count(memory.uses, "use")]
-    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, 10_000), 'bold')}")
-    print(output.style(output.fit(f"{', '.join(filter(None, about))} {memory.caveat}", 10_000), "dim"))
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(one_line(hit.title), 'bold')}")
+    print(output.style(output.wrapped(one_line(f"{', '.join(filter(None, about))} {memory.caveat}")), "dim"))
     sections = {"": memory.text}
     if hit.kind == "turn":
         sections = {
@@ -224,7 +224,7 @@ def _print_memory(memory: "Opened") -> None:
     for heading, text in sections.items():
         if text:
             print("\n" + output.style(heading, "bold") if heading else "")
-            print("\n".join(f"  {line}".rstrip() for line in clean(text).split("\n")))
+            print(output.wrapped(text, "  "))
 
 
 def context(
