@@ -127,8 +127,9 @@ def _change(key: str, value: Callable[[object], object], project: str | None, mo
 def _follow_up(home: Home, key: str, name: str | None) -> None:
     if key in restrictions.BY_SETTING and (name or key == "exclude"):
         restrictions.publish(home)
-        if name and (project := home.project(name)).exists:
-            restrictions.lift(home, project.identity, restrictions.BY_SETTING[key])
+        adding = key == "exclude" and home.config.own(name).get(key)
+        if name and not adding and restrictions.lift(home, home.project(name).identity, restrictions.BY_SETTING[key]):
+            output.hint("That lifts a restriction from another machine. It returns while that one has the setting.")
     elif key.startswith("key.") and (ring := home.managed_keys()):
         if own := keys.load(home.own_key_path):
             if lacking := own.by_id.keys() - ring.by_id.keys():

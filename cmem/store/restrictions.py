@@ -127,9 +127,11 @@ def publish_if_possible(home: "Home", met: str = "") -> None:
         publish(home, met)
 
 
-def lift(home: "Home", project: Project, name: str) -> None:
+def lift(home: "Home", project: Project, name: str) -> bool:
     """Unless config.json still asks for it. A machine whose own does will impose it again."""
-    _change(home, project, (), {name} - _demanded(home, project))
+    lifted = ({name} & in_force(project)) - _demanded(home, project)
+    _change(home, project, (), lifted)
+    return bool(lifted)
 
 
 def _change(home: "Home", project: Project, impose: Iterable[str], lift: Iterable[str]) -> None:

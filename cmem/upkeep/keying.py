@@ -93,7 +93,7 @@ def _save(home: Home, old: Keys | None, ring: Keys) -> None:
 def _drop_sealed_state(home: Home) -> None:
     """The cache is sealed under the current key. Left under an old one, it would be out of `forget`'s reach."""
     for name in disk.names_in(home.folders.cache):
-        if (home.folders.cache / name).is_dir() and (name == "shared" or name.startswith("p")):
+        if (home.folders.cache / name).is_dir() and (name in ("shared", "unsaved") or name.startswith("p")):
             disk.remove(home.folders.cache / name)
     disk.remove(home.folders.state / "prompts")
 

@@ -140,7 +140,8 @@ def gather(home: Home) -> list[str]:
 def leave(home: Home, left: list[Load]) -> None:
     """Note that these stay behind on purpose."""
     for load in left:
-        disk.write_state(home.folders.state / "left" / load.store.label, load.files)
+        path = home.folders.state / "left" / load.store.label
+        disk.write_state(path, disk.read_state(path) | load.files)
 
 
 def stranded(project: ProjectStore) -> list[str]:

@@ -58,7 +58,6 @@ def sync(home: Home, remote: str = "", *, interactive: bool = False, patience: f
             moving.refuse_key_inside(home, home.store.root)
             if home.store.exists():
                 _ = home.keys  # without them, what was forgotten could not be told from the rest
-                restrictions.publish(home)
                 tombstones.deliver(home.folders.state, home.store)
             done = _Sync(home, History(home.folders.state / "git", time.monotonic() + patience, interactive)).run(url)
         except (CmemError, OSError) as error:
@@ -138,7 +137,7 @@ class _Sync:
         if not changes and parents[0] != ours:
             history.move_to(parents[0])
         disk.write_state(history.folder / _MERGED, {"basis": union.basis, "files": union.files})
-        self.received, self.sent = self.received + union.received, union.sent
+        self.received, self.sent = self.received + union.received, sum(union.sent.values())
         self.unknown_keys = {key for each in union.files.values() for key in each.foreign_keys}
         return history.tip(OURS)
 
@@ -172,7 +171,8 @@ class _Union:
         self.home, self.store, self.trees, self.blobs, self.kept = home, home.store, trees, blobs, kept
         self.files: dict[str, _Merged] = {}
         self.basis: list[str] = []  # what decides which lines live
-        self.received = self.sent = 0
+        self.received = 0
+        self.sent: dict[str, int] = {}
 
     def make(self) -> Tree:
         """Tombstones come first, so that no crash leaves a line here that the remote knew to be forgotten."""
@@ -187,13 +187,14 @@ class _Union:
         if self.kept.get("basis") != self.basis and store.listing([TOMBSTONES]):
             forget.erase(home, home.projects())
         self._part(PROJECTS, sieve)
-        registry = home.writable_registry()
-        apart = (each for each in registry.projects if restrictions.OWN_STORE in restrictions.in_force(each))
+        home.registry(fresh=True)
+        restrictions.publish(home)  # for the projects that have just arrived, too
+        self._part(PROJECTS, sieve)
+        projects = home.writable_registry().projects
+        apart = (each for each in projects if restrictions.OWN_STORE in restrictions.in_force(each))
         self._part("", sieve, {identifier for project in apart for identifier in project.ids})
         for record in sieve.misplaced:
             store.add(record)
-        home.registry(fresh=True)
-        restrictions.publish(home)
         for path in moving.gather(home):
             self.files.pop(path, None)
         return self._tree()
@@ -235,7 +236,7 @@ class _Union:
         # A torn line, or plain text that someone saved here, stays on this machine.
         old, kept = set(contents[0]), set(committed)
         lines = [line for line in live if line in old or (sending and (line in kept or merging.is_envelope(line)))]
-        self.sent += sum(line not in old for line in lines)
+        self.sent[path] = sum(line not in old for line in lines)
         data = merging.joined(lines)
         if (blob := blob_id(data) if lines else "") and blob not in ids:
             self.blobs.write(data)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,7 +16,7 @@ from cmem.store import history
 from cmem.store.home import Home
 from cmem.upkeep import indexing, job, syncing
 from tests.claude_files import Conversation
-from tests.support import wait_for
+from tests.support import ROOT, wait_for
 from tests.sync.machines import committed, forget_turn, git, give_keys, on, opened, record, stored, sync, turns
 
 
@@ -77,6 +78,17 @@ def test_without_a_remote_it_keeps_history_and_a_lost_file_comes_back(machine):
     assert sync(machine) == first._replace(sent=0)
     machine.session_files()[0].unlink()
     assert (sync(machine).received, set(turns(machine))) == (1, {"first"})
+
+
+def test_the_documented_steps_get_back_an_earlier_state(machine):
+    record(machine, "s", "regretted")
+    commit = sync(machine).commit
+    forget_turn(machine, "regretted")
+    sync(machine)
+    steps = re.search(r"earlier state.*?```sh\n(.*?)```", (ROOT / "docs/sync.md").read_text(), re.S)[1]
+    env = machine.env | {"GIT": str(machine.cmem_home / "state/git"), "COMMIT": commit}
+    assert b"regretted" in subprocess.run(["sh", "-ec", steps], env=env, check=True, capture_output=True).stdout
+    assert turns(machine) == {}
 
 
 def test_what_is_forgotten_leaves_every_file_and_no_sync_revives_it(machine, other, remote):

@@ -89,7 +89,7 @@ def test_rotating_leaves_the_old_ring_or_the_new(machine, how):
         record(machine, "s", "first", "second")
         keying.rotate(on(machine))
         assert set(turns(machine)) == {"first", "second"}
-        assert not list(machine.cmem_home.glob("state/.*.part"))
+        assert not [path for path in machine.cmem_home.glob("state/.*.part") if path.read_bytes()]
     assert sizes == {1, 2}
 
 

@@ -87,6 +87,19 @@ def test_changes_made_unaware_of_a_restriction_do_not_lift_it(machine, other, bo
     assert in_force(other, "market") == {"excluded"}
 
 
+def test_any_machine_can_lift_one_until_the_first_is_heard_from(machine, other, remote, both):
+    record(machine, "s", "first")
+    configure(machine, {"projects": {"shop": {"exclude": True}}})
+    both()
+    other.run("config", "add", "exclude", "~/drafts", "-p", "shop")
+    assert in_force(other) == {"excluded"}
+    assert "lifts a restriction" in other.run("config", "unset", "exclude", "-p", "shop").stderr
+    assert in_force(other) == set()
+    both()
+    sync(other, remote)
+    assert in_force(other) == {"excluded"}
+
+
 @pytest.mark.parametrize(("globs", "travels"), [(["sh*"], True), (True, False), (["~/shop"], False)])
 def test_an_exclusion_by_name_travels_but_one_of_a_folder_or_a_whole_machine_does_not(machine, globs, travels):
     record(machine, "s", "first")
