@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-agents test-more-agents test-models test-llama soak bench bench-claude-mem lint generate
+.PHONY: demo test test-agents test-more-agents test-install test-models test-llama soak bench bench-claude-mem lint generate
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -27,6 +27,9 @@ test-agents: $(READY)
 test-more-agents: $(READY)
 	sh tests/agents/install.sh copilot openclaw hermes
 	$(BIN)/pytest -q -m more_agents
+
+test-install: $(READY)
+	$(BIN)/pytest -q -m install
 
 test-models: $(READY)
 	$(BIN)/pytest -q -m models
