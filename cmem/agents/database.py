@@ -19,7 +19,10 @@ def is_database(path: str) -> bool:
 @contextmanager
 def reading(path: str) -> Iterator[sqlite3.Connection]:
     # Without a log nobody is writing, and a plain reader would leave a -wal and a -shm file behind.
-    real = Path(path).resolve()
+    try:
+        real = Path(path).resolve()
+    except ValueError:  # a hook's payload may name anything
+        raise CmemError("the database's path is no valid path", "check the agent's settings") from None
     live = any(os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "journal"))
     try:
         with closing(sqlite3.connect(f"{real.as_uri()}?mode=ro&immutable={int(not live)}", 2, uri=True)) as database:

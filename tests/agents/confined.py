@@ -9,7 +9,7 @@ import pytest
 
 from tests.agents import mock_model
 from tests.agents.drivers import Driver
-from tests.agents.harness import Lab
+from tests.agents.harness import AGENTS, Lab
 from tests.support import wait_for
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
@@ -124,6 +124,7 @@ class OpenClaw(Driver):
     def prepare(self):
         switches = ("OFFLINE", "DISABLE_BONJOUR", "NO_AUTO_UPDATE", "SKIP_CHANNELS")
         self.lab.env.update({f"OPENCLAW_{name}": "1" for name in switches})
+        self.lab.env["NODE_COMPILE_CACHE"] = str(AGENTS.parent / "openclaw" / "compiled")  # shared, for speed
         model = {"id": "m", "name": "m", "contextWindow": 200_000, "maxTokens": 8_000}
         mock = {"baseUrl": f"{self.mock.url}/v1", "apiKey": "dummy", "api": "openai-completions", "models": [model]}
         quiet = {"skipBootstrap": True, "heartbeat": {"every": "0m"}}

@@ -129,7 +129,7 @@ def test_locate_finds_this_runs_sessions_alone(machine):
         (sessions / name).mkdir(parents=True)
         (sessions / name / "events.jsonl").touch()
         (sessions / name / f"inuse.{lock}.lock").touch()
-    found = AGENT.locate(Trail(str(machine.folder), time.time() - 5, os.getsid(0), marks))
+    found = AGENT.locate(Trail(str(machine.folder), time.time() - 5, os.getpgid(0), marks))
     assert {Path(each.path).parent.name for each in found} == {marks["session"], "cleared"}
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.agents import harness
 from tests.agents.confined import ConfinedLab, Copilot, Hermes, OpenClaw
 from tests.agents.harness import strings
 from tests.agents.reading import files
@@ -17,7 +18,8 @@ QUESTION = "why does the invoice exporter skip leap days?"
 
 
 @pytest.fixture
-def lab(machine):
+def lab(machine, monkeypatch):
+    monkeypatch.setattr(harness, "PATIENCE", 400)  # OpenClaw alone needs some 20 CPU seconds to start
     said = [
         (QUESTION, "The invoice exporter skips leap days because the ledger counts 365 days."),
         ("How should we store prices?", f"We decided to store prices as {DECIDED}, because floats lose pennies."),
@@ -155,8 +157,20 @@ def test_copilot_through_compaction_fork_and_clear(lab):
     ):
         terminal.ask(command, done)
         converse(agent, terminal, number)
+    terminal.enter("/exit")  # closes the fork, and shows its parent again
+    terminal.until(lambda: "Answer 3." not in terminal.text and "Answer 1." in terminal.text, "the parent")
     agent.close(terminal)
     assert turns(agent) == expected(4)
+
+
+def test_copilot_is_followed_with_its_hooks_turned_off(lab):
+    agent = Copilot(lab)
+    agent.write(agent.settings.with_name("settings.json"), {"disableAllHooks": True})
+    terminal = agent.open()
+    converse(agent, terminal, 0)
+    terminal.ask("/clear", "Started a fresh")
+    converse(agent, terminal, 1)
+    terminal.until(lambda: turns(agent) == expected(2), "both turns to be recorded")
 
 
 def test_hermes_through_compaction_branch_and_a_new_session(lab):

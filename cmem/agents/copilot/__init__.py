@@ -69,7 +69,7 @@ class Copilot(Agent):
         return plan._replace(env={_INSTRUCTIONS: folders})
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
-        """The session that was asked for, and those that a process on the run's terminal has locked."""
+        """The session that was asked for, and those locked by a process in the agent's group."""
         home = Path(trail.marks["home"])
         locks = (home / "session-state").glob("*/inuse.*.lock")
         sessions = {trail.marks["session"], *(lock.parent.name for lock in locks if _held_by(lock, trail))}
@@ -131,7 +131,8 @@ def _transcript(home: Path, session: str) -> Transcript | None:
 
 def _held_by(lock: Path, trail: Trail) -> bool:
     try:
-        return lock.stat().st_mtime >= trail.started - 1 and os.getsid(int(lock.name.split(".")[1])) == trail.pid
+        fresh = lock.stat().st_mtime >= trail.started - 1
+        return fresh and os.getpgid(int(lock.name.split(".")[1])) == trail.pid > 0
     except (OSError, ValueError, OverflowError):
         return False
 

@@ -52,7 +52,7 @@ def sessions(database: Connection, akin_to: str = "") -> dict[str, Json]:
         goes_on = parent.get("end_reason") == "compression" and "_branched_from" not in marks
         forked = parent.get("end_reason") == "branched" or "_branched_from" in marks
         helper = "_delegate_from" in marks or (session["parent_session_id"] and parent and not goes_on and not forked)
-        if session["source"] in OWN_DOORS and not helper:
+        if string(session["id"]) and session["source"] in OWN_DOORS and not helper:
             session.update(root=parent["root"] if goes_on else session["id"], cwd=session["cwd"] or parent.get("cwd"))
             found[session["id"]] = session
     return found
@@ -119,7 +119,9 @@ class _Copies:
     """Tells a copy from a message that merely repeats an earlier one's words."""
 
     def __init__(self, parts: list[Json]) -> None:
-        self._starts = {part["id"]: part["started_at"] for part in parts if part["parent_session_id"]}
+        self._starts = {
+            part["id"]: parse_time(part["started_at"]) or 0.0 for part in parts if part["parent_session_id"]
+        }
         self._times: dict[str, set[float]] = {}
         self._unanswered: list[str] = []
         self._last = 0.0
@@ -158,7 +160,7 @@ def _messages(database: Connection, ids: list[str], since: int | None = None) ->
     """Tools' output, the bulk of a session, is fetched only from the row `since` on."""
     wanted = ("id", "session_id", "role", "timestamp", "tool_calls", "tool_call_id", "finish_reason")
     query = f"""SELECT {_columns(database, "messages", wanted)}, CASE WHEN role != 'tool' OR id >= ? THEN content END
-        FROM messages WHERE session_id IN ({", ".join("?" * len(ids))}) ORDER BY id"""
+        FROM messages WHERE session_id IN ({", ".join("?" * len(ids))}) AND typeof(id) = 'integer' ORDER BY id"""
     for *values, content in database.execute(query, [since, *ids]):
         row = dict(zip(wanted, values, strict=True))
         text, summary = string(content), ""
@@ -169,6 +171,7 @@ def _messages(database: Connection, ids: list[str], since: int | None = None) ->
         calls = _parsed(row["tool_calls"])
         yield {
             **row,
+            "role": string(row["role"]),
             "timestamp": parse_time(row["timestamp"]) or 0.0,
             "text": typed(text) if row["role"] == "user" else text.strip(),
             "summary": summary,

@@ -35,7 +35,7 @@ def read_database(database: Connection, only: str, cursor: Json | None, report: 
     """A cursor serves one session, since old sessions grow too."""
     query = "SELECT session_id, session_key, created_at FROM session_windows WHERE ? IN ('', session_id) ORDER BY 3"
     for session, key, created in database.execute(query, (only,)).fetchall():
-        if not is_own(key):
+        if not string(session) or not isinstance(key, str) or not is_own(key):
             continue
         source = _source(next(_events(database, session, 0, report), (0, {}))[1], session)
         source = source._replace(started=parse_time(created) or source.started)
@@ -81,7 +81,7 @@ def _source(header: Json, session: str = "") -> Source:
 def _events(database: Connection, session: str, at: int, report: Report) -> Iterator[tuple[int, Json]]:
     packed = any(row[1] == "event_zstd" for row in database.execute("PRAGMA table_info(transcript_events)"))
     query = f"""SELECT seq, event_json, {"event_zstd" if packed else "NULL"} FROM transcript_events
-        WHERE session_id = ? AND seq >= ? ORDER BY seq"""
+        WHERE session_id = ? AND seq >= ? AND typeof(seq) = 'integer' ORDER BY seq"""
     for number, text, blob in database.execute(query, (session, at)):
         try:
             yield number, mapping(json.loads(_unpack(blob) if text is None else text))
