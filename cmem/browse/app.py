@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import ClassVar, TypeVar
 
 from textual.app import App
 from textual.binding import BindingType
+from textual.screen import ModalScreen
 from textual.timer import Timer
 from textual.widgets import Static
 
@@ -75,6 +77,8 @@ class Browser(App[None]):
         return self.view
 
     def on_ready(self) -> None:
+        if not self.is_headless:  # so that the terminal is given back as it was
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         self._start_watching()
 
     def on_unmount(self) -> None:
@@ -114,11 +118,11 @@ class Browser(App[None]):
                 known.update(new)
                 self.say(new[0], "yellow")
             before, view.pulse = view.pulse, pulse
-            if not before or before.stamp != pulse.stamp:
+            if changed := not before or before.stamp != pulse.stamp:
                 view.reload()
             if not before or before[:2] != pulse[:2]:
                 view.draw_frame()
-            await asyncio.sleep(pulse.pause)
+            await asyncio.sleep(watching.SHORTEST if changed else pulse.pause)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A dialog has the keys to itself, and the arrows are the app's only from the search box."""
@@ -220,6 +224,10 @@ class Browser(App[None]):
         self.say(await self._work(row, work))
         self.view.load()
 
+    async def _ask(self, dialog: ModalScreen[_T]) -> _T | None:
+        """A key pressed twice asks once."""
+        return await self.push_screen_wait(dialog) if self.screen is self.view else None
+
     async def _count_use(self, row: Row) -> None:
         with suppress(CmemError):  # the page says why it cannot be opened
             await self._work(row, lambda _, project: opening.count_use(row, project))
@@ -234,18 +242,18 @@ class Browser(App[None]):
     async def _forget(self, row: Row) -> None:
         question, title = await self._work(row, partial(steering.doomed, row))
         warning = "It is erased for good: neither import nor sync brings it back."
-        if await self.push_screen_wait(dialogs.Confirm(question, title, warning)):
+        if await self._ask(dialogs.Confirm(question, title, warning)):
             self.say("Erasing…", "dim", 3600)
             await self._change(row, partial(steering.forget, row))
 
     async def _approve(self, row: Row) -> None:
         path = await self._work(row, steering.rules_file)
-        if wording := await self.push_screen_wait(dialogs.Wording(row.text, str(path))):
+        if wording := await self._ask(dialogs.Wording(row.text, str(path))):
             await self._change(row, partial(steering.approve, row, wording, path))
 
     async def _reject(self, row: Row) -> None:
         warning = "It will not be suggested again."
-        if await self.push_screen_wait(dialogs.Confirm("Reject this rule?", row.text, warning)):
+        if await self._ask(dialogs.Confirm("Reject this rule?", row.text, warning)):
             await self._change(row, partial(steering.reject, row))
 
     async def _copy(self, row: Row) -> None:

@@ -69,8 +69,8 @@ def _session_rows(session: Session, name: str, catalog: Catalog | None) -> Seque
     )
     rows = [Row("session", session.id, cells, session.id, under=name)]
     for card in reversed(catalog.digest(session.id).cards) if catalog else ():
-        cells = (f"  │ {minute(card.time)[-5:]} ", "dim"), type_cell(card.type), (card.title, "")
-        rows.append(Row("turn", card.id, cells, session.id, under=name))
+        line = (f"  │ {minute(card.time)[-5:]} ", "dim"), type_cell(card.type), (card.title, "")
+        rows.append(Row("turn", card.id, line, session.id, under=name))
     return rows
 
 

@@ -3,6 +3,8 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from threading import Event
 
 from rich.console import Console, RenderableType
 from rich.segment import Segment
@@ -33,8 +35,10 @@ _MATCH = Style(bold=True, color="yellow", underline=True)
 Parts = Iterator[RenderableType]
 
 
-def page(row: Row, width: int, room: int, scope: Scope, project: ProjectStore) -> list[Strip]:
-    return lines(_parts(row, room, Reader(project, scope.folder)), width, row.matches)
+def page(row: Row, width: int, room: int, unwanted: Event, scope: Scope, project: ProjectStore) -> list[Strip]:
+    """A long page is given up once it is `unwanted`, so that it does not hold up the next."""
+    parts = takewhile(lambda _: not unwanted.is_set(), _parts(row, room, Reader(project, scope.folder)))
+    return lines(parts, width, row.matches)
 
 
 def lines(parts: Iterable[RenderableType], width: int, matches: Sequence[str] = ()) -> list[Strip]:

@@ -17,6 +17,7 @@ THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none", "markdown
 _LONGEST_MARKDOWN = 50_000
 _LONGEST_LEXED = 500  # characters in a line: some lexers take quadratic time, during which no other thread runs
 _DEEPEST = 12  # the parser drops what is nested too deep, and Rich runs out of width before that
+_MOST_BLOCKS = 10_000  # a short table can have a great many empty cells
 _PIECE = 10_000
 
 
@@ -51,7 +52,7 @@ def rendered(text: str) -> Iterator[RenderableType]:
     if len(text) <= _LONGEST_MARKDOWN:
         parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
         tokens = parser.disable(["link", "image", "autolink", "reference", "entity"]).parse(text)
-        if all(token.level < _DEEPEST for token in tokens):
+        if len(tokens) <= _MOST_BLOCKS and all(token.level < _DEEPEST for token in tokens):
             for child in (child for token in tokens for child in token.children or ()):
                 child.type = "hardbreak" if child.type == "softbreak" else child.type
             markdown = _Markdown("", hyperlinks=False)

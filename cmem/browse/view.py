@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from threading import Event
 from typing import Any, NamedTuple, cast
 
 from rich.text import Text
@@ -193,12 +194,14 @@ class View(Screen[None]):
         if not row or row.key != self.page.subject:  # a key must never seem to act on the page of another row
             self.page.show(None, [])
         if row and width > 0:
-            scope = self.scope.named(row.project)
+            scope, unwanted = self.scope.named(row.project), Event()
             try:
-                work = partial(pages.page, row, width, self.room, scope)
+                work = partial(pages.page, row, width, self.room, unwanted, scope)
                 lines = await self.lanes["page"].run(partial(scope.run, work))
             except Exception as error:
                 lines = pages.lines([plain(told(self._explain(error)), "red")], width)
+            finally:
+                unwanted.set()
             self.page.show(row.key, lines)
 
     def leave_reading(self) -> None:

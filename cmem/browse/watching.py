@@ -10,7 +10,7 @@ from cmem.upkeep import runs
 from cmem.upkeep.catch_up import catch_up_all
 from cmem.upkeep.refresh import refresh
 
-_SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
+SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
 _SHARE = 0.01  # of one core
 
 
@@ -37,5 +37,5 @@ def pulse(scope: Scope) -> Pulse:
         for run in runs.all_open(home)
         if run.project in ("", project.id)
     )
-    pause = min(_LONGEST, max(_SHORTEST, (time.thread_time() - began) / _SHARE))
+    pause = min(_LONGEST, max(SHORTEST, (time.thread_time() - began) / _SHARE))
     return Pulse(project.name, running, stamp, (*problems, *overview.problems), pause)

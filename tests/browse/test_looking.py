@@ -198,3 +198,12 @@ async def test_a_cache_that_vanishes_is_rebuilt(machine, shop):
         shutil.rmtree(machine.cmem_home / "cache")
         await ui.press("down", "down")
         assert "billing/pdf.py" in ui.page
+
+
+@piloted
+async def test_the_mouse_chooses_a_row_and_a_pane(machine, shop):
+    async with browsing(machine) as ui:
+        await ui.pilot.click(ui.view.rows, offset=(5, 2))
+        await ui.see("Fix the invoice crash")
+        await ui.pilot.click(offset=(ui.strips[0].text.index("Brief"), 0))
+        await ui.see("next session's brief")

@@ -20,8 +20,7 @@ def drawn(text, width=120, room=pages.ROOM):
 
 
 def test_markup_links_and_html_are_shown_as_written():
-    lines = drawn("\n\n".join([*LITERAL, "a\x1b]0;title\x07b\x1b[2Jc\u202ed", ">" * 40 + " deep"]))
-    assert "deep" in lines[-1].text
+    assert "deep" in drawn(">" * 40 + " deep")[-1].text
     lines = drawn("\n\n".join([*LITERAL, "a\x1b]0;title\x07b\x1b[2Jc\u202ed"]))
     assert [line.text.strip() for line in lines if line.text.strip()] == [*LITERAL, "abcd"]
     assert not any(part.style and (part.style.link or part.style.meta) for line in lines for part in line)

@@ -1,6 +1,7 @@
 """The real command, on a real terminal or none."""
 
 import re
+import signal
 import sys
 
 import pexpect
@@ -53,7 +54,7 @@ def test_a_burst_of_keys_is_a_search_and_no_color_is_honoured(machine, plain):
     terminal.child.send("jj/index")  # d and x would forget and retire, if they reached the list
     terminal.see("1 hit")
     terminal.see("Prompt")
-    assert terminal.end("\rq") == 0 and b"\x1b[?1049l" in terminal.raw
+    assert terminal.end("\rq" if plain else "\x03") == 0 and b"\x1b[?1049l" in terminal.raw
     codes = {int(code) for found in re.findall(rb"\x1b\[([\d;]+)m", terminal.raw) for code in found.split(b";")}
     assert any(code >= 30 and code not in (39, 49) for code in codes) is not plain and 7 in codes
     assert [fact["status"] for fact in machine.json("facts", "--retired")["facts"]] == ["current"]
@@ -76,7 +77,9 @@ def test_a_note_is_edited_and_a_failing_editor_gives_the_screen_back(machine):
         terminal.child.sendline(answer)
         terminal.see(outcome)
     terminal.see("Fridays")
-    assert terminal.end("\x03") == 0
+    terminal.raw = b""
+    terminal.child.kill(signal.SIGTERM)
+    assert terminal.end() == 0 and b"\x1b[?1049l" in terminal.raw
     assert machine.json("notes")["notes"][0]["body"] == "We deploy on Fridays"
     assert machine.files_holding("Fridays") == []
 
