@@ -38,6 +38,7 @@ test-llama: $(READY)
 	$(BIN)/pytest -q -m llama tests/providers
 
 soak: $(READY)
+	-$(BIN)/pip install --quiet --editable '.[fuzz]'
 	$(BIN)/pytest -q -m soak --timeout 0
 
 bench: $(READY)
