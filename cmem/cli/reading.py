@@ -184,7 +184,7 @@ def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson
     readers = {target.project.id: reading.Reader(target.project, current_folder()) for target in targets}
     opened = [(target.project, readers[target.project.id].open(target)) for target in targets]
     for each in projects:
-        reading.count_uses(each, [memory.id for holder, memory in opened if holder is each])
+        reading.count_uses(each, {memory.id for holder, memory in opened if holder is each})
     if as_json:
         output.as_json({"memories": [_whole(memory) for _, memory in opened]})
         return

@@ -31,5 +31,5 @@ def count(project: ProjectStore, ids: Iterable[str]) -> None:
     device = project.home.device
     with project.store.lock():
         own = _by_device(project).get(f"{project.id} {device}", {})
-        if counts := {short(identifier): own.get(short(identifier), 0) + 1 for identifier in ids}:
+        if counts := {name: own.get(name, 0) + more for name, more in Counter(map(short, ids)).items()}:
             project.store.add(Record("use", project.id, {"device": device, "counts": counts}))

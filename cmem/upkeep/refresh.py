@@ -1,6 +1,7 @@
 """Keeps a project's catalog in step with its store, whoever changed that: a hook, a sync tool or a restore."""
 
 import hashlib
+import marshal
 import math
 import os
 import time
@@ -38,8 +39,9 @@ def _basis(project: ProjectStore) -> str:
 
 
 def _stamp(project: ProjectStore) -> str:
-    files = sorted(project.listing("sessions").items())
-    return hashlib.sha256(repr((_basis(project), project.reread_tombstones().version, files)).encode()).hexdigest()
+    files = project.listing("sessions")
+    state = (_basis(project), project.reread_tombstones().version, names := sorted(files), [*map(files.get, names)])
+    return hashlib.sha256(marshal.dumps(state, 2)).hexdigest()  # later versions' bytes depend on reference counts
 
 
 def is_current(project: ProjectStore) -> bool:
