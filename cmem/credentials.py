@@ -129,7 +129,9 @@ _PROBE = 200
 def find_secrets(text: str) -> Iterator[Secret]:
     """The spans may overlap."""
     lower = text.replace("İ", "I").lower()  # the one letter that grows, which would shift the places
-    long_words = " ".join(re.findall(r"(?<!\S)\S{15,}", text))
+    # A list of all the words of a huge paste would take ten times its memory.
+    words = text.split() if len(text) < 100_000 else re.findall(r"(?<!\S)\S{15,}", text)
+    long_words = " ".join(word for word in words if len(word) >= 15)
     if long_words:
         yield from _prefixed(text, long_words)
         if max(map(len, long_words.split())) >= 32:
