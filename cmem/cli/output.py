@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -75,11 +76,10 @@ def count(number: int, noun: str) -> str:
 
 
 def json_line(value: Json) -> str:
-    """One line for any reader, also one that splits on Unicode's line breaks."""
+    """One line for any reader, also one that splits on Unicode's line breaks, and inert on a terminal."""
     text = json.dumps(value, ensure_ascii=False)
-    for odd in "\x85\u2028\u2029":
-        text = text.replace(odd, f"\\u{ord(odd):04x}")
-    return text
+    odd = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return text if text.isascii() and "\x7f" not in text else re.sub(odd, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def as_json(value: Json) -> None:

@@ -69,9 +69,9 @@ def _fields(project: ProjectStore) -> Json:
         "recording": not private() and not excluded(project.settings, project.name, str(current_folder())),
         "store": str(project.store.root),
         "summaries": {
+            **summarise.usage(home),
             "provider": project.settings["summary.provider"],
             "daily_calls": project.settings["summary.daily_calls"],
-            **summarise.usage(home),
         },
         "vectors": {"done": vectors[0], "total": vectors[1]} if vectors else None,
     }

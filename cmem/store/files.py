@@ -246,13 +246,15 @@ class Store:
 def _append(path: Path, data: bytes) -> None:
     fd = os.open(path, os.O_RDWR | os.O_APPEND)
     try:
-        size = os.fstat(fd).st_size
+        before = os.fstat(fd)
+        size = before.st_size
         mend = b"\n" if size and os.pread(fd, 1, size - 1) != b"\n" else b""
         try:
             disk.write_all(fd, mend + data)
             disk.fsync(fd)
         except OSError:
             os.ftruncate(fd, size)  # a full disk leaves no torn line
+            os.utime(fd, ns=(before.st_atime_ns, before.st_mtime_ns))  # nor a cache that it has no room to update
             raise
     finally:
         os.close(fd)

@@ -99,7 +99,9 @@ class SessionWriter:
             self._state = {"project": self.project.id, "file": {}, "count": 0}
         elif self._remembers_from(first):
             return
-        self._known, self._complete, self._state["read"] = {}, True, {}
+        # A turn that the store has lost keeps its number.
+        self._known = {name: [number, -1] for name, (number, _) in self._known.items() if number}
+        self._complete, self._state["read"] = True, {}
         for record in self.project.session_records(self.session):
             body = record.body
             entry = [body.get("number", 0), body.get("revision", 0)]

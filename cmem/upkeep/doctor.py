@@ -17,7 +17,7 @@ from cmem.store.files import is_store
 from cmem.store.home import Home, current_folder
 from cmem.store.project import ProjectStore
 from cmem.times import DAY, ago
-from cmem.upkeep import briefing, doctor_records, log, runs, summarise
+from cmem.upkeep import briefing, doctor_records, log, moving, runs, summarise, syncing
 from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM, Finding, Said, shareable
 
 _LITTLE_ROOM = 20 << 20
@@ -108,6 +108,7 @@ class _Patient:
             raise CmemError(f"there is no folder {store.root.parent} to hold the store", "mount or create it")
         yield Said(OK, str(store.root) if there else f"none yet; it will be {store.root}")
         yield from _usable(store.root)
+        yield from (Said.split(PROBLEM, line) for line in syncing.problems(self.home))
 
     def which_project(self) -> Iterator[Said]:
         project = self.project
@@ -122,6 +123,8 @@ class _Patient:
             yield Said(NOTE, f"{project.name}, by {how}, holds nothing yet", fix)
         if project.has_own_store:
             yield from _usable(project.store.root)
+        if self.home.registry():
+            yield from (Said.split(PROBLEM, line) for line in moving.stranded(project))
 
     def recording(self) -> Iterator[Said]:
         project = self.project

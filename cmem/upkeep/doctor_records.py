@@ -66,7 +66,9 @@ def _every_line(home: Home) -> Iterator[Said]:
     yield Said(OK, f"{count:,} records authenticated")
     if dead:
         yield Said(
-            NOTE, f"{dead:,} forgotten records are back in the store, and are ignored", "`cmem prune` erases them"
+            NOTE,
+            f"{dead:,} forgotten record{'s are' if dead > 1 else ' is'} back in the store, and ignored",
+            "`cmem prune` erases them",
         )
     # A file cut at the end of a line, or deleted, leaves no bad line behind.
     tombstones = home.tombstones()
@@ -111,7 +113,7 @@ def index(project: ProjectStore, deep: bool) -> Iterator[Said]:
     yield from (Said(PROBLEM, line, _REINDEX) for line in wrong)
     if not wrong:
         behind = "" if is_current(project) else "; the next search brings in what is newer"
-        yield Said(OK, f"{overview.sessions:,} sessions and {overview.turns:,} turns{behind}")
+        yield Said(OK, f"{overview.turns:,} turn{'s' * (overview.turns != 1)} indexed{behind}")
 
 
 def _index_faults(project: ProjectStore) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cmem import agents, formats
 from cmem.errors import CmemError, explain
 from cmem.formats import claude_mem, markdown
-from cmem.model import KEPT, Draft, Found, Note, Progress, Report, Source, Summary, Transcript, make_id
+from cmem.model import ID_LENGTH, KEPT, Draft, Found, Note, Progress, Report, Source, Summary, Transcript, make_id
 from cmem.settings import excluded
 from cmem.store import notes, sessions
 from cmem.store.catalog import Catalog
@@ -213,7 +213,7 @@ class Importer:
             self.report(f"a note was skipped: {error.message}")
             return
         scope = sessions.scope_for(project, Source(sessions.CHAT, ""))
-        note = note._replace(id=note.id or make_id("n", scope, fold(note.name)))
+        note = note._replace(id=note.id if _is_id("n", note.id) else make_id("n", scope, fold(note.id or note.name)))
         if project.exists:
             old = next((each for each in project.notes() if each.id == note.id), None)
             if note.id in project.tombstones or (
@@ -231,13 +231,27 @@ class Importer:
             return
 
         def turn(old: str) -> str:
-            return old if summary.session == session else make_id("t", session, old)
+            return old if summary.session == session and _is_id("t", old) else make_id("t", session, old)
 
-        facts = tuple(f._replace(text=safe(f.text), turn=turn(f.turn), session=session) for f in summary.facts)
+        facts = tuple(
+            fact._replace(
+                text=safe(fact.text),
+                turn=turn(fact.turn),
+                session=session,
+                branch=safe(fact.branch),
+                files=tuple(map(safe, fact.files)),
+            )
+            for fact in summary.facts
+        )
         titles = {turn(old): (safe(title), kind) for old, (title, kind) in summary.titles.items()}
         moved = Summary(session, safe(summary.topic), facts, tuple(map(turn, summary.turns)), titles, summary.author)
         recorder.writer.add_summary(moved, source, old=True)
         self._tally(recorder.project)
+
+
+def _is_id(letter: str, text: str) -> bool:
+    """An exported file may have been edited, and an id is shown as it is."""
+    return len(text) == ID_LENGTH and text.startswith(letter) and text.isascii() and text.isalnum() and text.islower()
 
 
 def expand(paths: Sequence[Path]) -> Iterable[tuple[Path, bool]]:

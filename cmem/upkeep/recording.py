@@ -20,7 +20,7 @@ _BATCH_SIZE = 4_000_000
 def by_source(found: Iterable[Found]) -> Iterator[tuple[Source, Iterator[Draft | Note | Summary]]]:
     for _, group in groupby(found, lambda each: (each.source.agent, each.source.id, each.source.project)):
         first = next(group)
-        source = first.source._replace(id=clean(first.source.id)[:200])
+        source = first.source._replace(id=clean(first.source.id)[:200], agent=clean(first.source.agent)[:200])
         yield source, (each.item for each in chain([first], group))
 
 
@@ -72,7 +72,7 @@ class Recorder:
         if not prompt and (draft.prompt.strip() or not reply):  # the answer to a wholly private prompt is private too
             return None
         actions = tuple(
-            Action(kind, *self._fields(target, status, excerpt))
+            Action(clean(kind), *self._fields(target, status, excerpt))
             for kind, target, status, excerpt in draft.actions[-MOST_ACTIONS:]
         )
         return draft._replace(

@@ -1,0 +1,59 @@
+"""Run by test_damage.py, with the home on a disk of 1 MB."""
+
+import os
+import random
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tests.claude_files import Conversation
+from tests.proofs.opened import exported
+from tests.proofs.warm import Warm
+
+
+def fill(machine, spare):
+    with (ballast := machine.cmem_home / "ballast").open("ab", buffering=0) as file, suppress(OSError):
+        while True:
+            file.write(bytes(4096))
+    os.truncate(ballast, ballast.stat().st_size - spare * 4096)
+    return ballast
+
+
+def main(machine):
+    talk, prompts = Conversation(machine), ["We decided to use Redis for the queue"]
+    for spare in (0, 1, 3):  # pages, each fewer than the turn needs
+        if spare:
+            talk = Conversation(machine)
+            prompts.append(f"begin with {spare} pages spare")
+        talk.hooked_turn(prompts[-1])
+        assert machine.hits("Redis")
+        ballast = fill(machine, spare)
+        prompts.append(f"with {spare} pages spare")
+        talk.hooked_turn(prompts[-1], random.Random(spare).randbytes(30_000).hex(" ", 3))
+        assert "no space left" in machine.run("import", talk.path, code=1).stderr
+        assert "MB free" in " ".join(machine.json("doctor", code=1)["problems"])
+        assert "Redis" in machine.run("search", "Redis").stdout
+        assert "Redis" in machine.run("context").stdout
+        assert machine.run("start", "sh", "-c", "echo ran; exit 7", code=7).stdout == "ran\n"
+        assert spare or "no space left" in Conversation(machine).hook("SessionStart", source="startup")["systemMessage"]
+        ballast.unlink()
+        assert [prompt for _, prompt in exported(machine)] == prompts
+        assert machine.json("status")["problems"] == []
+    assert machine.hits("Redis")
+    for mode in ("ro", "rw"):
+        subprocess.run(["mount", "-o", f"remount,bind,{mode}", machine.cmem_home], check=True)
+        if mode == "ro":
+            talk.hooked_turn("while it is read-only")
+            assert "Redis" in machine.run("search", "Redis").stdout
+            started = Conversation(machine).hook("SessionStart", source="startup")
+            assert "read-only" in started["systemMessage"]
+            assert "cannot be written" in " ".join(machine.json("doctor", code=1)["problems"])
+    assert machine.prompts() == [*prompts, "while it is read-only"]
+
+
+if __name__ == "__main__":
+    scratch = Warm(Path(sys.argv[1], "inner"))
+    scratch.cmem_home = Path(os.environ["CMEM_HOME"])
+    scratch.env["CMEM_HOME"] = os.environ["CMEM_HOME"]
+    main(scratch)
