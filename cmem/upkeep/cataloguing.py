@@ -71,6 +71,7 @@ class Update:
             if now != mark["signature"] and not (now and Scan(self.project.store, name, now, mark).continues):
                 outdated.update(self.marks.pop(name)["sessions"])
         if self.about.get("tombstones") != tombstones.version:
+            self.project.sealed.sweep()
             outdated.update(
                 session
                 for session, row in self.rows.items()

@@ -223,4 +223,6 @@ def _wiring(name: str) -> Iterator[Said]:
         theirs = variables.get("CMEM_HOME", "the default folders")
         yield Said(PROBLEM, f"{agent.title}'s hooks use another memory than this command: {theirs}", mend)
     else:
-        yield Said(OK, f"{agent.title} has cmem's hooks", agent.after_install)
+        yield Said(
+            OK, f"{agent.title} has cmem's hooks", agent.after_install and f"if they do not fire: {agent.after_install}"
+        )

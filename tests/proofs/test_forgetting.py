@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from cmem.store import tombstones
+from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from tests.claude_files import Conversation
 from tests.proofs.opened import holding, records
@@ -138,7 +139,9 @@ def test_a_digest_that_a_kill_left_ahead_of_the_catalog_keeps_nothing(machine):
     step = next(at for at, call in enumerate(machine.traced("status")[1]) if call[-1].endswith("/catalog"))
     restore()
     machine.traced("status", at=step, kill=True)
-    assert holding(machine, WORD) >= {"digests"}
+    project = Home().project("shop")
+    (session,) = Catalog(project).sessions()
+    assert (session.turns, Catalog(project).digest(session.id).session.turns) == (1, 2)
     # As a sync brings another machine's `prune`.
     ids = [record.body["id"] for record in records(machine) if record.body.get("prompt") == SECRET]
     Home().store.add(tombstones.make(tombstones.PRUNE, ids))
