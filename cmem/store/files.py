@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -137,14 +137,16 @@ class Store:
         """Any name with `.jsonl` in it counts, so that a sync tool's conflict copies do; its temporary files do not."""
         found = {}
         for folder in folders:
-            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self.root}/{folder}") as entries:
+            with suppress(FileNotFoundError, NotADirectoryError), _entries(f"{self.root}/{folder}") as entries:
                 for entry in entries:
                     name = entry.name
                     if ".jsonl" in name and name[0] not in ".~" and not name.endswith((".tmp", ".partial")):
-                        with suppress(FileNotFoundError):
+                        try:
                             if entry.is_file():
                                 status = entry.stat()
                                 found[f"{folder}/{name}"] = [status.st_size, status.st_mtime_ns]
+                        except FileNotFoundError:
+                            continue
         return found
 
     def lines(self, name: str, offset: int = 0) -> Iterator[bytes]:
@@ -241,6 +243,17 @@ class Store:
             for _ in scan:
                 pass
         return faults_in({scan.name: scan.mark for scan in scans})
+
+
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor, so that thousands of `stat` calls do not each walk the whole path."""
+    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(fd) as entries:
+            yield entries
+    finally:
+        os.close(fd)
 
 
 def _append(path: Path, data: bytes) -> None:
