@@ -2,6 +2,8 @@
 
 import os
 import time
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +31,10 @@ def _command() -> list[str]:
     return ["/usr/bin/env", *given, *due.command()] if given else due.command()
 
 
+def _is_ours(folder: Path) -> bool:
+    return (folder.parent if folder.name == "__pycache__" else folder).name in ("cmem", "cmem-plugin")
+
+
 def _apply(changes: list[Change], dry_run: bool) -> bool:
     """True if any file differs."""
     from difflib import unified_diff
@@ -46,6 +52,9 @@ def _apply(changes: list[Change], dry_run: bool) -> bool:
             output.say("\n".join(unified_diff(before, after, str(path), str(path), n=1, lineterm="")))
         elif content is None:
             path.unlink()
+            with suppress(OSError):  # our own folders go once they are empty
+                for folder in takewhile(_is_ours, path.parents):
+                    folder.rmdir()
             output.say(f"Removed {path}")
         else:
             (disk.replace if old is None and not path.is_symlink() else disk.replace_users_file)(path, content)

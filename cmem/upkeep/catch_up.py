@@ -29,13 +29,17 @@ class Bookmark:
     """How far a transcript has been read."""
 
     def __init__(self, home: Home, transcript: Transcript) -> None:
+        self.signature = signature(transcript.path)
         log = transcript.path.endswith(".jsonl")
         self._resumable = log or bool(transcript.source)  # one cursor cannot stand for a database of sessions
-        name = make_id("", os.path.realpath(transcript.path), "" if log else transcript.source)
+        name = make_id(
+            "",
+            os.path.realpath(transcript.path) if self.signature else transcript.path,
+            "" if log else transcript.source,
+        )
         self._path = home.folders.state / "transcripts" / name
         self.old = disk.read_state(self._path, _READ)
         self.elsewhere: str = disk.read_state(self._path, {"folder": str}).get("folder", "") if not self.old else ""
-        self.signature = signature(transcript.path)
         self.cursor: Json | None = None
         self.last: Found | None = None
 

@@ -112,3 +112,9 @@ def test_the_background_job_indexes_every_few_turns_and_leaves(machine):
     with (machine.cmem_home / "state/locks/job.lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
     assert "floats" in Conversation(machine).injected("UserPromptSubmit", prompt=QUESTION)
+
+
+@pytest.mark.parametrize("path", ["/x\0.jsonl", "/" + "x" * 5000, "/"])
+def test_a_path_that_no_transcript_can_have_troubles_no_later_command(machine, path):
+    Conversation(machine).hook("Stop", transcript_path=path)
+    assert machine.json("status")["problems"] == []

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.rules import CASES, planted, score, signals_of
-from cmem.distil import rules_words
-from cmem.distil.rules import Signal, signals, suggest
+from cmem.distil.rules import Signal, signals, suggest, wordlists
 from cmem.model import Action, Rule, Turn
 from tests.support import ROOT
 
@@ -107,7 +106,7 @@ def test_the_agents_own_words_pasted_back_are_no_instruction():
 
 WORDS = [
     word.replace("_", " ")
-    for table in (rules_words.ENGLISH, rules_words.PORTUGUESE, rules_words.CHINESE)
+    for table in (wordlists.ENGLISH, wordlists.PORTUGUESE, wordlists.CHINESE)
     for row in table.values()
     for word in row.split()[:3]
 ]

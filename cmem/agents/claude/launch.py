@@ -9,8 +9,9 @@ import uuid
 from pathlib import Path
 
 from cmem import disk
-from cmem.agents import claude_trail, config
+from cmem.agents import config
 from cmem.agents.base import Launch, Plan
+from cmem.agents.claude import trail
 from cmem.agents.handoff import hand_over, private_file
 from cmem.lines import decode
 
@@ -92,7 +93,7 @@ def _known_session(launch: Launch, folder: Path) -> str | None:
         if not _has(argv, *_RESUMING) or (_has(argv, "--fork-session") and _has(argv, *_RESUMING[:4])):
             return None
         if _has(argv, "-c", "--continue"):
-            return claude_trail.latest_session(folder, launch.folder)
+            return trail.latest_session(folder, launch.folder)
     given = Path(_value(argv, "--session-id") or _value(argv, "-r", "--resume")).stem  # an id, a name or a file
     return given if re.fullmatch(r"[0-9a-fA-F-]{36}", given) else ""
 

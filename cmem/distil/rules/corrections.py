@@ -3,8 +3,8 @@
 from itertools import dropwhile
 from typing import NamedTuple
 
-from cmem.distil.rules_clauses import EVERY, SCOPES, Clause, clauses_of
-from cmem.distil.rules_tokens import CUT, Token, pattern, terms_of
+from cmem.distil.rules.clauses import EVERY, SCOPES, Clause, clauses_of
+from cmem.distil.rules.tokenising import CUT, Token, pattern, terms_of
 
 _REQUESTS = ("can_you", "could_you", "would_you", "pode")
 _ASIDES = (

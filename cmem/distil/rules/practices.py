@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cmem.distil.rules_tokens import Signal, Token, pattern, terms_of, vocabulary
+from cmem.distil.rules.tokenising import Signal, Token, pattern, terms_of, vocabulary
 from cmem.language import stem
 from cmem.text import is_wide
 

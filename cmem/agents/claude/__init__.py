@@ -29,14 +29,14 @@ class Claude(Agent):
     after_install = "restart Claude Code to load the hooks"
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        from cmem.agents import claude_transcript
+        from cmem.agents.claude.transcript import recognises
 
-        return claude_transcript.recognises(head)
+        return recognises(head)
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-        from cmem.agents import claude_transcript
+        from cmem.agents.claude.transcript import read
 
-        return claude_transcript.read(transcript.path, cursor, report)
+        return read(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
         paths = config_folder(env).glob("projects/*/*.jsonl")
@@ -46,26 +46,26 @@ class Claude(Agent):
         return sorted(config_folder(env).glob("projects/*/memory/**/*.md"))
 
     def converses(self, argv: list[str]) -> bool:
-        from cmem.agents import claude_launch
+        from cmem.agents.claude.launch import converses
 
-        return claude_launch.converses(argv)
+        return converses(argv)
 
     def launch(self, launch: Launch) -> Plan:
-        from cmem.agents import claude_launch
+        from cmem.agents.claude.launch import plan
 
-        return claude_launch.plan(launch, config_folder(launch.env), HOOKS)
+        return plan(launch, config_folder(launch.env), HOOKS)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents import claude_trail
+        from cmem.agents.claude.trail import locate
 
-        return claude_trail.locate(trail)
+        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
         if event.name == "StopFailure":  # its last message is the API's error, which no turn will hold
             return event._replace(reply="")
         if event.prompt:
-            from cmem.agents.claude_transcript import typed
+            from cmem.agents.claude.transcript import typed
 
             return event._replace(prompt=typed(event.prompt))
         return event

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from cmem.distil import rules_words as words
+from cmem.distil.rules import wordlists as words
 from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide
 
@@ -43,7 +43,7 @@ class Signal(NamedTuple):
 
 
 class Token(NamedTuple):
-    cue: str  # a key of the tables in rules_words, "," for punctuation, or empty
+    cue: str  # a key of the tables in wordlists, "," for punctuation, or empty
     term: str  # empty for a word that says nothing of the subject
     word: str  # folded
     start: int

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from cmem.distil.rules_done import SESSIONS
-from cmem.distil.rules_tokens import Signal, language_of, pattern, terms_of, tokens, vocabulary
+from cmem.distil.rules.practices import SESSIONS
+from cmem.distil.rules.tokenising import Signal, language_of, pattern, terms_of, tokens, vocabulary
 from cmem.language import stem
 from cmem.text import is_wide
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cmem.distil.rules_tokens import Token, pattern, terms_of
+from cmem.distil.rules.tokenising import Token, pattern, terms_of
 
 SCOPES = ("before", "after", "when", "for", "in", "if", "antes", "antes_de", "quando", "pra", "para", "em")
 EVERY = ("every", "every_time", "each_time", "whenever", "todo", "toda", "toda_vez_que", "sempre_que", "所_有", "每_个")

@@ -6,11 +6,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cmem.distil import rules_done
-from cmem.distil.rules_repeats import Claim, Repeats, claim_of
-from cmem.distil.rules_said import Said, is_question, joined, said
-from cmem.distil.rules_tokens import CUT, Signal, Token, language_of, pattern, sentences, terms_of, tokens
-from cmem.distil.rules_words import REPORTS_WORK
+from cmem.distil.rules import practices
+from cmem.distil.rules.corrections import Said, is_question, joined, said
+from cmem.distil.rules.repeats import Claim, Repeats, claim_of
+from cmem.distil.rules.tokenising import CUT, Signal, Token, language_of, pattern, sentences, terms_of, tokens
+from cmem.distil.rules.wordlists import REPORTS_WORK
 from cmem.model import Rule, Turn, make_id
 from cmem.text import one_line
 
@@ -63,7 +63,7 @@ def suggest(signals: Iterable[Signal], settled: Sequence[Rule] = ()) -> list[Rul
         first = group[0].signal  # later evidence leaves it first, so the id lasts
         rule = Rule(make_id("r", first.turn, first.want, first.avoid), text, _turns(claim.signal for claim in group))
         found.append((rule, group))
-    for key, text, evidence in rules_done.practices([signal for signal in ordered if signal.kind == "done"]):
+    for key, text, evidence in practices.practices([signal for signal in ordered if signal.kind == "done"]):
         rule = Rule(make_id("r", "practice", key), text, _turns(evidence))
         if not any(_overlap(rule, other) for other, _ in found):
             found.append((rule, _claims(text)))
@@ -114,13 +114,13 @@ def _measures(blank: Signal, typed: list[_Sentence], language: str, turn: Turn) 
     read += [(sentence, words, spoken) for sentence, words in _tokenised(reports, spoken)]
     found: dict[str, Signal] = {}
     for sentence, words, tongue in read:
-        for text, terms, denied in rules_done.measures(sentence, words, tongue):
+        for text, terms, denied in practices.measures(sentence, words, tongue):
             files = [action.target for action in turn.actions if action.kind == "change"][:3]
-            about = rules_done.places([(sentence, words, tongue), *read], files, terms)
+            about = practices.places([(sentence, words, tongue), *read], files, terms)
             if about or denied:
                 want, avoid = ("", " ".join(terms)) if denied else (" ".join(terms), "")
                 signal = blank._replace(kind="done", text=text, want=want, avoid=avoid, about=about, choice=tongue)
-                found.setdefault(rules_done.key_of(terms), signal)
+                found.setdefault(practices.key_of(terms), signal)
     return list(found.values())[:2]
 
 
