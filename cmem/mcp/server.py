@@ -1,5 +1,6 @@
 """`cmem mcp`: the tools' definitions, and the server on stdio. Every word here is paid for in each session."""
 
+import asyncio
 import os
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ from cmem.store.projects import valid_name
 from cmem.text import clean
 from cmem.upkeep.refresh import mending
 
+_COUNT_AFTER = 0.5  # seconds from a call to the writing of its uses, which a kill can lose
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _TYPES: dict[str, type] = {"string": str, "integer": int, "boolean": bool, "array": list}
 
@@ -99,18 +101,32 @@ def call(tools: Tools, name: str, arguments: Json) -> types.CallToolResult:
 def serve(project: str | None) -> None:
     tools = Tools(project and valid_name(project), current_folder(), os.environ.get("CMEM_RUN", ""))
     one_at_a_time = anyio.CapacityLimiter(1)
+    called = asyncio.Event()
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=definitions())
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(
+        result = await anyio.to_thread.run_sync(
             call, tools, params.name, params.arguments or {}, limiter=one_at_a_time, abandon_on_cancel=True
         )
+        called.set()
+        return result
+
+    async def count_uses() -> None:
+        while await called.wait():
+            await anyio.sleep(_COUNT_AFTER)
+            called.clear()
+            await anyio.to_thread.run_sync(tools.count_uses, limiter=one_at_a_time)
 
     async def run() -> None:
         server: Server[Any] = Server("cmem", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            tasks.start_soon(count_uses)
             await server.run(incoming, outgoing, server.create_initialization_options())
+            tasks.cancel_scope.cancel()
 
-    anyio.run(run)
+    try:
+        anyio.run(run)
+    finally:
+        tools.count_uses()

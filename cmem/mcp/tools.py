@@ -1,6 +1,7 @@
 """What the agent's tools do. They see one project, and files inside its folder only."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from cmem import settings
@@ -23,6 +24,7 @@ class Tools:
     def __init__(self, name: str | None, folder: Path, run: str) -> None:
         self._name, self._folder, self._run = name, folder, run
         self._id = ""  # once known, so that neither a rename nor another `start` here moves this server
+        self._used: list[str] = []  # ids whose uses are not written yet
 
     def _project(self, create: bool = False) -> ProjectStore:
         if settings.switched_off():
@@ -52,7 +54,7 @@ class Tools:
             since=parse_moment(since, now) if since else None,
             until=parse_moment(until, now, end=True) if until else None,
         )
-        reading.count_uses(project, [hit.id for hit in hits[:3]])
+        self._used += (hit.id for hit in hits[:3])
         return "\n".join(map(compact.hit_line, hits)) or "No hits. Try other words, or timeline for recent sessions."
 
     def timeline(self, id: str = "", before: int = 3, after: int = 3) -> str:
@@ -76,8 +78,15 @@ class Tools:
                 continue
             parts.append(compact.opened(memory, reader.now, None if whole else compact.OPENED_TOKENS))
             used.append(memory.id)
-        reading.count_uses(project, used)
+        self._used += used
         return "\n".join(parts)
+
+    def count_uses(self) -> None:
+        """Apart from the tools, so that no answer waits for the disk."""
+        ids, self._used = self._used, []
+        with suppress(CmemError, OSError):
+            if ids and (project := Home(2).project_with_id(self._id)):
+                reading.count_uses(project, ids)
 
     def remember(self, text: str, type: str = "project", name: str = "") -> str:
         project = self._project()

@@ -1,8 +1,10 @@
 """A sentence model, run by ONNX Runtime. Needs the `semantic` extra; importing this module does not."""
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -102,19 +104,21 @@ class Encoder:
         tokens = self._tokens(text)[: 4 * PASSAGE]
         return _packed(self._vector(tokens)) if self._reads(text, tokens) else b""
 
-    def document(self, text: str) -> list[bytes]:
-        """A vector for the whole and, if it is long, one for each passage; none if the model cannot read it."""
-        if len(text) > LONGEST_TEXT:
-            text = f"{text[: LONGEST_TEXT // 2]}\n{text[-LONGEST_TEXT // 2 :]}"
-        tokens = self._tokens(text)
-        if not self._reads(text, tokens):
+    def document(self, parts: Sequence[str]) -> list[bytes]:
+        """A vector for the whole and, if it has several passages, one for each; none if the model cannot read it.
+
+        No passage spans two parts, so that a short prompt is not drowned by its reply.
+        """
+        texts = list(map(_shortened, parts))
+        tokens = list(map(self._tokens, texts))
+        if not self._reads("".join(texts), list(chain(*tokens))):
             return []
-        count = -(-len(tokens) // PASSAGE)
-        passages = [tokens[len(tokens) * at // count : len(tokens) * (at + 1) // count] for at in range(count)]
-        if count > MOST_PASSAGES:  # a turn's request is at its start and its outcome at its end
+        passages = list(chain(*map(_passages, tokens)))
+        if len(passages) > MOST_PASSAGES:  # a turn's request is at its start and its outcome at its end
             passages = passages[: MOST_PASSAGES // 2] + passages[-MOST_PASSAGES // 2 :]
         vectors = list(map(self._vector, passages))
-        return list(map(_packed, [_unit(sum(vectors)), *vectors] if count > 1 else vectors))
+        whole = _unit(sum(vector * len(passage) for vector, passage in zip(vectors, passages, strict=True)))
+        return list(map(_packed, [whole, *vectors] if len(vectors) > 1 else vectors))
 
     def is_gibberish(self, text: str) -> bool:
         """A real word is one or two tokens. The model would place anything else near some text all the same."""
@@ -139,6 +143,15 @@ class Encoder:
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._network.run(None, {name: given[name] for name in self._inputs})[0][0]
         return _unit(output.mean(axis=0) if output.ndim == 2 else output)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_TEXT else f"{text[: LONGEST_TEXT // 2]}\n{text[-LONGEST_TEXT // 2 :]}"
+
+
+def _passages(tokens: list[int]) -> list[list[int]]:
+    count = -(-len(tokens) // PASSAGE)
+    return [tokens[len(tokens) * at // count : len(tokens) * (at + 1) // count] for at in range(count)]
 
 
 def _unit(vector: Any) -> Any:

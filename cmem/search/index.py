@@ -123,14 +123,15 @@ class Snapshot:
     def postings(self, term: str) -> "Postings":
         encoded = term.encode("utf-8", "surrogatepass")
         documents: list[int] = []
-        weights: list[int] = []
+        weights = bytearray()
         for segment, base in zip(self.segments, self.bases, strict=False):
             some, their_weights = segment.terms.postings(encoded, base)
             documents += some
-            weights += their_weights
-        for gone in sorted(self.deleted.intersection(documents), reverse=True) if self.deleted else ():
-            at = bisect_right(documents, gone) - 1
-            del documents[at], weights[at]
+            weights.extend(their_weights)
+        few = 8 * len(self.deleted) < len(documents)
+        for gone in self.deleted if few else self.deleted.intersection(documents):
+            if (at := bisect_right(documents, gone) - 1) >= 0 and documents[at] == gone:
+                del documents[at], weights[at]
         return documents, weights
 
     def known(self, terms: Iterable[str]) -> list[str]:

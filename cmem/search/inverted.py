@@ -62,8 +62,8 @@ def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
         def _mini_ids(self) -> tuple[int, ...]:
             return tuple(map(sub, self._ids, chain((0,), self._ids)))
 
-        def _mini_weights(self) -> tuple[int, ...]:
-            return tuple(self._weights)
+        def _mini_weights(self) -> bytes:
+            return bytes(self._weights)
 
     class Codec(W3Codec):  # type: ignore[misc]
         def postings_writer(self, file: Any) -> WholeLists:
@@ -138,7 +138,8 @@ class Terms:
 
     def _read(self, entry: bytes, base: int) -> Postings:
         offset, size = _EXTENT.unpack(entry[-_EXTENT.size :])
-        block = io.BytesIO(self._postings.get(offset + _BLOCK_HEADER, size - _BLOCK_HEADER))
+        data = self._postings.get(offset + _BLOCK_HEADER, size - _BLOCK_HEADER)
+        block = io.BufferedReader(io.BytesIO(data))  # without `peek`, pickle calls `read` for every number
         pickle.load(block)  # the block's statistics
         gaps, weights, _ = pickle.load(block)
-        return list(accumulate((base + gaps[0], *gaps[1:]))), weights
+        return list(accumulate(gaps[1:], initial=base + gaps[0])), weights

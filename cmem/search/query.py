@@ -29,6 +29,16 @@ def parse(text: str) -> Query:
     return Query(text, terms, tuple(map(flatten, quoted)), tuple(_ends(_required(quoted))))
 
 
+def readings(text: str) -> Iterator[Query]:
+    """The query and then, for when that finds nothing, its words without their quotes, if it has others too.
+
+    In a question or a pasted error, quotes are seldom meant as syntax.
+    """
+    yield (query := parse(text))
+    if query.phrases and set(split(query.text)[0]).difference(split(" ".join(query.text.split('"')[1:-1:2]))[0]):
+        yield query._replace(phrases=(), required=())
+
+
 def _required(phrases: list[str]) -> list[str]:
     """A lone Chinese character is indexed as itself, even where it is a stop word."""
     telling, plain = split(" ".join(phrases))

@@ -24,6 +24,7 @@ GROUP = 0.7
 OPENING = 0.1  # a session's first turn says what it is about
 DATE = 0.5  # twice within the period, once in the week after, when it is talked about
 MEANING = 1.0
+NEIGHBOURS_MEANING = 0.1  # of how much nearer to the query they are than the usual document
 NEAR = 0.2  # the cosine under which a document is not found by meaning alone
 COMMON = 0.4
 
@@ -89,18 +90,21 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
     if not own:
         return Ranking([], weights, marked)
 
-    surroundings = _surroundings(index, own, terms, query, request.now)
-    for document in best(index, _with_context(index, own, surroundings), READ) if len(weights) > 1 else ():
+    surroundings, neighbours = _surroundings(index, own, terms, query, request.now), _neighbours(index, own)
+    for document in best(index, _with_context(own, neighbours, surroundings), READ) if len(weights) > 1 else ():
         own[document] += TOGETHER * sum(weights[term] * near for term, near in marked(document).closeness().items())
     # Scaled by how much of the query the best document has, scores compare across projects, and meaning counts for
     # more when the words do poorly.
     top = max(own.values()) or 1
     quality = max(own.values()) / (sum(term.weight for term in terms) or 1)
-    scores = {each: score * quality for each, score in _with_context(index, own, surroundings).items()}
+    scores = {each: score * quality for each, score in _with_context(own, neighbours, surroundings).items()}
     if cosines:
         nearest = max(cosines.get(each, 0) for each in scores)
+        usual = math.fsum(cosines.values()) / len(cosines)
+        beside = _beside({each: cosines.get(each, usual) - usual for each in scores}, neighbours)
         for each in scores:  # without a vector, a document is taken to be as near in meaning as it is in words
-            scores[each] += MEANING * max(0, cosines.get(each, nearest * own[each] / top))
+            cosine = cosines.get(each, nearest * own[each] / top)
+            scores[each] += MEANING * max(0, cosine + NEIGHBOURS_MEANING * beside[each])
     return Ranking([(each, scores[each]) for each in best(index, scores, request.limit)], weights, marked)
 
 
@@ -186,13 +190,24 @@ def _surroundings(
     return found
 
 
-def _with_context(index: Snapshot, own: Mapping[int, float], surroundings: Mapping[int, float]) -> dict[int, float]:
+def _neighbours(index: Snapshot, documents: Iterable[int]) -> list[tuple[int, int]]:
+    """The pairs of them that follow one another in a session."""
     groups, positions = index.column("group"), index.column("position")
-    top = max(own.values(), default=0) or 1
-    at = {(groups[each], positions[each]): score for each, score in own.items() if positions[each]}
-    scores = {}
-    for each, score in own.items():
-        group, position = groups[each], positions[each]
-        beside = at.get((group, position - 1), 0) + at.get((group, position + 1), 0) if position else 0
-        scores[each] = (score + NEIGHBOUR * beside) / top + surroundings[each]
-    return scores
+    at = {(groups[each], positions[each]): each for each in documents if positions[each]}
+    return [(each, at[group, position + 1]) for (group, position), each in at.items() if (group, position + 1) in at]
+
+
+def _beside(scores: Mapping[int, float], neighbours: Iterable[tuple[int, int]]) -> dict[int, float]:
+    """For each document, the sum of its neighbours' scores."""
+    sums = dict.fromkeys(scores, 0.0)
+    for first, second in neighbours:
+        sums[first] += scores[second]
+        sums[second] += scores[first]
+    return sums
+
+
+def _with_context(
+    own: Mapping[int, float], neighbours: Iterable[tuple[int, int]], surroundings: Mapping[int, float]
+) -> dict[int, float]:
+    top, beside = max(own.values()) or 1, _beside(own, neighbours)
+    return {each: (score + NEIGHBOUR * beside[each]) / top + surroundings[each] for each, score in own.items()}

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Mapping, Sequence
+from heapq import nlargest
 from itertools import compress
 from typing import NamedTuple
 
@@ -62,18 +63,21 @@ def group_bm25(index: Snapshot, terms: Iterable[Term], groups: Iterable[int]) ->
         for weight, documents, counts in lists:
             count = 0
             for start, end in runs:
-                count += sum(counts[bisect_left(documents, start) : bisect_left(documents, end)])
-            scores[group] += weight * count / (count + norm)
+                at = bisect_left(documents, start)
+                if at < len(documents) and documents[at] < end:
+                    count += sum(counts[at : bisect_left(documents, end, at)])
+            if count:
+                scores[group] += weight * count / (count + norm)
     return scores
 
 
 def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
     """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
-    least = sorted(scores.values())[-count] if len(scores) > count else -math.inf
+    least = nlargest(count, scores.values())[-1] if len(scores) > count else -math.inf
     leaders = [document for document, score in scores.items() if score >= least]
-    times = index.column("time")
-    keys = {document: (scores[document], times[document], 0) for document in leaders}
-    if len(set(keys.values())) < len(keys):
-        stamps = index.column("stamp")
-        keys = {document: (scores[document], times[document], stamps[document]) for document in leaders}
-    return sorted(keys, key=keys.__getitem__, reverse=True)[:count]
+    score_of, time_of = scores.__getitem__, index.column("time").__getitem__
+    if len(set(zip(map(score_of, leaders), map(time_of, leaders), strict=True))) < len(leaders):
+        leaders.sort(key=index.column("stamp").__getitem__, reverse=True)
+    leaders.sort(key=time_of, reverse=True)
+    leaders.sort(key=score_of, reverse=True)
+    return leaders[:count]

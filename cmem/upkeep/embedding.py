@@ -65,7 +65,7 @@ def _embed(project: ProjectStore, index: Snapshot, files: ModelFiles, deadline: 
         while missing and time.monotonic() < pause:
             key = missing.pop()  # the newest
             if parts := reader.read(contents[key]):
-                made[key] = model.document("\n".join(parts[:2]))
+                made[key] = model.document(parts[:2])
             if report:
                 report("embedding", total - len(missing), total)
         with indexing.lock(project):  # so that nothing is written for a turn that was forgotten meanwhile

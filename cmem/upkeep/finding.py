@@ -2,6 +2,7 @@
 
 import os
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,7 +11,7 @@ from cmem.errors import UsageError
 from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, short
 from cmem.search import ranking
 from cmem.search.index import Snapshot
-from cmem.search.query import Query, parse
+from cmem.search.query import Query, readings
 from cmem.search.ranking import Ranking, Request
 from cmem.search.sealed import Damaged
 from cmem.store import verdicts
@@ -44,11 +45,13 @@ def search(
     mode, type = _one_of(MODES, mode, "mode"), _one_of(TYPES, type, "type")
     tags = ((f"type:{type}",),) if type else ()
     request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
-    parsed = parse(query)
     hits: list[Hit] = []
-    for project in projects:
-        work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
-        hits += indexing.use(project, work, progress) or ()
+    for parsed in readings(query):
+        for project in projects:
+            work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
+            hits += indexing.use(project, work, progress) or ()
+        if hits:
+            break
     distinct: dict[tuple[str, str], Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):  # every project has the global notes
         distinct.setdefault((hit.id, "" if hit.kind == "note" else hit.project), hit)
@@ -112,10 +115,11 @@ def relevant(
 
 
 def _replaced_by(project: ProjectStore, index: Snapshot, turn: str) -> str | None:
-    if not (replaced := index.manifest.state.get("replaced", {}).get(turn)):
+    retired: list[str] = index.manifest.state.get("retired", [])
+    if not (own := retired[bisect_left(retired, f"{turn}.") : bisect_left(retired, f"{turn}/")]):  # "/" follows "."
         return None
     judged = verdicts.read(project).facts  # the user's word overrules
-    return next((short(by) for fact, by in replaced.items() if fact not in judged), None)
+    return next((by for fact, by in map(str.split, own) if fact not in judged), None)
 
 
 def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking) -> list[Hit]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cmem import disk
-from cmem.model import Fact, Json, Note, Progress, Session
+from cmem.model import Fact, Json, Note, Progress, Session, short
 from cmem.search.document import Entry, fingerprint
 from cmem.search.index import Snapshot, let_go, open_index
 from cmem.search.sealed import Damaged
@@ -111,10 +111,9 @@ def _write(
     for note in edited:
         writer.put(note.id, str(fingerprint(note)), [Entry.of(documents.of_note(note))])
     complete = _put_sessions(project, catalog, writer, changed, progress)
-    replaced: dict[str, dict[str, str]] = {}  # by turn, so that a hit can say so without the catalog
-    for fact, by in sorted(catalog.replaced().items()) if sessions else ():
-        replaced.setdefault(fact.partition(".")[0], {})[fact] = by
-    state = _basis(project, overview, notes) | {"replaced": replaced}
+    # So that a hit can say so without the catalog. Thousands load far faster as strings than as objects.
+    retired = sorted(f"{fact} {short(by)}" for fact, by in catalog.replaced().items()) if sessions else []
+    state = _basis(project, overview, notes) | {"retired": retired}
     writer.commit(state if complete else state | {"sessions": None})
     index = as_it_is(project)
     if project.exists and (index.manifest.owes_erasing or len(index.manifest.segments) > UNTIDY):

@@ -7,6 +7,8 @@ import anyio
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from cmem.store import uses
+from cmem.store.home import Home
 from cmem.tokens import estimate
 
 
@@ -49,6 +51,38 @@ def test_three_layers_within_their_caps_and_one_project(machine):
         assert "not an age" not in await call("search", query="pool", since="1d")
 
     talk(machine, script)
+
+
+def test_a_warm_server_sees_at_once_what_others_record_and_forget(machine):
+    machine.chat(("The pool leaked", "Capped."))
+
+    async def script(call, _):
+        assert "No hits" in await call("search", query="quagga")
+        machine.chat(("The pool leaked", "Capped."), ("Feed the quagga", "Fed."))
+        found = await call("search", query="quagga")
+        assert "Feed the quagga" in found
+        machine.run("forget", found.split()[0])
+        assert "No hits" in await call("search", query="quagga")
+
+    talk(machine, script)
+
+
+def test_every_use_is_counted_while_the_server_runs_or_as_it_ends(machine):
+    machine.chat(("The pool leaked", "Capped."))
+
+    def counted():
+        return sum(uses.read(Home().project(folder=machine.folder)).values())
+
+    async def script(call, _):
+        for _ in range(2):
+            name = (await call("search", query="pool", type="turn")).split()[0]
+        with anyio.fail_after(60):
+            while counted() < 2:
+                await anyio.sleep(0.05)
+        await call("get_observations", ids=[name])
+
+    talk(machine, script)
+    assert counted() == 3
 
 
 def test_an_agents_note_is_marked_and_never_replaces_the_users(machine):

@@ -183,7 +183,7 @@ def test_a_deletion_during_a_merge_is_kept(shop, monkeypatch):
 
     monkeypatch.setattr(writing, "merge", slow_merge)
     indexing.tidy(shop.store, math.inf)
-    assert indexing.as_it_is(shop.store).postings("quagg") == ([], [])
+    assert indexing.as_it_is(shop.store).postings("quagg")[0] == []
     assert len(shop.found("ledger queue")) == 2
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.errors import UsageError
+from cmem.upkeep import finding
 
 TEXTS = [
     "修复数据库连接池泄漏",
@@ -58,6 +59,14 @@ def test_a_phrase_needs_its_words_in_order(filled):
     assert filled.found('"cents of an"') == [("10", 1)]
     assert filled.found('"连接池泄漏"') == [("0", 1)]
     assert filled.found('"cents integer"') == filled.found('"泄漏连接"') == []
+
+
+def test_a_phrase_that_is_nowhere_gives_way_to_the_rest_of_the_query(filled, other):
+    assert filled.found('were prices "cents integer"?')[0] == ("9", 1)
+    assert filled.found('the "cents integer"') == []
+    other.say("prices, cents, integer", session="loose")
+    hits = finding.search([other.store, filled.store], 'prices "integer cents"')
+    assert [hit.source for hit in hits] == ["9"]
 
 
 def test_a_typo_is_forgiven_only_when_nothing_matches(filled):

@@ -109,6 +109,14 @@ def test_hybrid_reads_a_long_turn_to_its_end_and_finds_no_nonsense(filled):
 
 
 @pytest.mark.models
+def test_a_prompt_has_a_vector_of_its_own(filled):
+    model = encoder.load(encoder.fetch(encoder.DEFAULT_MODEL))
+    assert model.document(TURNS["logo"])[1:] == list(map(model.query, TURNS["logo"]))
+    assert model.document(("", "Done.")) == [model.query("Done.")]
+    assert model.document(("", "")) == []
+
+
+@pytest.mark.models
 @pytest.mark.parametrize("mode", ["hybrid", "semantic"])
 def test_a_language_that_the_model_cannot_read_gets_keywords(filled, mode):
     for query in ("连接池", "泄漏", "中文"):
