@@ -54,6 +54,8 @@ class _Hook:
     def __init__(self, agent: Agent, event: Event, began: float) -> None:
         self.agent = agent
         self.began = began
+        if event.transcript and os.path.isdir(event.transcript.path):  # it would keep its run open for good
+            event = event._replace(transcript=None)
         self.event = event._replace(prompt=clean(event.prompt), folder=event.folder or os.getcwd())
         self.home = Home(_LOCK_WAIT)
         self.source = Source(agent.name, clean(event.source)[:200] or str(event.transcript), self.event.folder)
