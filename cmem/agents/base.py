@@ -74,6 +74,10 @@ class Agent:
         """Whether a file that starts with `head` (up to 64 kB) is this agent's transcript."""
         raise NotImplementedError
 
+    def is_part(self, path: Path, head: bytes) -> bool:
+        """Whether a file only belongs to another's session, as a subagent's does, so that no turns are expected."""
+        return False
+
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
         """Stream the turns from `cursor` on: each once, in order, one session after another."""
         raise NotImplementedError

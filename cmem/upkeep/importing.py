@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from cmem.upkeep.refresh import mending, refresh
 
 _HEAD = 1 << 16
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv"}
+_DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", ".sql"}
 Read = Callable[[Path, Report], Iterator[Found]]
 
 
@@ -55,13 +58,23 @@ def files_under(path: Path) -> Iterator[Path]:
         yield from (file for name in sorted(names) if (file := Path(folder, name)).is_file())
 
 
-def reader_for(path: Path) -> Read | None:
+def _head(path: Path) -> bytes:
     with path.open("rb") as file:
-        head = file.read(_HEAD)
+        return file.read(_HEAD)
+
+
+def _is_part(path: Path) -> bool:
+    head = _head(path)
+    return any(agents.named(name).is_part(path, head) for name in agents.NAMES)
+
+
+def reader_for(path: Path, part: bool = False) -> Read | None:
+    """A part of a session is for its own agent to read, however like a chat file it looks."""
+    head = _head(path)
     for agent in map(agents.named, agents.NAMES):
         if agent.recognises(path, head):
             return lambda path, report, read=agent.read: read(Transcript(str(path)), None, report)  # type: ignore[misc]
-    known = formats.for_file(path, head)
+    known = None if part else formats.for_file(path, head)
     return known.read if known else None
 
 
@@ -71,7 +84,8 @@ class Importer:
         self.tallies: dict[str, Tally] = {}
         self.withheld = 0  # turns that were private, excluded or forgotten
         self.empty: list[Path] = []  # files that gave nothing
-        self.unknown: list[Path] = []  # files in a folder that are in no known format
+        self.unknown: list[Path] = []  # data files in a folder that are in no known format
+        self.passed_over: list[Path] = []  # files in a folder that rightly give nothing
         self.failed: list[CmemError] = []
         self.read = 0
         self._name = project
@@ -100,14 +114,19 @@ class Importer:
 
     def _found(self, path: Path, named: bool) -> Iterator[Found]:
         try:
-            read = reader_for(path) or (markdown.read if named and path.suffix.lower() == ".md" else None)
+            part = not named and _is_part(path)
+            read = reader_for(path, part) or (markdown.read if named and path.suffix.lower() == ".md" else None)
             if read:
                 found = read(path, self.report)
                 if first := next(found, None):
                     self.read += 1
                     yield from chain([first], found)
+                elif part:
+                    self.passed_over.append(path)
                 elif read is not markdown.read or not markdown.holds_no_notes(path):
                     self.empty.append(path)
+            elif part or not (named or _DATA_SUFFIXES.intersection(map(str.lower, path.suffixes))):
+                self.passed_over.append(path)
             elif not path.stat().st_size:
                 self.empty.append(path)
             elif named:
@@ -203,6 +222,15 @@ class Importer:
             tally.sessions.add(session)
         return session
 
+    @cached_property
+    def _note_holders(self) -> dict[str, set[str]]:
+        holders: dict[str, set[str]] = {}
+        for project in self.home.projects():
+            with suppress(CmemError):  # its own store may be unmounted
+                for note in (each for each in project.notes() if not each.is_global):
+                    holders.setdefault(note.id, set()).add(project.id)
+        return holders
+
     def _note(self, source: Source, note: Note) -> None:
         if note.time < self.since:
             return
@@ -214,6 +242,9 @@ class Importer:
             return
         scope = sessions.scope_for(project, Source(sessions.CHAT, ""))
         note = note._replace(id=note.id if _is_id("n", note.id) else make_id("n", scope, fold(note.id or note.name)))
+        # Tombstones apply across projects, so a copy under the same id would take the original with it.
+        if note.id in self._note_holders and project.id not in self._note_holders[note.id]:
+            note = note._replace(id=make_id("n", scope, note.id))
         if project.exists:
             old = next((each for each in project.notes() if each.id == note.id), None)
             if note.id in project.tombstones or (

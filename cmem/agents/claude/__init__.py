@@ -33,6 +33,10 @@ class Claude(Agent):
 
         return recognises(head)
 
+    def is_part(self, path: Path, head: bytes) -> bool:
+        beside = "tool-results" in path.parts[-3:-1] or path.name.endswith(".meta.json")
+        return beside or b'"isSidechain":true' in head.partition(b"\n")[0].replace(b" ", b"")
+
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
         from cmem.agents.claude.transcript import read
 

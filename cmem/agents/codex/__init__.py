@@ -38,6 +38,10 @@ class Codex(Agent):
         bare = start.startswith('{"id":') and path.name.startswith("rollout-")
         return bare or ('"type":"session_meta"' in start and '"payload":' in start)
 
+    def is_part(self, path: Path, head: bytes) -> bool:
+        start = head.partition(b"\n")[0].replace(b" ", b"")
+        return b'"source":{"subagent"' in start or b'"thread_source":"subagent"' in start
+
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
         from cmem.agents.codex import rollout
 

@@ -44,6 +44,9 @@ class Gemini(Agent):
         start = "".join(decode(head[:2048]).split())
         return start.startswith("{") and '"projectHash":' in start and '"sessionId":' in start
 
+    def is_part(self, path: Path, head: bytes) -> bool:
+        return self.recognises(path, head) and '"kind":"subagent"' in "".join(decode(head[:2048]).split())
+
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
         from cmem.agents.gemini import chat
 

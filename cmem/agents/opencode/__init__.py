@@ -68,6 +68,13 @@ class OpenCode(Agent):
             re.search(r"CREATE TABLE \W?(?:part|message)\W?\s*\([^;]*session_id", text)
         )
 
+    def is_part(self, path: Path, head: bytes) -> bool:
+        """Its older storage has a file for each message and part, which are read through their session's."""
+        for folder in path.absolute().parents[:3]:
+            if all((folder / name).is_dir() for name in ("session", "message", "part")):
+                return not path.absolute().is_relative_to(folder / "session") or b'"parentID"' in head
+        return False
+
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
         from cmem.agents.opencode import storage
 
