@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from cmem.errors import explain
+from cmem.errors import UsageError, explain
 from cmem.model import Hit, short
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, current_folder, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.store.projects import valid_name
 from cmem.upkeep.catch_up import catch_up_all
@@ -19,13 +19,15 @@ class Memory:
 
     def __init__(self, project: str | None = None) -> None:
         self._name = None if project is None else valid_name(project)
-        self._folder = current_folder()
+        self._folder = folder_or_root() if self._name else current_folder()
 
     def search(self, query: str, limit: int = 10, mode: str | None = None) -> list[Hit]:
         """The best matches, best first. `mode` is keyword, semantic or hybrid."""
         from cmem.upkeep import finding
 
-        return self._do(lambda it: finding.search([it] if it.exists else [], query, limit=limit, mode=mode))
+        if limit < 1:
+            raise UsageError("the limit is less than 1", "ask for at least one hit")
+        return self._do(lambda it: finding.search([it] * it.home.store.exists(), query, limit=limit, mode=mode))
 
     def context(self, budget: int | None = None, about: str = "") -> str:
         """The brief that the next session would get."""
@@ -33,14 +35,12 @@ class Memory:
 
         return self._do(lambda it: brief(it, self._folder, budget=budget, about=about, tools=it.settings["mcp"]).text)
 
-    def remember(self, text: str, type: str = "project", pin: bool = False) -> str:
+    def remember(self, text: str, type: str = "", pin: bool = False) -> str:
         """Keep a note, or update the one that it repeats, and return its id."""
         from cmem.upkeep import noting
 
-        def keep(project: ProjectStore) -> str:
-            return short(noting.keep(project, noting.draft(project, text, type=type)._replace(pinned=pin)).note.id)
-
-        return self._do(keep, create=True)
+        note = self._do(lambda it: noting.draft(it, text, type=type))._replace(pinned=pin)
+        return short(self._do(lambda it: noting.keep(it, note), create=True).note.id)
 
     def _do(self, work: Callable[[ProjectStore], _T], create: bool = False) -> _T:
         try:

@@ -8,7 +8,7 @@ function __cmem_offer {
     'cmem 0')
         kind=commands offered=(start stop status doctor search timeline show context browse remember notes edit facts pin unpin retire reinstate forget prune reindex import export sync init install uninstall hook mcp outline rules projects key config) ;;
     'cmem start -')
-        kind=words offered=(--project -p --no-record --no-inject --budget --about --detach --help) ;;
+        kind=words offered=(--project -p --no-record --no-inject --budget --about --detach --json --help) ;;
     'cmem start --project' | 'cmem start -p' | 'cmem stop --project' | 'cmem stop -p' | 'cmem status --project' | 'cmem status -p' | 'cmem doctor --project' | 'cmem doctor -p' | 'cmem search --project' | 'cmem search -p' | 'cmem timeline --project' | 'cmem timeline -p' | 'cmem show --project' | 'cmem show -p' | 'cmem context --project' | 'cmem context -p' | 'cmem browse --project' | 'cmem browse -p' | 'cmem remember --project' | 'cmem remember -p' | 'cmem notes --project' | 'cmem notes -p' | 'cmem edit --project' | 'cmem edit -p' | 'cmem facts --project' | 'cmem facts -p' | 'cmem pin --project' | 'cmem pin -p' | 'cmem unpin --project' | 'cmem unpin -p' | 'cmem retire --project' | 'cmem retire -p' | 'cmem reinstate --project' | 'cmem reinstate -p' | 'cmem forget --project' | 'cmem forget -p' | 'cmem prune --project' | 'cmem prune -p' | 'cmem reindex --project' | 'cmem reindex -p' | 'cmem import --project' | 'cmem import -p' | 'cmem export --project' | 'cmem export -p' | 'cmem mcp --project' | 'cmem mcp -p' | 'cmem rules --project' | 'cmem rules -p' | 'cmem rules approve --project' | 'cmem rules approve -p' | 'cmem rules reject --project' | 'cmem rules reject -p' | 'cmem projects rename 0' | 'cmem projects merge 0' | 'cmem projects merge 1' | 'cmem config --project' | 'cmem config -p' | 'cmem config get --project' | 'cmem config get -p' | 'cmem config set --project' | 'cmem config set -p' | 'cmem config add --project' | 'cmem config add -p' | 'cmem config unset --project' | 'cmem config unset -p')
         kind=projects offered=() ;;
     'cmem start --budget' | 'cmem start --about' | 'cmem stop 0' | 'cmem search --limit' | 'cmem search -n' | 'cmem search --since' | 'cmem search --until' | 'cmem search any' | 'cmem timeline --before' | 'cmem timeline --after' | 'cmem timeline --limit' | 'cmem timeline -n' | 'cmem timeline 0' | 'cmem show any' | 'cmem context --budget' | 'cmem context --about' | 'cmem browse any' | 'cmem remember --name' | 'cmem remember --description' | 'cmem remember any' | 'cmem edit 0' | 'cmem pin any' | 'cmem unpin any' | 'cmem retire any' | 'cmem reinstate any' | 'cmem forget any' | 'cmem prune --older-than' | 'cmem import --since' | 'cmem sync --remote' | 'cmem outline 1' | 'cmem rules approve --text' | 'cmem rules approve 0' | 'cmem rules reject 0' | 'cmem projects rename 1' | 'cmem config set 1' | 'cmem config add 1')
@@ -16,8 +16,8 @@ function __cmem_offer {
     'cmem start any')
         kind=program offered=(claude codex gemini opencode aider copilot hermes openclaw) ;;
     'cmem stop -')
-        kind=words offered=(--project -p --discard --json --help) ;;
-    'cmem status -' | 'cmem show -' | 'cmem reindex -' | 'cmem rules -')
+        kind=words offered=(--project -p --discard --yes -y --json --help) ;;
+    'cmem status -' | 'cmem show -' | 'cmem edit -' | 'cmem pin -' | 'cmem unpin -' | 'cmem retire -' | 'cmem reinstate -' | 'cmem reindex -' | 'cmem rules -' | 'cmem rules reject -')
         kind=words offered=(--project -p --json --help) ;;
     'cmem doctor -')
         kind=words offered=(--project -p --deep --json --help) ;;
@@ -33,7 +33,7 @@ function __cmem_offer {
         kind=words offered=(--project -p --before --after --limit -n --json --help) ;;
     'cmem context -')
         kind=words offered=(--project -p --budget --about --json --help) ;;
-    'cmem browse -' | 'cmem edit -' | 'cmem pin -' | 'cmem unpin -' | 'cmem retire -' | 'cmem reinstate -' | 'cmem mcp -' | 'cmem rules reject -')
+    'cmem browse -' | 'cmem mcp -')
         kind=words offered=(--project -p --help) ;;
     'cmem remember -')
         kind=words offered=(--project -p --type --pin --global --name --description --json --help) ;;
@@ -50,7 +50,7 @@ function __cmem_offer {
     'cmem import -')
         kind=words offered=(--project -p --since --summarise --dry-run --yes -y --json --help) ;;
     'cmem export -')
-        kind=words offered=(--project -p --format --output -o --help) ;;
+        kind=words offered=(--project -p --format --output -o --json --help) ;;
     'cmem export --format')
         kind=words offered=(jsonl markdown) ;;
     'cmem sync -')
@@ -70,7 +70,7 @@ function __cmem_offer {
     'cmem rules 0')
         kind=commands offered=(approve reject) ;;
     'cmem rules approve -')
-        kind=words offered=(--project -p --text --file --help) ;;
+        kind=words offered=(--project -p --text --file --json --help) ;;
     'cmem projects -')
         kind=words offered=(--names --json --help) ;;
     'cmem projects 0')

@@ -50,7 +50,7 @@ def brief(scope: Scope, project: ProjectStore) -> Listing:
         whole = _layer_cell("frame", spent["frame"]), ("The whole brief, as the agent gets it", "dim")
         rows.insert(0, Row("text", "brief", whole, text=made.text))
     for each in reversed(facts.values()):
-        if each.status in (verdicts.RETIRED, "replaced"):
+        if each.status not in (verdicts.CURRENT, verdicts.PINNED):
             out = ("    - ", "dim"), id_cell(each.fact.id), (f"{each.status} ", "yellow"), (each.fact.text, "dim")
             rows.append(Row("fact", each.fact.id, out, each.fact.session, text=f"Not in the brief: {fact_line(each)}"))
     return Listing(

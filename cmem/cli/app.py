@@ -84,10 +84,21 @@ def build(only: str = "") -> typer.Typer:
         module, _, attribute = COMMANDS[name].partition(".")
         command: typer.Typer | Callable[..., None] = getattr(import_module(f"cmem.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            callback = command.registered_callback
+            app.add_typer(command, name=name, short_help=_gist(callback.callback if callback else None))
+            for inner in command.registered_commands:
+                inner.short_help = _gist(inner.callback)
         else:  # all that follows an agent's name is the agent's
-            app.command(name, context_settings={"allow_interspersed_args": name != "start"})(command)
+            settings = {"allow_interspersed_args": name != "start"}
+            app.command(name, short_help=_gist(command), context_settings=settings)(command)
     return app
+
+
+def _gist(function: Callable[..., None] | None) -> str | None:
+    """Its help's first sentence, which a list of commands then wraps instead of cutting."""
+    if not function or not function.__doc__:
+        return None
+    return " ".join(function.__doc__.partition("\n\n")[0].split()).partition(". ")[0].rstrip(".") + "."
 
 
 def __getattr__(name: str) -> typer.Typer:
@@ -98,6 +109,12 @@ def __getattr__(name: str) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Returns the exit status."""
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    if arguments and arguments[0].partition("=")[0] in ("-p", "--project", "--json"):
+        raise UsageError(
+            f"{arguments[0].partition('=')[0]} goes after the command", "as in: cmem status -p shop --json"
+        )
     command = typer.main.get_command(build(arguments[0] if arguments else ""))
 
     def invoke() -> None:
@@ -111,7 +128,8 @@ def run(arguments: list[str]) -> int:
     except typer.Abort:
         raise KeyboardInterrupt from None
     except typer.TyperException as error:
-        name = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""
+        path = getattr(getattr(error, "ctx", None), "command_path", "")
+        path = path or (f"cmem {arguments[0]}" if arguments and arguments[0] in COMMANDS else "cmem")
         message = error.format_message()
-        raise UsageError(message[:1].lower() + message[1:], f"see `cmem{name} --help`") from None
+        raise UsageError(message[:1].lower() + message[1:], f"see `{path} --help`") from None
     return 0

@@ -1,5 +1,6 @@
 """The one place where a failure becomes a line, a hint and an exit status."""
 
+import io
 import os
 import signal
 import sys
@@ -11,13 +12,15 @@ from cmem.errors import CmemError, explain
 
 
 def main(arguments: list[str]) -> NoReturn:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller; `print` would send a closed stderr's text to stdout
+            setattr(sys, name, io.TextIOWrapper(io.BytesIO()))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # cron's locale may be ASCII
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         status = _run(arguments)
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
     except BrokenPipeError:

@@ -7,7 +7,7 @@ import typer
 from cmem.cli import common, output
 from cmem.errors import UsageError
 from cmem.model import short
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, folder_or_root
 from cmem.times import parse_age
 from cmem.upkeep import due, reading
 from cmem.upkeep import forget as forgetting
@@ -70,7 +70,7 @@ def forget(
 def _forget_ids(home: Home, ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
     projects = common.where_ids_are(home.project(project), project)
     targets = list({target.id: target for target in (reading.find(projects, each) for each in ids)}.values())
-    titles = [reading.Reader(target.project, current_folder()).open(target).hit.title for target in targets]
+    titles = [reading.Reader(target.project, folder_or_root()).open(target).hit.title for target in targets]
     if not dry_run:
         forgetting.forget(home, targets)
         for each in {target.project.id: target.project for target in targets}.values():

@@ -1,6 +1,7 @@
 """`facts`, and the commands that judge one by hand."""
 
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from cmem.model import Fact, short
 from cmem.recall.compact import fact_line
 from cmem.store import verdicts
 from cmem.times import ago, iso
-from cmem.upkeep import judging
+from cmem.upkeep import judging, reading
 
 
 def facts(
@@ -18,14 +19,17 @@ def facts(
     retired: Annotated[bool, typer.Option("--retired", help="Include replaced and retired facts.")] = False,
     as_json: common.AsJson = False,
 ) -> None:
-    """List the facts that the brief draws on.
+    """List the facts in force. The brief draws on those not yet archived.
 
     \b
       cmem facts
       cmem facts --retired
     """
     here = common.to_read(project)
-    found = [each for each in judging.listed(here) if retired or each.status in ("current", "pinned")]
+    listed = judging.listed(here)
+    found = [each for each in listed if retired or each.status in ("current", "pinned")]
+    reader = reading.Reader(here, Path("/"))
+    stages = {each.fact.id: reader.stage(each) for each in found}
     if as_json:
         fields = [
             {
@@ -34,55 +38,67 @@ def facts(
                 "text": f.text,
                 "time": iso(f.time),
                 "status": status,
+                "stage": stages[f.id],
                 "replaced_by": short(by) or None,
             }
             for f, status, by in found
         ]
         output.as_json({"facts": fields})
     elif found:
-        output.table([(short(e.fact.id), ago(e.fact.time, time.time()), fact_line(e)) for e in found], ["cyan", "dim"])
+        marks = {name: ", archived" * (stage == "archived") for name, stage in stages.items()}
+        rows = [(short(e.fact.id), ago(e.fact.time, time.time()) + marks[e.fact.id], fact_line(e)) for e in found]
+        output.table(rows, ["cyan", "dim"])
+    elif listed:
+        output.hint(f"No fact of {here.name} is in force. `cmem facts --retired` lists the others.")
     else:
         output.hint(f"No facts in {here.name} yet. They come from the decisions and plans in recorded sessions.")
 
 
-def _judge(ids: list[str], project: str | None, verdict: str, done: str) -> None:
+def _judge(ids: list[str], project: str | None, verdict: str, done: str, as_json: bool) -> None:
     projects = common.where_ids_are(common.to_read(project), project)
+    changed = []
     for written in ids:
-        for each in judging.judge(projects, written, verdict):
-            output.say(f"{done} {short(each.id)}: {each.text if isinstance(each, Fact) else each.description}")
+        if not (judged := judging.judge(projects, written, verdict)):
+            output.hint(f"{written} was not pinned.")
+        for each in judged:
+            changed.append({"id": short(each.id), "text": each.text if isinstance(each, Fact) else each.description})
+            if not as_json:
+                output.say(f"{done} {changed[-1]['id']}: {changed[-1]['text']}")
+    if as_json:
+        output.as_json({done.lower(): changed})
 
 
-def pin(ids: common.Ids, project: common.Project = None) -> None:
+def pin(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
     """Keep a fact or note in the brief's critical context. A pinned fact outlives `prune`.
 
     \b
       cmem pin t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.PINNED, "Pinned")
+    _judge(ids, project, verdicts.PINNED, "Pinned", as_json)
 
 
-def unpin(ids: common.Ids, project: common.Project = None) -> None:
+def unpin(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
     """Make a pinned fact or note an ordinary one again.
 
     \b
       cmem unpin n52hf8we
     """
-    _judge(ids, project, verdicts.AUTOMATIC, "Unpinned")
+    _judge(ids, project, verdicts.AUTOMATIC, "Unpinned", as_json)
 
 
-def retire(ids: common.Ids, project: common.Project = None) -> None:
+def retire(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
     """Take a fact out of the brief. A turn's id retires all its facts. Search still finds it.
 
     \b
       cmem retire t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.RETIRED, "Retired")
+    _judge(ids, project, verdicts.RETIRED, "Retired", as_json)
 
 
-def reinstate(ids: common.Ids, project: common.Project = None) -> None:
+def reinstate(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
     """Put a retired or replaced fact back in force.
 
     \b
       cmem reinstate t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.CURRENT, "Reinstated")
+    _judge(ids, project, verdicts.CURRENT, "Reinstated", as_json)

@@ -12,7 +12,7 @@ from cmem import lines
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json, Note, short
-from cmem.store.home import current_folder
+from cmem.store.home import folder_or_root
 from cmem.times import ago, iso
 from cmem.upkeep import noting, reading
 
@@ -32,7 +32,9 @@ def _fields(note: Note) -> Json:
 def remember(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)],
     project: common.Project = None,
-    type: Annotated[NoteType, typer.Option(case_sensitive=False, help="What kind of note it is.")] = NoteType.project,
+    type: Annotated[
+        NoteType | None, typer.Option(case_sensitive=False, help="Else project, or that of the note it updates.")
+    ] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Keep it in the brief's critical context.")] = False,
     everywhere: Annotated[bool, typer.Option("--global", help="Keep it for every project.")] = False,
     name: Annotated[str, typer.Option(metavar="TEXT", help="Its name. A note of that name is updated.")] = "",
@@ -54,7 +56,9 @@ def remember(
         raise CmemError("only the user can make a note global", "run this in your own terminal, or leave out --global")
     body = lines.decode(sys.stdin.buffer.read(4 * noting.LARGEST + 4)) if text == ["-"] else " ".join(text)
     home = common.caught_up()
-    note = noting.draft(home.project(project), body, type=type.value, name=name, description=description)
+    note = noting.draft(
+        home.project(project), body, type=type.value if type else "", name=name, description=description
+    )
     note = note._replace(pinned=pin, is_global=everywhere, by_agent=by_agent)
     here = home.project(project, create=not everywhere)
     old, covers = noting.nearest(here, note, bool(name))
@@ -68,6 +72,8 @@ def remember(
         return
     where = "for every project" if everywhere else f"in {here.name}"
     output.say(f"{'Updated' if saved.replaced else 'Kept'} note {short(saved.note.id)} {where}.")
+    if saved.replaced and saved.replaced.description != saved.note.description:
+        output.hint(f'It said: "{saved.replaced.description}"')
     if saved.similar:
         other = short(saved.similar.id)
         output.hint(f'It is like {other}, "{saved.similar.description}". If it updates that: cmem forget {other}')
@@ -86,13 +92,15 @@ def notes(
     """
     here = common.to_read(project)
     found = [note for note in (here.notes() if here.home.store.exists() else []) if type in (None, note.type)]
-    reader = reading.Reader(here, current_folder())
+    reader = reading.Reader(here, folder_or_root())
     caveats = {note.id: reader.note(note).caveat for note in found}
     if as_json:
         output.as_json({"notes": [_fields(note) | {"caveat": caveats[note.id]} for note in found]})
     elif found:
         rows = [(short(n.id), _kind(n), ago(n.time, time.time()), f"{n.description} {caveats[n.id]}") for n in found]
         output.table(rows, ["cyan", "dim", "dim"])
+    elif type:
+        output.hint(f'No {type} notes in {here.name}. Keep one with: cmem remember --type {type} "…"')
     else:
         output.hint(f'No notes in {here.name} yet. Keep one with: cmem remember "…"')
 
@@ -103,7 +111,11 @@ def _kind(note: Note) -> str:
     )
 
 
-def edit(identifier: Annotated[str, typer.Argument(metavar="ID")], project: common.Project = None) -> None:
+def edit(
+    identifier: Annotated[str, typer.Argument(metavar="ID")],
+    project: common.Project = None,
+    as_json: common.AsJson = False,
+) -> None:
     """Edit a note in $VISUAL or $EDITOR.
 
     \b
@@ -121,4 +133,7 @@ def edit(identifier: Annotated[str, typer.Argument(metavar="ID")], project: comm
         return output.can_ask() and output.confirm(f"{error.message}; {error.hint}. Edit it again?")
 
     changed = edit_note(target.project, target.id, again)
-    print(f"{'Saved' if changed else 'No change to'} note {short(target.id)}.")
+    if as_json:
+        output.as_json({"id": short(target.id), "changed": changed})
+    else:
+        print(f"{'Saved' if changed else 'No change to'} note {short(target.id)}.")

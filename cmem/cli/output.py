@@ -14,6 +14,7 @@ from cmem.model import Json, Progress
 from cmem.text import clean, one_line
 
 PIPE = 10_000  # columns
+_LEAST_ROOM = 24
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
 
 
@@ -53,22 +54,34 @@ def fit(text: str, room: int) -> str:
 
 def wrapped(text: str, indent: str = "") -> str:
     """Clean, and broken between words where a terminal would break inside one."""
-    from textwrap import TextWrapper
-
     room, lines = width(), [(indent + line).rstrip() for line in clean(text).split("\n")]
-    wrapper = TextWrapper(room, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(wrapper.fill(line) if room < min(len(line), PIPE) else line for line in lines)
+    return "\n".join(lines if room == PIPE else (row for line in lines for row in _rows(line, room, indent)))
+
+
+def _rows(line: str, room: int, indent: str) -> Iterator[str]:
+    """Chinese breaks between any two characters, but not before its punctuation. A long path or URL stays whole."""
+    wide = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"
+    row, used = "", 0
+    for piece in re.findall(rf"\s*(?:[{wide}][\u3001-\u3002\uff01\uff09\uff0c\uff1a\uff1b\uff1f]?|[^\s{wide}]+)", line):
+        if row and used + cells(piece) > room:
+            yield row
+            row, used, piece = "", 0, indent + piece.lstrip()
+        row, used = row + piece, used + cells(piece)
+    yield row
 
 
 def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:
-    """Aligned columns; the last is cut to the terminal."""
+    """Aligned columns. The last is cut to the terminal, or goes below the others where they leave it no room."""
     cleaned = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cells, column)) for column in zip(*cleaned, strict=True)][:-1]
+    room = width() - sum(widths) - 2 * len(widths)
+    stacked = room < _LEAST_ROOM and any(cells(row[-1]) > room for row in cleaned)
     for row in cleaned:
-        parts = [cell + " " * (size - cells(cell)) for cell, size in zip(row, widths, strict=False)]
-        parts.append(fit(row[-1], width() - sum(widths) - 2 * len(widths)))
+        parts = [cell + " " * (size - cells(cell)) * (not stacked) for cell, size in zip(row, widths, strict=False)]
+        parts.append(fit(row[-1], width() - 4 if stacked else room))
         named = zip(parts, (*styles, *[""] * len(parts)), strict=False)
-        print("  ".join(style(part, name) if name else part for part, name in named).rstrip())
+        *first, last = (style(part, name) if name else part for part, name in named)
+        print(("  ".join(first) + ("\n    " if stacked else "  " * bool(first)) + last).rstrip())
 
 
 def count(number: int, noun: str) -> str:
@@ -91,6 +104,8 @@ def say(text: str) -> None:
 
 
 def aside(text: str) -> None:
+    with suppress(OSError):  # so that a log of both streams keeps their order
+        sys.stdout.flush()
     with suppress(OSError):  # the terminal may have hung up
         print(text, file=sys.stderr, flush=True)
 

@@ -11,7 +11,7 @@ import typer
 from cmem.cli import common, output
 from cmem.errors import UsageError
 from cmem.model import Hit, Json, short
-from cmem.store.home import current_folder
+from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import clean, one_line
 from cmem.times import ago, day, minute, parse_moment, parse_time
@@ -137,15 +137,14 @@ def timeline(
     from cmem.recall.compact import ENTRY_TOKENS
     from cmem.tokens import clip
 
-    here = common.to_read(project)
-
+    here, older = common.to_read(project), 0
     if identifier is None:
-        refresh(here)
-        anchor, entries = "", reading.Reader(here, current_folder()).latest_sessions(limit)
+        older = refresh(here).sessions - limit
+        anchor, entries = "", reading.Reader(here, folder_or_root()).latest_sessions(limit)
     else:
         target = reading.find(common.where_ids_are(here, project), identifier)
         refresh(target.project)
-        anchor, entries = target.id, reading.Reader(target.project, current_folder()).around(target, before, after)
+        anchor, entries = target.id, reading.Reader(target.project, folder_or_root()).around(target, before, after)
     if as_json:
         room = ENTRY_TOKENS - 40
         output.as_json({"entries": [_fields(e, clip(e.offered, room)) | {"anchor": e.id == anchor} for e in entries]})
@@ -164,6 +163,8 @@ def timeline(
             for e in same
         ]
         output.table(rows, ["bold", "cyan", "dim", "dim"])
+    if older > 0:
+        output.hint(f"{output.count(older, 'older session')} not shown; see --limit.")
     if not entries:
         output.hint(f"No sessions in {here.name} yet. `cmem start` records one; `cmem import` brings in old ones.")
 
@@ -181,7 +182,7 @@ def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson
     """
     projects = common.where_ids_are(common.to_read(project), project)
     targets = [reading.find(projects, each) for each in ids]
-    readers = {target.project.id: reading.Reader(target.project, current_folder()) for target in targets}
+    readers = {target.project.id: reading.Reader(target.project, folder_or_root()) for target in targets}
     opened = [(target.project, readers[target.project.id].open(target)) for target in targets]
     for each in projects:
         reading.count_uses(each, {memory.id for holder, memory in opened if holder is each})
@@ -211,7 +212,7 @@ def _print_memory(memory: "Opened") -> None:
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     about = [minute(memory.time), ago(memory.time, time.time()), hit.project, where, by, memory.branch]
     about += [hit.type * (hit.kind != "summary"), f"stage {memory.stage}", output.count(memory.uses, "use")]
-    print(f"{output.style(hit.id, 'cyan')}  {output.style(one_line(hit.title), 'bold')}")
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, output.width() - 10), 'bold')}")
     print(output.style(output.wrapped(one_line(f"{', '.join(filter(None, about))} {memory.caveat}")), "dim"))
     sections = {"": memory.text}
     if hit.kind == "turn":
@@ -245,13 +246,13 @@ def context(
     here = common.to_read(project)
     with output.progress() as progress:
         overview = refresh(here, progress)
-    brief = briefing.brief(here, current_folder(), budget=budget, about=about, tools=here.settings["mcp"])
+    brief = briefing.brief(here, folder_or_root(), budget=budget, about=about, tools=here.settings["mcp"])
     if as_json:
         lines = [line._asdict() | {"id": short(line.id)} for line in brief.lines]
         output.as_json({"project": here.name, "text": brief.text, "tokens": estimate(brief.text), "lines": lines})
     elif brief.text:
         print(brief.text)
-    elif overview.sessions:
-        output.hint("The brief is empty: nothing fits in the budget. Try a larger --budget.")
+    elif overview.sessions or (here.home.store.exists() and here.notes()):
+        output.hint("The brief is empty: nothing in force fits in the budget. See `cmem facts`, or raise --budget.")
     else:
         output.hint(f"Nothing is remembered in {here.name} yet. `cmem start` records a session.")

@@ -7,12 +7,17 @@ import typer
 
 from cmem.cli import common, output
 from cmem.errors import CmemError
-from cmem.model import short
+from cmem.model import Json, Rule, short
 from cmem.store.home import current_folder
+from cmem.text import one_line
 from cmem.upkeep import promotion
 
 group = typer.Typer()
 _Id = Annotated[str, typer.Argument(metavar="ID")]
+
+
+def _fields(rule: Rule) -> Json:
+    return {"id": short(rule.id), "text": rule.text, "evidence": list(map(short, rule.evidence))}
 
 
 @group.callback(invoke_without_command=True)
@@ -24,18 +29,17 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
       cmem rules approve r8c2nd4k --text "Use pnpm, never npm"
       cmem rules reject r8c2nd4k
     """
-    context.obj = project
+    context.obj = project, as_json
     if context.invoked_subcommand:
         return
     here = common.to_read(project)
     pending = [promotion.worded(here, rule) for rule in promotion.pending(here)]
     if as_json:
-        fields = [{"id": short(r.id), "text": r.text, "evidence": list(map(short, r.evidence))} for r in pending]
-        output.as_json({"pending": fields})
+        output.as_json({"pending": list(map(_fields, pending))})
         return
     for rule in pending:
-        print(f"{output.style(short(rule.id), 'cyan')}  {output.fit(rule.text, 10_000)}")
-        print(output.style(f"{'':10}seen in {' '.join(map(short, rule.evidence))}", "dim"))
+        print(f"{output.style(short(rule.id), 'cyan')}  {output.wrapped(one_line(rule.text), ' ' * 10).lstrip()}")
+        print(output.style(output.wrapped(f"seen in {' '.join(map(short, rule.evidence))}", " " * 10), "dim"))
     if pending:
         output.hint("`cmem show ID` opens the evidence; then `cmem rules approve ID` or `cmem rules reject ID`.")
     else:
@@ -49,21 +53,39 @@ def approve(
     project: common.Project = None,
     text: Annotated[str, typer.Option(metavar="TEXT", help="Your own wording.")] = "",
     file: Annotated[Path | None, typer.Option(metavar="PATH", help="Instead of CLAUDE.md or AGENTS.md.")] = None,
+    as_json: common.AsJson = False,
 ) -> None:
-    """Add a rule to a marked block in CLAUDE.md or AGENTS.md."""
-    here = common.existing(common.caught_up(), project or context.obj)
+    """Add a rule to a marked block in CLAUDE.md or AGENTS.md. Its evidence leaves the brief.
+
+    \b
+      cmem rules approve r8c2nd4k
+      cmem rules approve r8c2nd4k --text "Use pnpm, never npm" --file AGENTS.md
+    """
+    here = common.existing(common.caught_up(), project or context.obj[0])
     rule = promotion.worded(here, promotion.find(here, identifier))
     if not (path := file or promotion.file_for(here, current_folder())):
         raise CmemError(f"this folder is not in {here.name}", "run it from that project's folder, or give --file")
     rule = rule._replace(text=text.strip() or rule.text)
     promotion.approve(here, rule, path)
-    output.say(f"Added to {path}: {rule.text}")
+    if as_json or context.obj[1]:
+        output.as_json({"approved": _fields(rule), "file": str(path.absolute())})
+    else:
+        output.say(f"Added to {path}: {rule.text}")
 
 
 @group.command()
-def reject(context: typer.Context, identifier: _Id, project: common.Project = None) -> None:
-    """Decline a rule, so that it is not suggested again."""
-    here = common.existing(common.caught_up(), project or context.obj)
+def reject(
+    context: typer.Context, identifier: _Id, project: common.Project = None, as_json: common.AsJson = False
+) -> None:
+    """Decline a rule, so that it is not suggested again.
+
+    \b
+      cmem rules reject r8c2nd4k
+    """
+    here = common.existing(common.caught_up(), project or context.obj[0])
     rule = promotion.find(here, identifier)
     promotion.reject(here, rule)
-    output.say(f"Rejected {short(rule.id)}. It will not be suggested again.")
+    if as_json or context.obj[1]:
+        output.as_json({"rejected": _fields(rule)})
+    else:
+        output.say(f"Rejected {short(rule.id)}. It will not be suggested again.")

@@ -1,6 +1,7 @@
 """`start` and `stop`."""
 
 import os
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,8 +13,10 @@ from cmem.capture.opening import Wishes
 from cmem.cli import common, launch, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import short
+from cmem.times import ago
 
 if TYPE_CHECKING:
+    from cmem.upkeep.reading import Target
     from cmem.upkeep.report import SessionReport
 
 
@@ -25,6 +28,7 @@ def start(
     budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Tokens for the brief.")] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="Add what matches this to the brief.")] = "",
     detach: Annotated[bool, typer.Option("--detach", help="Return now, and record agents here until `stop`.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --detach, print one JSON object.")] = False,
 ) -> None:
     """Run an agent with the brief, and record it.
 
@@ -37,18 +41,25 @@ def start(
     from the screen, and finds the brief in the file that CMEM_CONTEXT_FILE names.
     """
     wishes = Wishes(project, not no_record, not no_inject, budget, about)
+    if as_json and not detach:
+        raise UsageError("--json goes with --detach", "`cmem stop --json` reports on a session afterwards")
     if not detach:
         launch.run(command or [], wishes)
     if command or budget is not None or about:
         raise UsageError("--detach takes no command, --budget or --about", "launch the agent as usual afterwards")
     launch.check_name(project)
-    _detach(wishes)
+    _detach(wishes, as_json)
 
 
-def _detach(wishes: Wishes) -> None:
+def _detach(wishes: Wishes, as_json: bool) -> None:
     run, project = wrapper.detach(wishes, output.tell)
-    doing = "Keeping private" if run.private else f"Recording into {project.name}"
-    output.say(f"{doing} the agents launched in {run.folder}, until `cmem stop`.")
+    if as_json:
+        output.as_json(
+            {"id": short(run.id), "project": project.name, "folder": run.folder, "recording": not run.private}
+        )
+    else:
+        doing = "kept private" if run.private else f"recorded into {project.name}"
+        output.say(f"Agents launched in {run.folder} are {doing}, until `cmem stop`.")
     if run.inject and not os.environ.get("CMEM_SHELL") and not any(map(_hooked, agents.NAMES)):
         output.hint("They will get no brief. For that, run `cmem install claude` once (or name your agent),")
         output.hint('or put eval "$(cmem init bash --wrap claude)" in your shell\'s start-up file.')
@@ -64,6 +75,7 @@ def stop(
     identifier: Annotated[str | None, typer.Argument(metavar="[ID]", show_default=False)] = None,
     project: common.Project = None,
     discard: Annotated[bool, typer.Option("--discard", help="Forget the session.")] = False,
+    yes: common.Yes = False,
     as_json: common.AsJson = False,
 ) -> None:
     """End the recording, never the agent, and print the session's report.
@@ -79,6 +91,8 @@ def stop(
 
     home = common.caught_up()
     chosen = report.choose(home.project(project), identifier, anywhere=project is None)
+    if discard and isinstance(chosen, Target) and not identifier and not yes and output.can_ask():
+        _confirm_discard(chosen)
     sessions = [chosen.id] if isinstance(chosen, Target) else report.stop(home, chosen, output.warn)
     if discard and not isinstance(chosen, Target):
         report.withhold(home, chosen)
@@ -97,6 +111,17 @@ def stop(
             launch.print_report(each, print, output.width())
     if made and not discard:
         launch.advise_backup()
+
+
+def _confirm_discard(last: "Target") -> None:
+    """After a private session, or a discard, the last recorded one is not the one that the user has in mind."""
+    from cmem.store.catalog import Catalog
+
+    session = Catalog(last.project).digest(last.id).session
+    about = f"{output.count(session.turns, 'turn')}, {ago(session.ended, time.time())}"
+    if not output.confirm(f'Forget the last recorded session, "{output.fit(session.topic, 60)}" ({about})?'):
+        output.aside("Nothing was deleted.")
+        raise typer.Exit(1)
 
 
 def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:

@@ -6,7 +6,7 @@ from cmem.cli import common, output
 from cmem.errors import CmemError, explain
 from cmem.model import Json
 from cmem.settings import excluded, private
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.times import ago, iso
 from cmem.upkeep import embedding, health, report, runs, standing, summarise
@@ -30,7 +30,7 @@ def status(project: common.Project = None, as_json: common.AsJson = False) -> No
         if project is not None and not chosen.exists:
             output.tell(common.unknown(chosen))
         fields |= mending(lambda: _fields(chosen))
-        problems += mending(lambda: health.problems(chosen, current_folder()))
+        problems += mending(lambda: health.problems(chosen, folder_or_root()))
     except (CmemError, OSError) as error:
         if not as_json or (failure := explain(error)).exit_code != 1:
             raise
@@ -66,7 +66,7 @@ def _fields(project: ProjectStore) -> Json:
         "notes": len(project.notes()) if home.store.exists() else 0,
         "running": running,
         "last": iso(last[0].ended) if last else None,
-        "recording": not private() and not excluded(project.settings, project.name, str(current_folder())),
+        "recording": not private() and not excluded(project.settings, project.name, str(folder_or_root())),
         "store": str(project.store.root),
         "summaries": {
             **summarise.usage(home),

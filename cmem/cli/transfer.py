@@ -13,7 +13,7 @@ from cmem import disk
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Progress
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, folder_or_root
 from cmem.store.projects import valid_name
 from cmem.times import parse_moment
 from cmem.upkeep import due, exporting, importing, indexing
@@ -62,6 +62,7 @@ def import_(
         if any(tally.turns or tally.notes for tally in preview.tallies.values()):
             _print(preview, "Would import")
             if not output.confirm("Import them?"):
+                output.aside("Nothing was imported.")
                 raise typer.Exit(1)
     with output.progress() as progress:
         importer = run(dry_run, progress)
@@ -74,7 +75,7 @@ def import_(
     _report(importer, skipped, as_json, searched=not paths)
     if importer.failed:
         raise typer.Exit(1)
-    if paths and not importer.read and (importer.empty or importer.unknown or not files):
+    if paths and not importer.read and (importer.empty or importer.unknown or importer.passed_over or not files):
         raise CmemError(
             "nothing there could be imported", "give an agent's transcript, chat JSON Lines or Markdown notes"
         )
@@ -127,7 +128,7 @@ def _report(importer: Importer, skipped: list[str], as_json: bool, searched: boo
         totals = {name: sum(int(str(each[name])) for each in projects) for name in ("sessions", "turns", "notes")}
         problems = [*skipped, *empty, *unknown, *(failure.message for failure in importer.failed)]
         rest = {"withheld": importer.withheld, "problems": problems, "dry_run": importer.dry}
-        output.as_json({"projects": projects, **totals, **rest})
+        output.as_json({"projects": projects, **totals, **rest, "passed_over": list(map(str, importer.passed_over))})
         return
     _print(importer, "Would import" if importer.dry else "Imported")
     if importer.withheld:
@@ -136,12 +137,16 @@ def _report(importer: Importer, skipped: list[str], as_json: bool, searched: boo
         print(
             "Nothing new to import." if importer.read or importer.since else "Found no agent's history on this machine."
         )
+    if importer.passed_over and not searched:
+        files = output.count(len(importer.passed_over), "file")
+        output.say(f"Passed over {files} with no session inside, such as {importer.passed_over[0].name}.")
 
 
 def export(
     project: common.Project = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="Markdown needs --output.")] = Format.jsonl,
     folder: Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Instead of stdout.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="With --output, list the files as one JSON object.")] = False,
 ) -> None:
     """Write a project out as plaintext.
 
@@ -151,11 +156,17 @@ def export(
     """
     if format is Format.markdown and not folder:
         raise UsageError("Markdown is several files", "say where they go: --output DIR")
+    if as_json and not folder:
+        raise UsageError(
+            "--json lists the files that --output writes", "leave it out: the export is JSON Lines already"
+        )
     if folder and folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file", "--output takes a folder")
     here = common.to_read(project)
     if not here.exists:
         output.hint(f"Nothing is remembered in {here.name} yet.")
+        if as_json:
+            output.as_json({"files": [], "left": []})
         return
     chat = (output.json_line(line) + "\n" for line in exporting.chat_lines(here))
     if not folder:
@@ -163,12 +174,28 @@ def export(
             print(line, end="")
         return
     files: Iterable[tuple[str, str]] = (
-        exporting.markdown_files(here, current_folder())
+        exporting.markdown_files(here, folder_or_root())
         if format is Format.markdown
         else [(f"{here.name}.jsonl", "".join(chat))]
     )
-    written = 0
+    earlier = _earlier_export(folder) if format is Format.markdown else set()
+    written = []
     for name, text in files:
         disk.replace(folder.absolute() / name, text.encode("utf-8", "replace"), durable=False)
-        written += 1
-    output.say(f"Wrote {output.count(written, 'file')} to {folder}, unencrypted.")
+        written.append(name)
+    if left := sorted(earlier - set(written)):
+        output.tell(
+            CmemError(
+                f"{folder} also holds {output.count(len(left), 'older file')}, such as {left[0]}",
+                "they may repeat a day, or keep what has been forgotten; export to an empty folder for an exact copy",
+            )
+        )
+    if as_json:
+        output.as_json({"files": written, "left": left})
+    else:
+        output.say(f"Wrote {output.count(len(written), 'file')} to {folder}, unencrypted.")
+
+
+def _earlier_export(folder: Path) -> set[str]:
+    patterns = ("*.md", "sessions/*.md", "archive/*/*.md") if (folder / "context.md").exists() else ()
+    return {str(path.relative_to(folder)) for pattern in patterns for path in folder.glob(pattern)}

@@ -16,7 +16,7 @@ _LEAST = 40  # tokens below which a recalled memory says nothing
 
 class Stated(NamedTuple):
     fact: Fact
-    status: str  # current, pinned, retired or replaced
+    status: str  # current, pinned, retired, replaced or "in a rule"
     replaced_by: str = ""
 
 

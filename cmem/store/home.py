@@ -28,7 +28,17 @@ def current_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:
-        raise CmemError("the current folder no longer exists", "change to another") from None
+        raise CmemError(
+            "the current folder no longer exists", "change to another, or name the project with -p"
+        ) from None
+
+
+def folder_or_root() -> Path:
+    """For work on a project that is known already, which goes on in a folder that has been deleted."""
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return Path("/")
 
 
 class Home:

@@ -15,6 +15,10 @@ class Verdicts(NamedTuple):
     facts: dict[str, tuple[str, Fact]]  # by id: the verdict, and a copy that outlives `prune`
     rules: dict[str, tuple[str, Rule]]
 
+    def promoted(self) -> set[str]:
+        """The turns that an approved rule now speaks for."""
+        return {turn for verdict, rule in self.rules.values() if verdict == APPROVED for turn in rule.evidence}
+
 
 def _latest(project: ProjectStore) -> list[Json]:
     return bodies.latest(record.body for record in project.records(project.listing("verdicts")))

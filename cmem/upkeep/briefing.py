@@ -27,6 +27,11 @@ def thresholds(project: ProjectStore) -> tuple[float, ...]:
     return tuple(project.settings[f"decay.{stage}"] for stage in ("summary", "line", "archived"))
 
 
+def in_rule(fact: Fact, promoted: Collection[str]) -> bool:
+    """An approved rule retires its evidence, but not the state of the work that was told in the same turn."""
+    return fact.turn in promoted and fact.kind not in ("next", "blocker")
+
+
 def is_blocked(project: ProjectStore) -> bool:
     """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
     if not (faults := project.tombstones.faults):
@@ -105,9 +110,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
     check_tombstones(project)
     facts, retired, cards, sessions = standing.read(project)
     by_hand = verdicts.read(project)
-    in_rules = {
-        turn for verdict, rule in by_hand.rules.values() if verdict == verdicts.APPROVED for turn in rule.evidence
-    }
+    in_rules = by_hand.promoted()
     judged = {fact.turn for _, fact in by_hand.facts.values()}
 
     def by_verdict(*wanted: str) -> list[Fact]:
@@ -116,11 +119,12 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
     def unjudged(fact: Fact) -> bool:
         return fact.turn not in judged or fact.id not in by_hand.facts
 
-    def in_rule(fact: Fact) -> bool:
-        return fact.turn in in_rules and fact.kind not in ("next", "blocker")
-
-    retired = [*filter(unjudged, retired), *filter(in_rule, facts), *by_verdict(verdicts.RETIRED)]
-    facts = [fact for fact in facts if unjudged(fact) and not in_rule(fact)]
+    retired = [
+        *filter(unjudged, retired),
+        *(fact for fact in facts if in_rule(fact, in_rules)),
+        *by_verdict(verdicts.RETIRED),
+    ]
+    facts = [fact for fact in facts if unjudged(fact) and not in_rule(fact, in_rules)]
     facts = sorted(facts + by_verdict(verdicts.CURRENT), key=lambda fact: fact.time)
     cards = [card for card in cards if card.id not in in_rules]
     counts = uses.read(project)

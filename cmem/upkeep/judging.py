@@ -31,11 +31,14 @@ def judge(projects: Sequence[ProjectStore], written: str, verdict: str) -> list[
         if own := [
             fact for fact in kept if len(prefix) > 3 and fact.turn.startswith(prefix) and fact.id.endswith(f".{mark}")
         ]:
-            verdicts.save(project, own[0], verdict)
-            return [own[0]]
+            return _save(project, own[:1], verdict)
     target = reading.find(projects, written)
     project = target.project
-    if target.kind == "note" and verdict != verdicts.RETIRED:
+    if target.kind == "note":
+        if verdict not in (verdicts.PINNED, verdicts.AUTOMATIC):
+            raise UsageError(
+                f"{short(target.id)} is a note, not a fact", "`cmem edit` changes it; `cmem forget` erases it"
+            )
         note = next(note for note in project.notes() if note.id == target.id)
         notes.save(project, note._replace(pinned=verdict == verdicts.PINNED))
         return [note]
@@ -47,6 +50,13 @@ def judge(projects: Sequence[ProjectStore], written: str, verdict: str) -> list[
         raise CmemError(
             f"{written[:40]} names no fact", "`cmem facts` lists them; `cmem remember --pin` keeps anything"
         )
+    return _save(project, facts, verdict)
+
+
+def _save(project: ProjectStore, facts: list[Fact], verdict: str) -> list[Fact | Note]:
+    pinned = {name for name, (old, _) in verdicts.read(project).facts.items() if old == verdicts.PINNED}
+    if verdict == verdicts.AUTOMATIC:  # unpinning must not undo a retirement
+        facts = [fact for fact in facts if fact.id in pinned]
     for fact in facts:
         verdicts.save(project, fact, verdict)
     return list(facts)

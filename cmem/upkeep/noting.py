@@ -24,8 +24,9 @@ class Saved(NamedTuple):
     similar: Note | None = None  # one that says nearly the same, and was left as it is
 
 
-def draft(project: ProjectStore, text: str, *, type: str = "project", name: str = "", description: str = "") -> Note:
-    if type.lower() not in NOTE_TYPES:
+def draft(project: ProjectStore, text: str, *, type: str = "", name: str = "", description: str = "") -> Note:
+    """Without a type, it gets that of the note that it updates when it is saved, else `project`."""
+    if type and type.lower() not in NOTE_TYPES:
         raise UsageError(f"{type[:40]!r} is not a type of note", f"choose one of {', '.join(NOTE_TYPES)}")
     return made_safe(
         project, Note(make_id("n", os.urandom(16).hex()), name, description, text, type.lower(), time.time())
@@ -39,8 +40,12 @@ def made_safe(project: ProjectStore, note: Note) -> Note:
     if not (body := safe(note.body)):
         raise UsageError("the note is empty", 'give its text, as in: cmem remember "We deploy on Tuesdays"')
     description = shorten(one_line(safe(note.description)), _LONGEST_DESCRIPTION) or describe(body)
-    name = shorten(one_line(safe(note.name)), 2 * _LONGEST_NAME) or shorten(description, _LONGEST_NAME).rstrip(".…。")
+    name = shorten(one_line(safe(note.name)), 2 * _LONGEST_NAME) or _name_from(description)
     return note._replace(name=name, description=description, body=body)
+
+
+def _name_from(description: str) -> str:
+    return shorten(description, _LONGEST_NAME).rstrip(".…。")
 
 
 def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None, bool]:
@@ -48,6 +53,7 @@ def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None
     others = (
         [each for each in project.notes() if each.is_global == note.is_global] if project.home.store.exists() else []
     )
+    others.sort(key=lambda each: each.by_agent != note.by_agent)  # of two as near, the writer's own
     if named and (same := next((each for each in others if fold(each.name) == fold(note.name)), None)):
         return same, True
     words = set(terms(note.body))
@@ -65,6 +71,9 @@ def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None
 def save(project: ProjectStore, note: Note, over: Note | None = None) -> Note:
     if over:
         note = note._replace(id=over.id, pinned=note.pinned or over.pinned, is_global=over.is_global)
+        if note.name == _name_from(note.description) and over.name != _name_from(over.description):
+            note = note._replace(name=over.name)  # one that was chosen, and that a script may update it by
+    note = note._replace(type=note.type or (over.type if over else "project"))
     notes.save(project, note)
     return note
 

@@ -46,9 +46,11 @@ def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[
     from cmem.upkeep.digesting import CONTEXT
 
     name = f"{SIGNALS}/{session.id}"
+    known: dict[str, Any]
     version, known = project.sealed.read(name) or ("", {})
     if version != session.version:
-        cards, earlier, known = catalog.digest(session.id).cards, known, {}
+        cards, earlier = catalog.digest(session.id).cards, known
+        known = {}
         read = lru_cache(CONTEXT + 1)(project.turn_at)
         for index, card in enumerate(cards):
             if (key := f"{card.id} {card.revision}") in earlier:
@@ -63,6 +65,9 @@ def find(project: ProjectStore, written: str) -> Rule:
     prefix = written.strip().lower()
     found = [rule for rule in pending(project) if len(prefix) > 3 and rule.id.startswith(prefix)]
     if len(found) != 1:
+        for verdict, rule in verdicts.read(project).rules.values():
+            if not found and len(prefix) > 3 and rule.id.startswith(prefix):
+                raise CmemError(f"the rule {short(rule.id)} has been {verdict} already", "`cmem rules` lists the rest")
         raise CmemError(f"no pending rule of {project.name} has the id {short(prefix)}", "`cmem rules` lists them")
     return found[0]
 

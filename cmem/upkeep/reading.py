@@ -19,7 +19,7 @@ from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.times import iso
 from cmem.tokens import estimate
-from cmem.upkeep.briefing import thresholds
+from cmem.upkeep.briefing import in_rule, thresholds
 from cmem.upkeep.dating import Files
 from cmem.upkeep.refresh import refresh
 
@@ -88,8 +88,12 @@ class Reader:
         return uses.read(self.project)
 
     @cached_property
-    def _verdicts(self) -> dict[str, tuple[str, Fact]]:
-        return verdicts.read(self.project).facts
+    def _verdicts(self) -> verdicts.Verdicts:
+        return verdicts.read(self.project)
+
+    @cached_property
+    def _promoted(self) -> set[str]:
+        return self._verdicts.promoted()
 
     @cached_property
     def _replaced(self) -> dict[str, str]:
@@ -103,10 +107,18 @@ class Reader:
         return self._digests[session]
 
     def stated(self, fact: Fact) -> Stated:
-        if fact.id in self._verdicts:
-            return Stated(fact, self._verdicts[fact.id][0])
+        if fact.id in self._verdicts.facts:
+            return Stated(fact, self._verdicts.facts[fact.id][0])
+        if in_rule(fact, self._promoted):
+            return Stated(fact, "in a rule")
         replaced_by = self._replaced.get(fact.id, "")
         return Stated(fact, "replaced" if replaced_by else verdicts.CURRENT, replaced_by)
+
+    def stage(self, stated: Stated) -> str:
+        fact = stated.fact
+        count = self._uses[short(fact.turn)] + self._uses[short(fact.session)]
+        aged = ageing.stage(fact.time, count, self.now, thresholds(self.project))
+        return "full" if stated.status == verdicts.PINNED else aged
 
     def facts(self, session: str) -> list[Stated]:
         return [self.stated(fact) for fact in self._digest(session)[2]]
