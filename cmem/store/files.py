@@ -197,6 +197,8 @@ class Store:
             disk.replace(path, old + b"\n" * (old[-1:] not in b"\n") + data)
         else:
             _append(path, data)
+            with suppress(OSError):
+                os.utime(path.parent)  # a long-lived reader watches the folder, not each file
         size = path.stat().st_size
         return {"name": name, "size": size, "tail": data[-_TAIL:].hex(), "by": [self._device(), self.label]}
 
