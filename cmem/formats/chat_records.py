@@ -86,8 +86,8 @@ def restored(source: Source, draft: Draft, extra: Json) -> Found:
         branch=_get(extra, "branch", ""),
         headless=_get(extra, "headless", False),
         compaction=_get(extra, "compaction", ""),
-        number=_get(extra, "number", 0),
-        revision=_get(extra, "revision", 0),
+        number=_count(extra, "number"),
+        revision=_count(extra, "revision"),
     )
     return Found(_source(extra, source), draft)
 
@@ -141,6 +141,13 @@ def _summary(fields: Json) -> Summary:
         titles[turn] = (title, _one_of(kind, TURN_TYPES))
     session, topic, turns = _get(fields, "session", ""), _get(fields, "topic", ""), _list(fields, "turns", "")
     return Summary(session, topic, facts, tuple(turns), titles, _get(fields, "author", "local"))
+
+
+def _count(fields: Json, name: str) -> int:
+    """Once in the store, one that the index cannot hold would stop every search."""
+    if not 0 <= (value := _get(fields, name, 0)) < 2**30:
+        raise ValueError
+    return value
 
 
 def _status(action: Json) -> int | None:

@@ -94,6 +94,7 @@ def storable(found):
             texts = [item.origin, item.prompt, item.reply, item.branch, item.compaction]
             texts += (each for action in item.actions for each in (action.kind, action.target, action.excerpt))
             assert all(action.status is None or isinstance(action.status, int) for action in item.actions)
+            assert 0 <= item.number < 2**31 and item.revision >= 0
             moments.append(item.time)
         elif isinstance(item, Summary):
             texts = [item.topic, *item.turns, *(fact.text for fact in item.facts)]

@@ -34,6 +34,16 @@ def test_a_line_past_a_limit_is_skipped_and_reported(machine, fault):
     assert machine.prompts() == ["before", "after"]
 
 
+@pytest.mark.parametrize("number", [-1, 2**33])
+def test_a_turn_number_that_the_index_cannot_hold_stays_out_of_the_store(machine, number):
+    machine.chat(("about okapis", "ok"), ("about zebras", "ok"))
+    (file := machine.root / "edited.jsonl").write_text(
+        machine.run("export").stdout.replace('"number": 1', f'"number": {number}')
+    )
+    assert "warning" in machine.run("import", file, "-p", "other").stderr
+    assert machine.hits("zebras", "-p", "other")
+
+
 def test_a_long_query_or_note_is_refused_and_a_hook_shortens(machine):
     machine.chat(("We decided to store prices as integer cents", "Agreed."), ("Rename the footer", "Renamed."))
     assert "10,000" in machine.run("search", "word " * 2001, code=None, prepare=capped).stderr
