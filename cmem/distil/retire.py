@@ -28,13 +28,13 @@ class _Reading:
         marks = fact.keys
         if not marks and fact.kind in (*_LASTING, "rejected"):  # a model's fact has only its text
             marks = keys.of_decision(Sentence(fact.text), ())
-            if fact.kind == "rejected" and not any(mark[0] == keys.DROPPED for mark in marks):
+            if fact.kind == "rejected" and not any(mark[:1] == keys.DROPPED for mark in marks):
                 marks += keys.mark(keys.DROPPED, self.names)
         self.marks = marks
         self.topic = self.terms.union(marks)  # a marked key never equals a term
 
     def role(self, sign: str) -> frozenset[str]:
-        return frozenset(mark[1:] for mark in self.marks if mark[0] == sign)
+        return frozenset(mark[1:] for mark in self.marks if mark[:1] == sign)
 
     @lazy
     def subject(self) -> frozenset[str]:

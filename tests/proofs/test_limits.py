@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +43,15 @@ def test_a_turn_number_that_the_index_cannot_hold_stays_out_of_the_store(machine
     )
     assert "warning" in machine.run("import", file, "-p", "other").stderr
     assert machine.hits("zebras", "-p", "other")
+
+
+def test_an_imported_fact_with_an_empty_key_is_harmless(machine):
+    export = Path(__file__).with_name("export.jsonl").read_text()
+    summary = export.splitlines()[-1].replace('["redis"]', '[""]')
+    later = summary.replace("abc", "def").replace("Use Redis.", "Use SQS instead of Redis.")
+    (file := machine.root / "edited.jsonl").write_text(f"{summary}\n{later}\n")
+    machine.run("import", file)
+    assert "SQS" in machine.run("context").stdout
 
 
 def test_a_long_query_or_note_is_refused_and_a_hook_shortens(machine):
