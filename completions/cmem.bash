@@ -62,7 +62,7 @@ function __cmem_offer {
     'cmem init 0')
         kind=words offered=(bash zsh fish) ;;
     'cmem install -' | 'cmem uninstall -')
-        kind=words offered=(--dry-run --help) ;;
+        kind=words offered=(--dry-run --json --help) ;;
     'cmem hook -' | 'cmem projects rename -' | 'cmem projects merge -' | 'cmem key -')
         kind=words offered=(--help) ;;
     'cmem outline -')

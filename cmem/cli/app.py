@@ -7,8 +7,11 @@ from typing import Annotated
 import typer
 
 from cmem import __version__
+from cmem.cli import output
 from cmem.errors import UsageError
 from cmem.upkeep.refresh import mending
+
+_NARROWEST_HELP = 52  # columns, below which typer stops fitting its help to the terminal
 
 # A command, its module and its function or group. Only the module of the one that is run gets imported.
 COMMANDS = {
@@ -118,7 +121,8 @@ def run(arguments: list[str]) -> int:
     command = typer.main.get_command(build(arguments[0] if arguments else ""))
 
     def invoke() -> None:
-        with command.make_context("cmem", arguments[:]) as context:
+        narrow = columns - 2 if (columns := output.width()) < _NARROWEST_HELP else None
+        with command.make_context("cmem", arguments[:], terminal_width=narrow) as context:
             command.invoke(context)
 
     try:

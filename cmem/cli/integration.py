@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -35,34 +36,37 @@ def _is_ours(folder: Path) -> bool:
     return (folder.parent if folder.name == "__pycache__" else folder).name in ("cmem", "cmem-plugin")
 
 
-def _apply(changes: list[Change], dry_run: bool) -> bool:
+def _apply(changes: list[Change], dry_run: bool, as_json: bool) -> bool:
     """True if any file differs."""
     from difflib import unified_diff
 
     from cmem.lines import decode
 
-    differing = False
+    differing = []
+    say: Callable[[str], None] = (lambda _: None) if as_json else output.say
     for path, content in changes:
         old = path.read_bytes() if path.exists() else None
         if old == content:
             continue
-        differing = True
+        differing.append(str(path))
         if dry_run:
             before, after = (decode(data or b"").splitlines() for data in (old, content))
-            output.say("\n".join(unified_diff(before, after, str(path), str(path), n=1, lineterm="")))
+            say("\n".join(unified_diff(before, after, str(path), str(path), n=1, lineterm="")))
         elif content is None:
             path.unlink()
             with suppress(OSError):  # our own folders go once they are empty
                 for folder in takewhile(_is_ours, path.parents):
                     folder.rmdir()
-            output.say(f"Removed {path}")
+            say(f"Removed {path}")
         else:
             (disk.replace if old is None and not path.is_symlink() else disk.replace_users_file)(path, content)
-            output.say(f"Wrote {path}")
-    return differing
+            say(f"Wrote {path}")
+    if as_json:
+        output.as_json({"changed": differing, "dry_run": dry_run})
+    return bool(differing)
 
 
-def install(agent: _Agent, dry_run: _Preview = False) -> None:
+def install(agent: _Agent, dry_run: _Preview = False, as_json: common.AsJson = False) -> None:
     """Add cmem's hooks and MCP server to an agent's settings, for sessions launched without `cmem start`.
 
     \b
@@ -73,20 +77,23 @@ def install(agent: _Agent, dry_run: _Preview = False) -> None:
     changes = chosen.install(_command(), os.environ)
     if not changes and chosen.installed(os.environ) is None:
         raise CmemError(f"{chosen.title} has no hooks to install into", f"run it wrapped: cmem start -- {chosen.name}")
-    if not _apply(changes, dry_run):
+    changed = _apply(changes, dry_run, as_json)
+    if as_json:
+        return
+    if not changed:
         print(f"cmem is already installed in {chosen.title}.")
     elif not dry_run:
         print(f"New {chosen.title} sessions are recorded and briefed. {chosen.after_install}".strip())
 
 
-def uninstall(agent: _Agent, dry_run: _Preview = False) -> None:
+def uninstall(agent: _Agent, dry_run: _Preview = False, as_json: common.AsJson = False) -> None:
     """Take cmem out of an agent's settings. The memory stays.
 
     \b
       cmem uninstall claude
     """
     chosen = agents.named(agent)
-    if not _apply(chosen.uninstall(os.environ), dry_run):
+    if not _apply(chosen.uninstall(os.environ), dry_run, as_json) and not as_json:
         print(f"cmem is not installed in {chosen.title}'s settings.")
 
 

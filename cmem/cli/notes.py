@@ -33,7 +33,8 @@ def remember(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)],
     project: common.Project = None,
     type: Annotated[
-        NoteType | None, typer.Option(case_sensitive=False, help="Else project, or that of the note it updates.")
+        NoteType | None,
+        typer.Option(case_sensitive=False, metavar="T", help="By default project; an update keeps its type."),
     ] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Keep it in the brief's critical context.")] = False,
     everywhere: Annotated[bool, typer.Option("--global", help="Keep it for every project.")] = False,
@@ -81,7 +82,10 @@ def remember(
 
 def notes(
     project: common.Project = None,
-    type: Annotated[NoteType | None, typer.Option(case_sensitive=False, help="Only this type.")] = None,
+    type: Annotated[
+        NoteType | None,
+        typer.Option(case_sensitive=False, metavar="T", help="Only user, feedback, project or reference."),
+    ] = None,
     as_json: common.AsJson = False,
 ) -> None:
     """List the project's notes and the global ones.

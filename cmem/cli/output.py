@@ -14,7 +14,7 @@ from cmem.model import Json, Progress
 from cmem.text import clean, one_line
 
 PIPE = 10_000  # columns
-_LEAST_ROOM = 24
+_LEAST_ROOM = 32
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
 
 

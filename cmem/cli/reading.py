@@ -79,7 +79,7 @@ def search(
     if not hits:
         _suggest(here, everywhere, mode, bool(type or file or since or until))
     elif output.is_terminal(sys.stdout):
-        output.hint(f"Open one with `cmem show {hits[0].id}`, or see around it with `cmem timeline {hits[0].id}`.")
+        output.hint("Next: `cmem show ID`, `cmem timeline ID`")
 
 
 def _print_hit(hit: Hit, now: float, with_project: bool) -> None:
@@ -212,7 +212,8 @@ def _print_memory(memory: "Opened") -> None:
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     about = [minute(memory.time), ago(memory.time, time.time()), hit.project, where, by, memory.branch]
     about += [hit.type * (hit.kind != "summary"), f"stage {memory.stage}", output.count(memory.uses, "use")]
-    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, output.width() - 10), 'bold')}")
+    title = output.wrapped(one_line(hit.title), " " * 10).lstrip()
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(title, 'bold')}")
     print(output.style(output.wrapped(one_line(f"{', '.join(filter(None, about))} {memory.caveat}")), "dim"))
     sections = {"": memory.text}
     if hit.kind == "turn":

@@ -86,11 +86,14 @@ def stop(
 
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
-    from cmem.upkeep import forget, report
+    from cmem.upkeep import forget, report, runs
     from cmem.upkeep.reading import Target
 
     home = common.caught_up()
-    chosen = report.choose(home.project(project), identifier, anywhere=project is None)
+    here = home.project(project)
+    if project is not None and not here.exists and not any(report.is_in(run, here) for run in runs.all_open(home)):
+        raise common.unknown(here)
+    chosen = report.choose(here, identifier, anywhere=project is None)
     if discard and isinstance(chosen, Target) and not identifier and not yes and output.can_ask():
         _confirm_discard(chosen)
     sessions = [chosen.id] if isinstance(chosen, Target) else report.stop(home, chosen, output.warn)

@@ -46,11 +46,10 @@ def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[
     from cmem.upkeep.digesting import CONTEXT
 
     name = f"{SIGNALS}/{session.id}"
-    known: dict[str, Any]
-    version, known = project.sealed.read(name) or ("", {})
+    kept: tuple[str, dict[str, Any]] = project.sealed.read(name) or ("", {})
+    version, known = kept
     if version != session.version:
-        cards, earlier = catalog.digest(session.id).cards, known
-        known = {}
+        cards, earlier, known = catalog.digest(session.id).cards, known, {}
         read = lru_cache(CONTEXT + 1)(project.turn_at)
         for index, card in enumerate(cards):
             if (key := f"{card.id} {card.revision}") in earlier:

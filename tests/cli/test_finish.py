@@ -125,3 +125,15 @@ def test_the_latest_state_outlasts_a_year_and_older_sessions_do_not(machine):
     assert "Postgres" in brief and "refunds" in brief and "Redis" not in brief
     assert Conversation(machine).injected("UserPromptSubmit", prompt="why Redis for the queue?") == ""
     assert machine.hits("Redis")
+
+
+def test_install_reports_the_files_that_it_changed(machine):
+    planned = machine.json("install", "claude", "--dry-run")["changed"]
+    assert str(machine.home / ".claude/settings.json") in planned
+    assert [machine.json("install", "claude")["changed"] for _ in range(2)] == [planned, []]
+    assert sorted(machine.json("uninstall", "claude")["changed"]) == sorted(planned)
+
+
+def test_stop_suggests_a_mistyped_project(machine):
+    machine.chat(REDIS)
+    assert "did you mean shop?" in machine.run("stop", "-p", "shpo", code=1).stderr

@@ -2,6 +2,7 @@
 
 import json
 
+from benchmarks import history
 from tests.claude_files import Conversation
 
 
@@ -55,3 +56,16 @@ def test_a_second_export_names_the_files_that_it_left(machine):
     assert machine.json(*export)["left"] == []
     machine.run("forget", name)
     assert machine.json(*export)["left"] == ["the-walrus.md"]
+
+
+def test_keeping_only_summaries_frees_three_quarters(machine):
+    def size():
+        files = (path for top in ("store", "cache") for path in (machine.cmem_home / top).rglob("*"))
+        return sum(path.stat().st_size for path in files if path.is_file())
+
+    history.write(machine.root / "year.jsonl", 1000)
+    machine.run("import", machine.root / "year.jsonl")
+    machine.run("prune")
+    before = size()
+    machine.run("prune", "--older-than", "1h", "--keep-summaries")
+    assert machine.json("facts")["facts"] and size() <= before / 4
