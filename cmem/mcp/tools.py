@@ -14,7 +14,7 @@ from cmem.store.project import ProjectStore
 from cmem.times import parse_moment
 from cmem.upkeep import briefing, finding, noting, reading, runs
 from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.watch import Watch
 
 _MOST = 50
 _UNFOLDED_TOKENS = 6000
@@ -24,6 +24,7 @@ class Tools:
     def __init__(self, name: str | None, folder: Path, run: str) -> None:
         self._name, self._folder, self._run = name, folder, run
         self._id = ""  # once known, so that neither a rename nor another `start` here moves this server
+        self._watch = Watch()
         self._used: list[str] = []  # ids whose uses are not written yet
 
     def _project(self, create: bool = False) -> ProjectStore:
@@ -53,13 +54,14 @@ class Tools:
             file=file or None,
             since=parse_moment(since, now) if since else None,
             until=parse_moment(until, now, end=True) if until else None,
+            watch=self._watch,
         )
         self._used += (hit.id for hit in hits[:3])
         return "\n".join(map(compact.hit_line, hits)) or "No hits. Try other words, or timeline for recent sessions."
 
     def timeline(self, id: str = "", before: int = 3, after: int = 3) -> str:
         project = self._readable()
-        refresh(project)
+        self._watch.refresh(project)
         reader = reading.Reader(project, self._folder)
         target = reading.find([project], id) if id else None
         before, after = (min(max(count, 0), _MOST) for count in (before, after))

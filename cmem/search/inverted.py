@@ -21,6 +21,7 @@ from cmem.search.sealed import SealedFile
 FIELD = "text"
 _FIELD_NUMBER = b"\0\0"
 _EXTENT = struct.Struct("!qi")  # ends a term's entry: where its postings are
+_LONG = 64
 _BLOCK_HEADER = 8  # a tag and the block's length
 
 Postings = tuple[Sequence[int], Sequence[int]]
@@ -59,8 +60,10 @@ def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
         def add_all(self, documents: Sequence[int], weights: Sequence[int]) -> None:
             self._ids, self._weights, self._maxweight = documents, weights, max(weights)
 
-        def _mini_ids(self) -> tuple[int, ...]:
-            return tuple(map(sub, self._ids, chain((0,), self._ids)))
+        def _mini_ids(self) -> Sequence[int]:
+            """The long lists, of common terms, have small gaps, and as bytes they load at once."""
+            gaps = tuple(map(sub, self._ids, chain((0,), self._ids)))
+            return bytes(gaps) if len(gaps) > _LONG and max(gaps) < 256 else gaps
 
         def _mini_weights(self) -> bytes:
             return bytes(self._weights)

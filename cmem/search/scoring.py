@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import nlargest
 from itertools import compress
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from cmem.search.segment import LENGTHS
 K1, B = 2.0, 0.75  # BM25's, for a document
 GROUP_K1 = 3.0  # and for a session, where a term goes on counting for longer
 MANY = 1000
+_LOOK_UP = 12  # postings that can be scanned in the time of finding one
 
 
 class Term(NamedTuple):
@@ -25,6 +26,15 @@ class Term(NamedTuple):
         at = bisect_left(self.documents, document)
         return self.counts[at] if at < len(self.documents) and self.documents[at] == document else 0
 
+    def within(self, among: Collection[int] | None) -> Iterable[tuple[int, int]]:
+        """Its documents and counts; with `among`, only of those."""
+        pairs = zip(self.documents, self.counts, strict=True)
+        if among is None:
+            return pairs
+        if _LOOK_UP * len(among) < len(self.documents):
+            return [(document, count) for document in among if (count := self.count_in(document))]
+        return compress(pairs, map(among.__contains__, self.documents))
+
 
 def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
     found = []
@@ -35,7 +45,7 @@ def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
     return found
 
 
-def bm25(index: Snapshot, terms: Iterable[Term], allowed: Container[int] | None = None) -> dict[int, float]:
+def bm25(index: Snapshot, terms: Iterable[Term], allowed: Collection[int] | None = None) -> dict[int, float]:
     """A score is at most the sum of the terms' weights.
 
     Once the rarer terms have found many documents, the common ones only add to those, which halves the work.
@@ -44,10 +54,9 @@ def bm25(index: Snapshot, terms: Iterable[Term], allowed: Container[int] | None 
     norms = [K1 * (1 - B) + per_length * length for length in LENGTHS]
     lengths = index.column("length")
     scores: dict[int, float] = {}
-    for _, weight, documents, counts in sorted(terms, key=lambda term: (-term.weight, term.text)):
-        among = scores if len(scores) > MANY + index.count // 50 else allowed
-        pairs: Iterable[tuple[int, int]] = zip(documents, counts, strict=True)
-        for document, count in pairs if among is None else compress(pairs, map(among.__contains__, documents)):
+    for term in sorted(terms, key=lambda term: (-term.weight, term.text)):
+        weight = term.weight
+        for document, count in term.within(scores if len(scores) > MANY + index.count // 50 else allowed):
             scores[document] = scores.get(document, 0) + weight * count / (count + norms[lengths[document]])
     return scores
 

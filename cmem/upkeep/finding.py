@@ -19,6 +19,7 @@ from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.upkeep import documents, indexing
 from cmem.upkeep.documents import Reader
+from cmem.upkeep.watch import Watch
 
 LONGEST_QUERY = 10_000
 MODES = ("auto", "keyword", "semantic", "hybrid")
@@ -36,6 +37,7 @@ def search(
     since: float | None = None,
     until: float | None = None,
     progress: Progress | None = None,
+    watch: Watch | None = None,
 ) -> list[Hit]:
     """The best hits of all the projects. `file` is a path, its tail or a folder."""
     if len(query) > LONGEST_QUERY:
@@ -49,7 +51,7 @@ def search(
     for parsed in readings(query):
         for project in projects:
             work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
-            hits += indexing.use(project, work, progress) or ()
+            hits += indexing.use(project, work, progress, watch) or ()
         if hits:
             break
     distinct: dict[tuple[str, str], Hit] = {}

@@ -16,6 +16,7 @@ from cmem.store.catalog import CacheDamaged, Catalog, Digest
 from cmem.store.project import ProjectStore
 from cmem.upkeep import documents
 from cmem.upkeep.refresh import Overview, last_overview, mending, refresh
+from cmem.upkeep.watch import Watch
 
 if TYPE_CHECKING:
     from cmem.search.writing import Writer
@@ -44,11 +45,16 @@ def update(project: ProjectStore, progress: Progress | None = None) -> None:
     use(project, lambda index: None, progress)
 
 
-def use(project: ProjectStore, work: Callable[[Snapshot], _T], progress: Progress | None = None) -> _T | None:
+def use(
+    project: ProjectStore,
+    work: Callable[[Snapshot], _T],
+    progress: Progress | None = None,
+    watch: Watch | None = None,
+) -> _T | None:
     """Run `work` on the updated index, which is rebuilt if it proves damaged. None if there is nothing to index."""
 
     def attempt() -> _T | None:
-        overview, notes = refresh(project, progress), project.notes()
+        overview, notes = (watch.refresh if watch else refresh)(project, progress), project.notes()
         if not (project.exists or notes):
             return None
         index = as_it_is(project)
