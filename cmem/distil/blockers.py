@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from cmem.distil import finished, keys
+from cmem.distil import finished, keys, wording
 from cmem.distil.exchange import Claim, Exchange, grade
-from cmem.distil.prose import Sentence, shorten, statement
+from cmem.distil.prose import Sentence, shorten
 from cmem.text import one_line
 
 _WEIGHTS = ((3.5, 1.4), (3, 1.1), (2.5, 0.9), (2, 0.8))
@@ -24,32 +24,15 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     if not sure:
         return
     main = max(sure, key=lambda each: each in exchange.answer and bool(each.terms & exchange.asked))
-    parts = _completed(exchange, main, [each for each in pool if scores[each] >= 2])
+    parts = wording.gather(exchange, [main])
     if sum(each.size for each in parts) >= 2:
-        yield Claim("blocker", statement(*(each.text for each in parts)), grade(score, _WEIGHTS), (keys.FLAG,))
+        yield Claim("blocker", wording.line(exchange, parts), grade(score, _WEIGHTS), (keys.FLAG,))
 
 
 def _stalls(exchange: Exchange, sentence: Sentence) -> bool:
     """Whether a short answer to a request for work names someone who has yet to act."""
     hangs = sentence.has("outside") and sentence.has("until", "can't", "not")
     return hangs and sentence in exchange.answer[:5] and not exchange.wordy and not exchange.user("bug")
-
-
-def _completed(exchange: Exchange, main: Sentence, others: list[Sentence]) -> list[Sentence]:
-    """With a second sentence, where one does not say both what is held up and who can free it."""
-    earlier = exchange.near(main, -1)
-    leans = main.opens("pronoun") or main.size < 3
-    parts = [earlier, main] if earlier and leans and earlier.size >= 2 and earlier.line == main.line else [main]
-    known = frozenset().union(*(each.terms for each in parts))
-    related = [each for each in exchange.around(main) if each.line == main.line or each.terms & main.terms]
-    for other in (*others, *(each for each in related if each.has("outside", "because"))):
-        if other in parts or (other in exchange.said) != (main in exchange.said):
-            continue
-        who = other.has("outside", "because") and not any(each.has("outside") for each in parts)
-        what = not known & exchange.asked and other.terms & exchange.asked
-        if who or what or keys.names(other.text) - known:
-            return [*parts, other]
-    return parts
 
 
 def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
@@ -69,6 +52,7 @@ def _obstruction(exchange: Exchange, sentence: Sentence) -> float:
         score += 0.5 + 0.5 * has("blocked")
     elif has("blocked") and has("because", "by"):
         score += 1
+    score -= sentence in exchange.said and exchange.worked and not has("outside")  # a complaint, and it was seen to
     message = exchange.said if sentence in exchange.said else exchange.answer
     refused = any(each.has("can't", "blocked") for each in message if each is not sentence)
     failed = any(action.status for action in exchange.turn.actions[-2:])

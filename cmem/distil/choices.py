@@ -1,11 +1,11 @@
 """What the user chose, when the turn before offered options or proposed something."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from cmem.distil import keys
 from cmem.distil.exchange import Exchange
-from cmem.distil.prose import Sentence
+from cmem.distil.prose import Sentence, size, telling, terms_of
 from cmem.text import fold
 
 _ORDINALS = (
@@ -24,83 +24,145 @@ _PICK = re.compile(
     r"|([1-4a-d])(?= ?(?:$|[,.!):;。吧]| (?:but|and|please|pls|with|it is|sounds|then|mas|com|mesmo)\b))(?![.,:]\d)"
     r"|([前后])(?:者|一))"
 )
+# The last option and the middle one are counted from the end.
+_PLACES = {
+    1: r"(?:the|n?[oa]) (?:first|former|primeir[oa])|前面?[那一]|前者|第一[个种条]",
+    2: r"(?:the|n?[oa]) (?:second|segund[oa])|第二[个种条]",
+    3: r"(?:the|n?[oa]) (?:third|terceir[oa])|第三[个种条]",
+    -1: r"(?:the|n?[oa]) (?:latter|last|ultim[oa])|后面?[那一]|后者",
+    -2: r"(?:the|n?[oa]) (?:middle|do meio)|中间[那的]",
+}
+_PLACE = re.compile("(?<![a-z])(?:" + "|".join(f"({words})" for words in _PLACES.values()) + ")")
+_NO_NOUN = re.compile(r" one| option| opcao| ?[,.!]|$|[^\x00-\x7f]")  # "the first", but not "the first page"
+_OR = re.compile(r"[,;] or |, ou |, while |，或者?|，也|；")
+_CLAUSES = re.compile(r"[,.;，。；]")
+_NEGATIONS = re.compile(r"\b(?:no|not|nobody|never|don'?t|nao|nem|ninguem)\b|[不别没]")
 
 
 class Choice(NamedTuple):
-    chosen: list[Sentence]  # the option or the proposal; empty if the user's words do not tell which
-    offered: frozenset[str]  # the terms of all that was on offer
-    sure: bool  # whether real alternatives were weighed, and the user plainly took one
+    chosen: Sequence[Sentence]  # the option or the proposal; empty if the user's words do not tell which
+    sure: bool  # whether the user plainly took it
 
 
 def picked(prompt: str) -> int:
-    """The number of the option that a prompt opens by choosing, or 0."""
-    mark = _PICK.match(fold(prompt[:80]).strip())
+    """The number of the option that a prompt opens by choosing, or 0. The last option is -1."""
+    opening = fold(prompt[:120]).strip()
+    if len(prompt) < 120 and (mark := _PLACE.search(opening)) and _NO_NOUN.match(opening, mark.end()):
+        return _place(mark)
+    mark = _PICK.match(opening)
     return _NUMBER[mark[mark.lastindex or 0]] if mark else 0
+
+
+def _place(mark: re.Match[str]) -> int:
+    return list(_PLACES)[(mark.lastindex or 1) - 1]
 
 
 def choice(exchange: Exchange) -> Choice | None:
     previous, said = exchange.previous, exchange.said
-    if not previous or not previous.answer or not said or said[0].has("declines") or previous.muses:
+    if not previous or not said or len(said) > 6 or said[0].has("declines") or not said[0].states:
         return None
-    answer = previous.answer
-    short = len(said) <= 6
-    if previous.worked and not (
-        short and (exchange.user("assent") or previous.agent("offers", "advises") or picked(exchange.turn.prompt))
-    ):
+    offering = previous.agent("offers", "advises") or any(each.alternative for each in previous.answer)
+    number = picked(exchange.turn.prompt)
+    assents = any(each.has("assent") and each.states for each in said[:2])
+    defers = exchange.user("later", "weekday") and exchange.user("that")
+    if previous.muses and not (defers or (offering and (number or assents))):
         return None
-    options = _options(answer)
-    advice = [each for each in answer if each.has("advises") and not each.question and not each.has("narration")]
-    asked = any(each.question for each in answer[-3:])
-    weighed = bool(advice) or any(each.has("offers") or each.alternative for each in answer)
-    consulted = previous.enquires and not previous.changed
-    offered = frozenset().union(*(each.terms for each in answer))
-    if not previous.worked and not previous.narrated and len(answer) <= 20:
-        # A name that the agent brought up, and that the next reply opens with, was proposed whatever the wording.
-        proposed = keys.names(" ".join(each.text for each in answer), files=False) - previous.asked
-        lead = exchange.lead
-        taken_up = bool(lead and proposed & keys.names(lead.text) and not lead.opens("me") and not exchange.enquires)
-    else:
-        taken_up = False
-    if (number := picked(exchange.turn.prompt)) and (weighed or consulted):
-        return Choice(options.get(number, []), offered, weighed or len(answer) <= 20)
-    if any(each.has("assent") and not each.question for each in said[:2]) and (
-        advice or taken_up or (asked and (weighed or consulted))
-    ):
-        fallback = [previous.lead] if previous.lead and asked and len(previous.reply) <= 6 else []
-        return Choice(_advised(advice, options) or fallback, offered, weighed or len(answer) <= 12)
-    if (weighed or asked or len(options) > 1 or not previous.worked) and not said[0].question and not previous.changed:
-        # An option called by its name: by a word that the others lack.
-        heads = [option[0].terms for option in options.values()]
-        named = [
-            option
-            for option in options.values()
-            if any(sum(term in head for head in heads) == 1 for term in option[0].terms & said[0].terms)
-        ]
-        brief = weighed and len(named) == 1 and said[0].size <= 4 and len(said) <= 2
-        return Choice(named[0] if brief else [], offered, brief or taken_up)
+    options = _options(previous.answer, offering or (not previous.wordy and (previous.enquires or bool(number))))
+    if number and (offering or previous.enquires or options):
+        known = abs(number) <= len(options)
+        return Choice(options[number - (number > 0)] if known else (), known or offering)
+
+    short = sum(each.size for each in said) <= 10 and not exchange.user("chore", "bug") and not exchange.enquires
+    if not (assents or short) or (previous.wordy and not (assents and offering)):
+        return None
+    unsettled = previous.enquires or previous.agent("would")
+    if previous.worked and not (offering or (unsettled and (options or assents) and not previous.changed)):
+        return None
+    advice = [each for each in previous.answer if each.has("advises") and _says(each)]
+    proposals = [each for each in previous.answer[:12] if _says(each) and each.size >= 2 and not each.opens("pronoun")]
+    candidates = _with_comments(options, previous.answer) or [[each] for each in proposals]
+    uptake = _uptake(exchange, previous, candidates)
+    scores = [
+        taken + (1.5 * (option in _advised(advice, candidates)) * assents) + 0.6 * option[0].has("would", "offers")
+        for option, taken in zip(candidates, uptake, strict=True)
+    ]
+    if not scores:
+        return None
+    at = scores.index(max(scores))
+    if options:
+        weighed = previous.agent("offers") or (offering and previous.enquires)
+        clear = scores[at] - sorted(scores)[-2] >= 0.9 and (assents or weighed or not options[0][0].item)
+        return Choice(options[at], True) if clear else Choice((), False) if assents else None
+    proposed = candidates[at][0].has("would", "advises", "offers")
+    agreed = assents or defers
+    if (agreed and (proposed or uptake[at] >= 1)) or (proposed and uptake[at] >= 1 and not previous.worked):
+        return Choice(candidates[at], agreed or uptake[at] >= 2)
+    if defers and not previous.worked:  # "that" is put off, and can only be what was last discussed
+        return Choice(max(candidates, key=lambda option: option[0].size), False)
     return None
 
 
-def _options(reply: tuple[Sentence, ...]) -> dict[int, list[Sentence]]:
-    """The last numbered list, or failing that the bullets that follow an offer."""
-    numbered: dict[int, list[Sentence]] = {}
-    bulleted: dict[int, list[Sentence]] = {}
-    offering = False
+def _says(sentence: Sentence) -> bool:
+    """A proposal may well be put as a supposition."""
+    return not sentence.question and not sentence.has("narration")
+
+
+def stems(terms: Iterable[str]) -> set[str]:
+    """Cruder than terms, so that "restore" meets "restoration"."""
+    return {term[:5] for term in terms}
+
+
+def _uptake(exchange: Exchange, previous: Exchange, candidates: Sequence[Sequence[Sentence]]) -> list[float]:
+    """How much of each candidate, and of it alone, the user repeats and the agent then reports."""
+    clauses = _CLAUSES.split(fold(exchange.turn.prompt[:400]))
+    refused = stems(telling(" ".join(filter(_NEGATIONS.search, clauses))))
+    repeated = stems(exchange.asked | terms_of(exchange.answer[:2])) - refused
+    figures = frozenset().union(*(each.figures for each in exchange.said))
+    every = [stems(terms_of(option)) for option in candidates]
+    scores = []
+    for option, held in zip(candidates, every, strict=True):
+        own = held.difference(stems(previous.asked), *(other for other in every if other is not held))
+        score = size(own & repeated) + len(own & repeated & stems(option[0].names)) + bool(option[0].figures & figures)
+        scores.append(score - size(own & refused))
+    return scores
+
+
+def _options(reply: Sequence[Sentence], offering: bool) -> list[list[Sentence]]:
+    """The last list of a reply that weighs something, or else the halves of an "either, or"."""
+    lines: dict[int, list[Sentence]] = {}
     for each in reply:
-        if number := _NUMBER.get(each.item):
-            if number not in numbered or numbered[number][0].line != each.line:
-                numbered[number] = []
-            numbered[number].append(each)
-        elif each.item and offering:
-            bulleted.setdefault(each.line, []).append(each)
-        offering = offering or each.has("offers")
-    return numbered or dict(enumerate(bulleted.values(), 1))
+        if each.item and offering:
+            if _NUMBER.get(each.item) == 1 and each.line not in lines:
+                lines = {}
+            if each.item != "-" or not lines or next(iter(lines.values()))[0].item == "-":
+                lines.setdefault(each.line, []).append(each)
+    if len(lines) > 1:
+        return list(lines.values())
+    could = [each for each in reply if each.has("would") and not each.opens("offers")]
+    others = [each for each in reply[1:] if each.opens("offers")]
+    if others and (earlier := [each for each in could if reply.index(each) < reply.index(others[0])]):
+        return [[each] for each in (earlier[-1], *others)]  # "We could … Alternatively …"
+    for at, each in enumerate(reply[:8]):
+        weighs = each.has("would", "offers") or (at and reply[at - 1].has("offers"))
+        if weighs and not each.question and len(halves := [half for half in _OR.split(each.text) if half.strip()]) > 1:
+            return [[Sentence(half, each.line)] for half in halves]
+    return []
 
 
-def _advised(advice: list[Sentence], options: dict[int, list[Sentence]]) -> list[Sentence]:
+def _with_comments(options: list[list[Sentence]], reply: Sequence[Sentence]) -> list[list[Sentence]]:
+    """What is then said of "the second" belongs to it."""
+    for each in reply[:12] if options else ():
+        for clause in re.split("[;；]", each.text):
+            if (mark := _PLACE.match(fold(clause).strip())) and abs(number := _place(mark)) <= len(options):
+                options[number - (number > 0)].append(Sentence(clause))
+    return options
+
+
+def _advised(advice: list[Sentence], options: list[list[Sentence]]) -> list[list[Sentence]]:
     """The option that the advice points at, or else the advice."""
-    for each in advice if len(options) > 1 else ():
+    for each in advice:
         numbers = [_NUMBER[word] for word in each.words if word in _NUMBER and word != "a"]
-        if numbers and each.size < 8 and numbers[0] in options:
-            return options[numbers[0]]
-    return advice[-1:]
+        if numbers and numbers[0] <= len(options) and options[0][0].item:
+            return [options[numbers[0] - 1]]
+    said = terms_of(advice[-1:])
+    return [max(options, key=lambda option: len(option[0].terms & said))] if said else []

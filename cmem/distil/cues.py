@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from cmem.distil.lexicon import chinese, english, portuguese
@@ -81,11 +81,8 @@ def _words(chunk: str) -> tuple[str, ...]:
 def read(text: str) -> tuple[list[str], Cues]:
     """The folded words of a sentence, with BREAK around each clause, and its cues."""
     trie, passed = _tries()
-    raw = (
-        [word for chunk in _CHUNK.findall(text) for word in _words(chunk)]
-        if "`" in text or '"' in text
-        else [word for chunk in text.split() for word in _words(chunk)]
-    )
+    chunks = _CHUNK.findall(text) if "`" in text or '"' in text else text.split()
+    raw = list(chain.from_iterable(map(_words, chunks)))
     words, skip = [BREAK], 0
     for at, word in enumerate(raw):
         if at < skip:
@@ -103,10 +100,10 @@ def read(text: str) -> tuple[list[str], Cues]:
     words.append(BREAK)
 
     cues: Cues = {}
-    for at, word in enumerate(words):
-        if word in trie:
+    for at, (node, following) in enumerate(zip(map(trie.get, words), [*words[1:], BREAK], strict=True)):
+        if node and (following in node or "" in node or "*" in node or _BY_ENDING in node):
             found = []
-            _walk(trie[word], words, at + 1, found)
+            _walk(node, words, at + 1, found)
             for cue, end in found:
                 cues.setdefault(cue, []).append((at, end))
     return words, cues

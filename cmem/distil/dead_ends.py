@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from cmem.distil import cues, keys
+from cmem.distil import cues, keys, wording
 from cmem.distil.exchange import Claim, Exchange, text
-from cmem.distil.prose import Sentence, statement, telling
+from cmem.distil.prose import Sentence, names, statement, telling
 
 _GIT_UNDO = re.compile(r"\bgit (?:revert|restore (?!--staged)|checkout (?:HEAD )?(?:--|\.)|reset --hard)")
 
@@ -20,12 +20,12 @@ def _tried(exchange: Exchange) -> frozenset[str]:
     if not exchange.user("try"):
         return frozenset()
     asks = [each for each in exchange.said if each.has("try")]
-    named = frozenset().union(*(keys.names(each.text) for each in asks))
+    named = frozenset().union(*(names(each.text) for each in asks))
     if asks and not named:  # "I read about X. Can we try it?"
-        named = frozenset().union(*(keys.names(each.text) for each in exchange.said))
+        named = frozenset().union(*(names(each.text) for each in exchange.said))
     objects = [telling(cues.after(each.words, each.cues["try"][0], 3))[:2] for each in asks]
     # A name typed in lower case is known by the way the reply writes it.
-    spelled = keys.names(" ".join(each.text for each in exchange.reply[:12])) if asks else frozenset()
+    spelled = names(" ".join(each.text for each in exchange.reply[:12])) if asks else frozenset()
     found = named | (spelled & frozenset().union(*(each.terms for each in asks))) | frozenset().union(*objects)
     return found or frozenset().union(*(each.terms for each in asks))
 
@@ -42,7 +42,7 @@ def _told(exchange: Exchange) -> Claim | None:
         verdict = each if each.has("futile", "undone") else following
         failed = attempt and verdict and verdict.has("futile", "undone")
         if each.asserts and each.size >= 2 and (failed or (each.has("undone") and each.has("because", "futile"))):
-            named = keys.names(each.text)
+            named = names(each.text)
             if named or not each.has("pronoun"):
                 return _claim(statement(each.text, text(verdict)), 1.3, named or keys.dropped(each))
     return None
@@ -84,21 +84,14 @@ def _given_up(exchange: Exchange) -> Claim | None:
     if not verdict or score < (2 if tried and exchange.narrated < 2 and not exchange.user("bug") else 3):
         return None
 
-    earlier, later = exchange.near(verdict, -1), exchange.near(verdict, 1)
-    parts: list[Sentence] = [verdict]
-    if tried and not verdict.terms & tried and (_leans(verdict) or verdict.size < 5 or not keys.names(verdict.text)):
-        before = exchange.reply[: exchange.reply.index(verdict)]
-        naming = [each for each in before if each.terms & tried and each.asserts]
-        parts.insert(0, naming[-1] if naming else next(each for each in exchange.said if each.has("try")))
-    elif earlier and (verdict.size < 2 or verdict.opens("pronoun") or _leans(verdict)):
-        parts.insert(0, earlier)
-    if not any(each.has("because", "futile", "harm") for each in parts):
-        why = [each for each in (later, earlier) if each and each.has("because", "futile", "harm")]
-        why += [each for each in exchange.answer if each.has("futile") and each.asserts]
-        parts += why[:1] or [each for each in (later, earlier) if each and each.line == verdict.line][:1]
-    line = statement(*(each.text for each in parts))
-    if verdict.text[:20] not in line and tried:  # the sentence that names it left no room
-        line = statement(next(each.text for each in exchange.said if each.has("try")), verdict.text)
+    # The verdict alone seldom names what was tried, or says why.
+    naming = [each for each in exchange.answer[:8] if each.terms & tried and each.asserts]
+    naming = naming or [each for each in exchange.said if tried and each.has("try")]
+    why = [each for each in exchange.answer[:8] if each.has("futile", "harm") and each.asserts]
+    given = [verdict] if verdict in naming else [*([each for each in naming if each in why] or naming)[-1:], verdict]
+    given += [each for each in exchange.around(verdict) if each in why][:1] * (not set(given) & set(why))
+    parts = wording.gather(exchange, given)
+    line = wording.line(exchange, parts)
     if sum(each.size for each in parts) < 2:
         return None
     return _claim(
@@ -120,7 +113,7 @@ def _wanting(exchange: Exchange) -> Claim | None:
         exchange.changed and not withdrawn
     ):
         return None
-    spelled = keys.names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)), files=False)
+    spelled = names(" a " + " ".join(each.text for each in (*exchange.said, *exchange.answer)), files=False)
     tried = _tried(exchange)
     named = (tried or exchange.asked) & spelled or tried
     naming = [each for each in exchange.answer if each.asserts and not each.has("if") and _mentions(each, named)]
@@ -136,12 +129,6 @@ def _wanting(exchange: Exchange) -> Claim | None:
 
 def _mentions(sentence: Sentence, names: frozenset[str]) -> bool:
     return any(term.startswith(tuple(names)) for term in sentence.terms)
-
-
-def _leans(sentence: Sentence) -> bool:
-    """Whether what is undone is only an "it"."""
-    spans = sentence.cues.get("undone", []) + sentence.cues.get("removed", [])
-    return any({"it", "that", "them", "isso"} & set(sentence.words[start : end + 1]) for start, end in spans)
 
 
 def _finality(exchange: Exchange, sentence: Sentence, tried: frozenset[str]) -> float:

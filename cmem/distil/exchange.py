@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cmem.distil.prose import Sentence, lazy, sentences
+from cmem.distil.cues import BREAK
+from cmem.distil.prose import Sentence, lazy, sentences, terms_of
 from cmem.model import Turn
 
 _HEADING = re.compile(r"^#{1,4} +(\S.*)", re.MULTILINE)
 _PASTED = 1500  # characters; nobody types more, so only the first and last lines of such a prompt are the user's own
+_REPORT = 1500  # characters; the bullets of a longer reply list edits and findings
 
 
 class Claim(NamedTuple):
@@ -24,7 +26,7 @@ class Exchange:
     def __init__(self, turn: Turn, before: Sequence[Turn] = ()) -> None:
         self.turn = turn
         self.before = before
-        self.reply = sentences(turn.reply)
+        self.reply = sentences(turn.reply, len(turn.reply) <= _REPORT)
         self.heading = ""  # of a pasted plan or an expanded command, whose text is not the user speaking
         prompt = turn.prompt
         if (mark := _HEADING.search(prompt)) and "```" not in prompt[: mark.start()]:
@@ -34,8 +36,9 @@ class Exchange:
             lines = (self.said[0].line, self.said[-1].line)
             own = [[each for each in self.said if each.line == line] for line in lines]
             self.said = tuple(dict.fromkeys(own[0][:4] + own[1][-4:]))
-        self._user_cues = {cue for each in self.said for cue in each.cues}
-        self._agent_cues = {cue for each in self.reply for cue in each.cues}
+        self.odds: dict[Sentence, float] = {}  # what `salience` has worked out
+        self._user_cues = set[str]().union(*[each.cues for each in self.said])
+        self._agent_cues = set[str]().union(*[each.cues for each in self.reply])
 
     @lazy
     def previous(self) -> "Exchange | None":
@@ -50,7 +53,17 @@ class Exchange:
     @lazy
     def asked(self) -> frozenset[str]:
         """The terms of the prompt."""
-        return frozenset().union(*(each.terms for each in self.said))
+        return terms_of(self.said)
+
+    @lazy
+    def answered(self) -> frozenset[str]:
+        """The terms that the answer opens with."""
+        return terms_of(self.answer[:4])
+
+    @lazy
+    def tells(self) -> bool:
+        """Whether the user states something of substance."""
+        return sum(each.size for each in self.said if each.states) >= 5
 
     @lazy
     def answer(self) -> tuple[Sentence, ...]:
@@ -69,8 +82,8 @@ class Exchange:
         """Whether this is a long working session, where talk is mostly of edits and cues mean less."""
         return (
             self.narrated > 0
-            or len(self.reply) > 30
-            or any(len(turn.reply) > 2500 for turn in self.before)
+            or len(self.reply) > 20
+            or any(len(turn.reply) > _REPORT or "\n## " in turn.reply for turn in (*self.before, self.turn))
             or bool(self.previous and self.previous.narrated)
         )
 
@@ -88,7 +101,7 @@ class Exchange:
     @lazy
     def enquires(self) -> bool:
         """Whether the user wants an answer rather than work."""
-        return any((each.question or each.has("asks")) and not each.has("request") for each in self.said)
+        return any(not each.states and not each.has("request") for each in self.said)
 
     @lazy
     def muses(self) -> bool:
@@ -97,6 +110,15 @@ class Exchange:
             return False
         questions = [each for each in self.said if each.question or each.has("asks")]
         return self.user("muses") or any(each.has("if") and not each.has("request", "try") for each in questions)
+
+    @lazy
+    def refuses(self) -> bool:
+        """Whether the answer opens with a bare no."""
+        for first in self.answer[:1]:
+            end = first.words.index(BREAK, 1) if len(first.words) > 1 else 0
+            denies = end <= 5 and any(start < end for start, _ in first.cues.get("not", ()))
+            return (denies or first.has("regret")) and not first.has("heeds")
+        return False
 
     @lazy
     def changed(self) -> bool:
@@ -108,13 +130,25 @@ class Exchange:
         told = [each for each in self.answer if each.has("done", "did", "now") and not each.item]
         return self.changed or (not self.turn.actions and any(not each.has("if", "advises") for each in told))
 
+    def place(self, sentence: Sentence) -> tuple[int, int]:
+        """Which message of this turn or the last a sentence is in, and where."""
+        for number, message in enumerate((self.said, self.reply), 2):
+            if sentence in message:
+                return number, message.index(sentence)
+        earlier, reply = (self.previous.said, self.previous.reply) if self.previous else ((), ())
+        return (
+            (0, earlier.index(sentence))
+            if sentence in earlier
+            else (1, reply.index(sentence) if sentence in reply else 0)
+        )
+
     def around(self, sentence: Sentence) -> list[Sentence]:
         return [each for step in (-1, 1) if (each := self.near(sentence, step))]
 
     def near(self, sentence: Sentence, step: int) -> Sentence | None:
         """The statement just before or after one, in the same message."""
         message = self.said if sentence in self.said else self.reply
-        at = message.index(sentence) + step
+        at = message.index(sentence) + step if sentence in message else -1
         other = message[at] if 0 <= at < len(message) else None
         return other if other and other.asserts and other.size >= 1 and not other.opens("chatter") else None
 

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences
+from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences, salience
+from cmem.distil.choices import choice
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, sentences, statement, telling
 from cmem.model import DONE, FACT_KINDS, Fact, Turn
 
 _PATH = re.compile(r"(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])", re.ASCII)
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
+_SETTLING = ("decision", "preference")
 _NOTHING = ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没")
 _SUMMARY_CUES = {
     "undone": "rejected",
@@ -33,20 +35,40 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
 
 
 def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
+    made = choice(exchange)
+    chance = salience.of_turn(exchange, made)
     held = list(blockers.find(exchange))
+    if chance < 0.3 and not (exchange.agent("blocked") or exchange.user("blocked")) and not exchange.refuses:
+        held = [claim._replace(weight=0.8) for claim in held]  # more likely the program's wait than the project's
     blocked = any(claim.weight >= 1 for claim in held)
     # What is taken out while it is blocked has not been given up.
     dropped = [] if blocked and not exchange.agent("undone") else list(dead_ends.find(exchange))
-    found = [*held, *plans.find(exchange), *dropped, *preferences.find(exchange)]
+    found = [*held, *plans.find(exchange, made), *dropped, *preferences.find(exchange)]
     # One statement is one fact: a sure one of another kind keeps it, and a doubtful one yields it to a decision.
     claims = [claim for claim in found if claim.weight >= 1]
-    rest = [*decisions.find(exchange, claims), *(claim for claim in found if claim.weight < 1)]
-    rest.sort(key=lambda claim: -claim.weight)
-    for claim in (*rest, *_listed(exchange.answer, 0.9, ("decision",)), *_compacted(compaction)):
+    rest = list(decisions.find(exchange, made, chance, claims))
+    hint = next((claim for claim in found if claim.weight < 1), None)
+    if hint and not (rest and (rest[0].weight >= 1 or hint.kind == "preference" or rest[0].kind == "blocker")):
+        weight = decisions.doubtful(chance if exchange.wordy else chance / 2 + 0.35)
+        rest = [hint._replace(weight=weight), *rest[1:]]
+    for claim in (*rest, *_listed(exchange.answer, 0.55, ("decision",)), *_compacted(compaction)):
         if not any(_repeats(claim, other) for other in claims):
             claims.append(claim)
+    claims = [
+        claim._replace(keys=(*claim.keys, *_changes(exchange))) if claim.kind in _SETTLING else claim
+        for claim in claims
+    ]
     claims += [] if held or dropped else blockers.failing(exchange)
     return [*claims, *finished.find(exchange, blocked)]
+
+
+def _changes(exchange: Exchange) -> tuple[str, ...]:
+    """What the user brings up when something is changed, and the agent passes over, is often what is being left."""
+    told = (*exchange.said[:4], *exchange.answer[:2])
+    changes = any(each.has("switch", "changes", "gone") and each.states for each in told)
+    if exchange.wordy or not (changes or exchange.tells):
+        return ()
+    return (*[keys.CHANGE] * changes, *keys.mark(keys.LEFT, exchange.asked - exchange.answered))
 
 
 def _repeats(claim: Claim, other: Claim) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cmem.distil import keys
 from cmem.distil.cues import BREAK
 from cmem.distil.exchange import Claim, Exchange
-from cmem.distil.prose import Sentence, statement, telling
+from cmem.distil.prose import Sentence, statement, telling, terms_of
 from cmem.model import DONE, Action
 from cmem.text import one_line
 
@@ -18,12 +18,24 @@ def find(exchange: Exchange, blocked: bool) -> Iterator[Claim]:
     """`blocked` tells that the turn has a blocker of its own."""
     news = [each for each in (*exchange.said, *exchange.answer[:12]) if each.has("resolved") and _affirms(each)]
     if news and not (blocked and exchange.agent("still")):
-        topic = frozenset().union(*(each.terms for each in news))
+        topic = terms_of([*news, *filter(_affirms, exchange.answer[:1])])
         yield Claim(DONE, statement(news[0].text), 1, keys.mark(keys.TOPIC, topic) or (keys.FLAG,))
     passed = [keys.COMMAND + command for command, action in checks(exchange).items() if not action.status][-3:]
     terms = set() if blocked else _work(exchange)
     if terms or passed:
-        yield Claim(DONE, "", 1, (keys.WORK, *passed, *keys.mark(keys.TOPIC, terms)))
+        held = (
+            exchange.refuses
+            or exchange.agent("blocked")
+            or any(
+                each.has("can't", "waits", "until") and (each.has("outside") or not at)
+                for at, each in enumerate(exchange.answer[:4])
+                if not each.has("you")
+            )
+        )
+        flags = [keys.WORK, *[keys.CLEAR] * (not held and not exchange.user("chore"))]
+        resumed = not exchange.before and not exchange.tells and not exchange.asked & terms_of(exchange.answer[:1])
+        flags += [keys.RESUMED] * resumed
+        yield Claim(DONE, "", 1, (*flags, *passed, *keys.mark(keys.TOPIC, terms)))
 
 
 def _work(exchange: Exchange) -> set[str]:
@@ -31,17 +43,29 @@ def _work(exchange: Exchange) -> set[str]:
     about = [each for each in exchange.said if each.has("done") and _affirms(each)]
     lead = exchange.lead
     worked = exchange.changed or any(
-        each.has("done", "state", "did") and _affirms(each) for each in exchange.answer[:2]
+        each.has("done", "state", "did", "resolved") and _affirms(each) for each in exchange.answer[:2]
     )
-    if not worked or exchange.muses or exchange.user("later") or (lead and lead.has("can't")):
+    # A session that opens with a report has most likely done what the last one left.
+    worked = worked or bool(
+        not exchange.before
+        and lead
+        and not (exchange.enquires and exchange.asked & lead.terms)
+        and not lead.has("would", "will", "later")
+        and not exchange.refuses
+    )
+    if not worked or exchange.muses or exchange.user("later") or (lead and lead.has("can't") and not lead.has("done")):
         return set().union(*(each.terms for each in about))
-    about += [each for each in ([lead] if lead else exchange.answer[:1]) if not each.has("later")]
+    about += [
+        each
+        for each in (*exchange.answer[: 1 if exchange.before else 2], *filter(None, [lead]))
+        if not each.has("later")
+    ]
     about += [] if exchange.enquires else [each for each in exchange.said[:2] if not each.has("don't", "not")]
     return set(telling(exchange.heading)).union(*(each.terms for each in about))
 
 
 def _affirms(sentence: Sentence) -> bool:
-    return sentence.asserts and not sentence.has("if", "later") and not denied(sentence)
+    return sentence.asserts and sentence.states and not sentence.has("if", "later") and not denied(sentence)
 
 
 def denied(sentence: Sentence) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from cmem.distil import cues
 from cmem.distil.prose import Sentence, telling
@@ -10,22 +9,13 @@ from cmem.distil.prose import Sentence, telling
 TOPIC = ""  # said around the fact
 SUBJECT = "@"  # what it is about
 DROPPED = "-"  # what it gives up
+LEFT = "~"  # what it may be giving up
 COMMAND = "$"  # a command line, whole
 TURN = "^"  # the id of a turn whose work it undoes
 FLAG = "!"
 SWITCH, USES, WORK = "!switch", "!uses", "!work"  # a change of mind; "X uses Y"; done, but with no word of unblocking
-
-_NAME = re.compile(r"`[^`]+`|\b(?:(?<=[^.!?] )[A-Z][\w-]+|[A-Za-z][a-z]*+[A-Z0-9_]\w*)", re.ASCII)
-_LATIN = re.compile(r"`[^`]+`|[A-Za-z]\w+", re.ASCII)
-_HAN = re.compile("[\u3400-\u9fff]")
-_FILE = re.compile(r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$")
-
-
-@lru_cache(256)
-def names(text: str, *, files: bool = True) -> frozenset[str]:
-    """The terms of its proper names and identifiers, and of Latin words among Chinese."""
-    found = (_NAME if text.isascii() or not _HAN.search(text) else _LATIN).findall(text)
-    return frozenset(telling(" ".join(name for name in found if files or not _FILE.search(name))))
+CHANGE, CLEAR = "!change", "!clear"  # any sign of change; work with no sign of being held up
+RESUMED = "!resumed"  # work that a session opens with unasked
 
 
 def mark(role: str, terms: Iterable[str]) -> tuple[str, ...]:
@@ -62,7 +52,8 @@ def subject(sentence: Sentence) -> list[str]:
 def of_decision(main: Sentence, around: Iterable[Sentence]) -> tuple[str, ...]:
     """The keys of a decision, from the sentence that states it and those that bear on it."""
     every = [each for each in (main, *around) if each is main or not each.has("keep")]
-    gone = set().union(*map(dropped, every))
+    # Away from the main sentence, too much is "removed" or "gone" in passing for any but a name to count.
+    gone = dropped(main).union(*(dropped(each) & (each.names | main.terms) for each in every))
     flags = [SWITCH] * any(each.has("switch") for each in every) + [USES] * main.has("uses")
     topic = frozenset().union(*(each.terms for each in every)) - main.terms
     return (*flags, *mark(SUBJECT, subject(main)), *mark(DROPPED, gone), *mark(TOPIC, topic)) or (FLAG,)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from cmem.distil import keys
+from cmem.distil import keys, wording
+from cmem.distil.choices import Choice, stems
 from cmem.distil.cues import BREAK
 from cmem.distil.exchange import Claim, Exchange
-from cmem.distil.prose import Sentence, statement, telling, width
+from cmem.distil.prose import Sentence, names, statement, telling, width
 
 _STEP = re.compile(
     r"(?i)(?:[,;] (?:and |e )?| (?:and|e) )(?=(?:then|after that|afterwards|depois|em seguida)\b)"
@@ -15,8 +16,26 @@ _STEP = re.compile(
 _AFTERTHOUGHT = re.compile(r"，|, (?=\w+ \w+ \w)")
 
 
-def find(exchange: Exchange) -> list[Claim]:
-    return list(_planned(exchange)) or list(_owed(exchange))
+def find(exchange: Exchange, made: Choice | None) -> list[Claim]:
+    return list(_pointed_at(exchange, made)) or list(_planned(exchange)) or list(_owed(exchange))
+
+
+def _pointed_at(exchange: Exchange, made: Choice | None) -> Iterator[Claim]:
+    """ "Let's do that tomorrow": the step is what the agent has just proposed."""
+    dated = [each for each in exchange.said if each.has("later", "weekday") and each.states]
+    if (
+        made
+        and made.chosen
+        and dated
+        and exchange.user("that", "assent")
+        and sum(each.size for each in dated) <= (5 if made.sure else 2)
+    ):
+        step = made.chosen[0]
+        reply = exchange.previous.answer if exchange.previous else ()
+        earlier = reply[: reply.index(step)] if step in reply else ()
+        about = [each for each in earlier if stems(each.terms) & stems(step.terms)]
+        parts = [step, *about[-1:], dated[0]]
+        yield Claim("next", wording.line(exchange, parts), 1.4, (keys.FLAG,))
 
 
 def _planned(exchange: Exchange) -> Iterator[Claim]:
@@ -35,7 +54,7 @@ def _planned(exchange: Exchange) -> Iterator[Claim]:
 
     steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
     covered = set()
-    for step in [step for step in steps if step.size >= 1][:6]:
+    for step in [step for step in steps if step.size >= 1 + step.has("leaving")][:6]:
         core = frozenset(telling(_AFTERTHOUGHT.split(step.text)[0]))
         core = core if len(core) > 1 else step.terms
         same = [each for each in restated if len(each.terms & core) >= max(len(core) * 0.3, 1)]
@@ -45,9 +64,11 @@ def _planned(exchange: Exchange) -> Iterator[Claim]:
             yield Claim("next", statement(best.text), 1.4, keys.mark(keys.SUBJECT, step.terms & best.terms))
         else:
             yield Claim("next", statement(step.text), 1.4, keys.mark(keys.SUBJECT, core))
-        covered.update(each for each in same if keys.names(each.text) <= step.terms)
+        covered.update(each for each in same if names(each.text) <= step.terms)
 
     for each in [each for each in restated if each not in covered and each.size >= 2][:4]:
+        if own and not (each.item or each.has("behind") or each.names):
+            continue  # "See you on Monday"
         if leaving or own:
             yield Claim("next", statement(each.text), 1.3, (keys.FLAG,))
         elif not exchange.wordy and len(exchange.answer) <= 6 and len(restated[0].terms & exchange.asked) >= 2:
@@ -71,7 +92,7 @@ def _put_off(exchange: Exchange, first: Sentence, restated: list[Sentence]) -> b
 def _says_it_all(tidy: Sentence, step: Sentence) -> bool:
     """Whether the agent's wording, which is usually the tidier, is of this step alone and leaves little out."""
     little = len(step.terms - tidy.terms) <= max(len(step.terms) * 0.6, 2)
-    return little and tidy.size >= 2 and keys.names(step.text) <= tidy.terms and not _STEP.search(tidy.text)
+    return little and tidy.size >= 2 and names(step.text) <= tidy.terms and not _STEP.search(tidy.text)
 
 
 def _run(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from cmem.distil import keys
+from cmem.distil import keys, wording
 from cmem.distil.exchange import Claim, Exchange
-from cmem.distil.prose import Sentence, statement
+from cmem.distil.prose import Sentence
 
 _PORTUGUESE = re.compile("[ãõçáéêíóú]| (?:para|pra|que|com|uma?|de|da) ")  # where "no" means "in the"
 
@@ -37,54 +37,18 @@ def find(exchange: Exchange) -> Iterator[Claim]:
     chosen = chosen or [each for each in exchange.said if each.size >= 2 and not each.has("asks", "chore")][-3:]
     if not chosen and not promise:
         return
-    # The strongest sentence leads, with the run of like sentences that it stands in.
-    parts = _run(exchange, chosen, max(chosen, key=lambda each: (_force(each, english), each.size))) if chosen else []
-    lines = [each.text for each in parts]
-    said = frozenset().union(*(each.terms for each in parts))
-    size = sum(each.size for each in parts)
-    restated = promise or (exchange.lead if heeded else None)
-    if restated and (size < 2 or not force or (promise and keys.names(promise.text, files=False) - said)):
-        lines.insert(min(len(lines), 2), restated.text)
-        size += restated.size
-    if size >= 1:
+    given = sorted(chosen, key=lambda each: (-_force(each, english), -each.size))[: 2 if force else 1]
+    given += [promise] if promise and (not force or promise.names - exchange.asked) else []
+    parts = wording.gather(exchange, given)
+    if sum(each.size for each in parts) >= 1:
         weight = 1.4 if total >= 3 else 1.15 if total >= 2 else 0.7
-        first = parts[0] if parts else Sentence(lines[0])
-        yield Claim("preference", statement(*lines), weight, keys.of_decision(first, parts[1:]))
-
-
-def _run(exchange: Exchange, chosen: list[Sentence], main: Sentence) -> list[Sentence]:
-    """A rule with the neighbours that it leans on ("ever.", "they belong in ...") and the reason that follows."""
-    said = exchange.said
-    start = end = said.index(main)
-    while start and not _turns(said[start]) and not said[start - 1].opens("chatter"):
-        earlier, leans = said[start - 1], said[start].size < 1 or said[start].opens("pronoun")
-        if earlier not in chosen and not (earlier.size > 1 and (leans or earlier.has("scold"))):
-            break
-        start -= 1
-        if earlier not in chosen:
-            break
-    for later in said[end + 1 : end + 4]:
-        other = later.question or later.has("bug", "chore", "later", "asks")
-        if _turns(later) or (later not in chosen and (other or later.line != main.line)):
-            break
-        end += 1
-    run = list(said[start : end + 1])
-    # What precedes the rule must leave it room.
-    while run[0] is not main and main.text[:30] not in statement(*(each.text for each in run)):
-        run.pop(0)
-    return run
-
-
-def _turns(sentence: Sentence) -> bool:
-    """Whether it turns to another matter. These words are fillers, so no cue sees them."""
-    return sentence.text.casefold().startswith(
-        ("also", "oh and", "oh, and", "btw", "anyway", "ah, e", "另外", "还有", "对了")
-    )
+        yield Claim("preference", wording.line(exchange, parts), weight, keys.of_decision(parts[0], parts[1:]))
 
 
 def _force(sentence: Sentence, english: bool) -> float:
     """How much a sentence sounds like a standing instruction; 2 is enough alone."""
-    asks = sentence.has("asks") or (sentence.question and not sentence.has("request", "don't", "ban"))
+    excused = ("request", "don't", "ban") if sentence.question and not sentence.has("asks") else ("standing",)
+    asks = not sentence.states and not sentence.has(*excused)
     if asks or sentence.opens("if") or sentence.has("describes"):
         return 0
     if sentence.has("standing"):

@@ -1,7 +1,7 @@
 """A message as sentences, without its code, logs, tables and quotations."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -11,14 +11,14 @@ from cmem.text import one_line, terms
 
 T = TypeVar("T")
 
-HEAD, TAIL = 2500, 4500  # characters read of a long message: what matters is said first or last
+HEAD, TAIL = 1500, 3500  # characters read of a long message: what matters is said first or last
 WIDEST = 270  # of a fact, in `width`
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 _ITEM = re.compile(r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,2})[、）]")
 _OPTION = re.compile(r"(?i)(?:option|approach|op[cç][aã]o|alternativa|方案|选项)\s*([1-9a-d一二三四])\s*[:：.)—–-]\s*")
 _NOT_PROSE = re.compile(
-    r"[|>$❯⎿│├└┌+@{}\[<]|//|/\*|at \S+[:(]|File \"|Traceback|\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d|\S+:\d+[:)]"
+    r"[|>$❯⎿│├└┌+@{}\[<]|//|/\*|at \S+ ?[:(]|File \"|Traceback|\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d|\S+:\d+[:)]"
     r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]"
     r"|[A-Z]{4,}:? +\S*[/:=\[]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b|\w+=\S+ \w+=|[0-9a-f]{7,40} "
@@ -29,8 +29,18 @@ _SENTENCE = re.compile(
 )
 _LINK = re.compile(r"\[([^\[\]]{1,80})\]\([^\s()]{1,300}\)")
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_PAUSE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")  # a space typed for a comma
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _CLAUSE_END = re.compile(r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]")
+_NAME = re.compile(r"`[^`]+`|\b(?:(?<=[^.!?] )[A-Z][\w-]+|[A-Za-z][a-z]*+[A-Z0-9_]\w*)", re.ASCII)
+_LATIN = re.compile(r"`[^`]+`|[A-Za-z]\w+", re.ASCII)
+_FILE = re.compile(r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$")
+_FIGURE = re.compile(r"(?<![A-Za-z\d.,_])\d+(?:[.,]\d+)?")
+_BRIEFED = re.compile(r"\[\w{8} \d{4}-\d\d-\d\d\]")  # ends a line of our own brief
+_LABEL = re.compile(
+    r"(?i)(?:next(?: steps?| up)?|to-?do|decision|decided|blocke[dr]|pr[oó]ximos? passos?|decis[aã]o|bloqueio"
+    r"|下一步|待办|决定|结论) ?[:：] ?(?=\S)"
+)
 _COMMON = frozenset(term for language in cues.LANGUAGES for term in terms(language.COMMON))
 _PARTICLES = frozenset(chinese.PARTICLES)
 
@@ -43,6 +53,18 @@ def telling(text: str) -> list[str]:
 @lru_cache(1 << 15)
 def _telling(chunk: str) -> tuple[str, ...]:
     return tuple(term for term in terms(chunk) if term not in _COMMON and _PARTICLES.isdisjoint(term))
+
+
+def names(text: str, *, files: bool = True) -> frozenset[str]:
+    """The terms of its proper names and identifiers, and of Latin words among Chinese."""
+    found = (_NAME if text.isascii() or not _WIDE.search(text) else _LATIN).findall(text)
+    chunks = (chunk for name in found if files or not _FILE.search(name) for chunk in name.strip("`").split())
+    return frozenset(term for chunk in chunks for term in _telling(chunk)[: 1 if chunk.isidentifier() else None])
+
+
+def size(terms: Iterable[str]) -> float:
+    """In words: a Chinese term is a pair of characters, and overlaps its neighbours."""
+    return sum(0.6 if term >= "\u3040" else 1 for term in terms)
 
 
 class lazy(Generic[T]):
@@ -73,16 +95,44 @@ class Sentence:
 
     def opens(self, *names: str) -> bool:
         """Whether the sentence begins with one of these cues."""
-        return self.has(*names) and any(self.cues[name][0][0] <= 1 for name in names if name in self.cues)
+        found = self.cues
+        return not found.keys().isdisjoint(names) and any(found[name][0][0] <= 1 for name in names if name in found)
 
     @lazy
     def terms(self) -> frozenset[str]:
-        return frozenset(telling(self.text))
+        return frozenset().union(*map(_telling, self.text.split()))
 
     @lazy
     def size(self) -> float:
         """About how many telling words it has."""
-        return len(self.terms) if self.text.isascii() else sum(0.6 if term >= "\u3040" else 1 for term in self.terms)
+        return len(self.terms) if self.text.isascii() else size(self.terms)
+
+    @lazy
+    def states(self) -> bool:
+        """Whether it is no question, even one typed without its mark."""
+        if self.question or "asks" not in self.cues:
+            return not self.question
+        # A Chinese interrogative stands anywhere. Elsewhere, a later "which" or "where" opens a relative clause.
+        if _WIDE.search(self.text):
+            rest = self.words[self.cues["asks"][-1][1] : -1]
+            return "都" in rest[:4] or (self.clauses > 2 and cues.BREAK in rest)  # with 都, "which" means "any"
+        return not self.opens("asks")
+
+    @lazy
+    def clauses(self) -> int:
+        return self.words.count(cues.BREAK) - 1
+
+    @lazy
+    def names(self) -> frozenset[str]:
+        return names(self.text, files=False)
+
+    @lazy
+    def figures(self) -> frozenset[str]:
+        return frozenset(_FIGURE.findall(self.text))
+
+
+def terms_of(some: Iterable[Sentence]) -> frozenset[str]:
+    return frozenset().union(*[each.terms for each in some])
 
 
 def _lines(message: str) -> list[str]:
@@ -112,11 +162,13 @@ def _is_code(line: str) -> bool:
     )
 
 
-def _parse(message: str) -> Iterator[Sentence]:
+def _parse(message: str, details: bool) -> Iterator[Sentence]:
     section: frozenset[str] = frozenset()
     for number, raw in enumerate(_lines(message)):
         line = raw.strip()
-        if not line or _NOT_PROSE.match(line) or _is_code(line):
+        if not details and not section and line[:2] in ("- ", "* "):
+            continue
+        if not line or _NOT_PROSE.match(line) or _is_code(line) or ("]" in line and _BRIEFED.search(line)):
             continue
         heading = line[0] == "#" and line.lstrip("#")[:1] == " "
         heading = heading or (
@@ -124,7 +176,7 @@ def _parse(message: str) -> Iterator[Sentence]:
         )
         line = (line.lstrip("#") if heading else line).replace("**", "")
         line = _LINK.sub(r"\1", line) if "](" in line else line
-        line = one_line(line if line.isascii() else _EMOJI.sub("", line))
+        line = one_line(line if line.isascii() else _PAUSE.sub("，", _EMOJI.sub("", line)))
         item = ""
         if mark := _ITEM.match(line):
             item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]
@@ -146,8 +198,9 @@ def _parse(message: str) -> Iterator[Sentence]:
 
 
 @lru_cache(8)  # a turn is read for its title, for its facts, and as the one before the next
-def sentences(message: str) -> tuple[Sentence, ...]:
-    return tuple(_parse(message))
+def sentences(message: str, details: bool = True) -> tuple[Sentence, ...]:
+    """Without `details`, bullets are left out, unless their heading is such as "Next steps"."""
+    return tuple(_parse(message, details))
 
 
 def width(text: str) -> int:
@@ -169,6 +222,7 @@ def shorten(text: str, widest: int = WIDEST) -> str:
     return (head[:space] if space > len(head) * 0.7 else head).rstrip(" ,;:") + "…"
 
 
+@lru_cache(256)
 def plain(text: str) -> str:
     """Without the "OK," or "Understood," that it opens with."""
     while mark := _CLAUSE_END.search(text, 0, 30):
@@ -180,13 +234,13 @@ def plain(text: str) -> str:
     return text.rstrip(":： ")
 
 
-def statement(*parts: str) -> str:
-    """The parts as one line. The first is always there; each other one, if it fits."""
+def statement(*parts: str, widest: int = WIDEST) -> str:
+    """The parts as one line, without a label of their own. The first is always there; each other one, if it fits."""
     text = ""
     for part in dict.fromkeys(map(plain, filter(None, parts))):
         wide = text[-1:] >= "\u3000"
         stop = "" if not text or text[-1] in ".!?…。！？；;" else "。" if wide else "."
         longer = f"{text}{stop}{'' if wide or not text else ' '}{part}"
-        if not text or width(longer) <= WIDEST or WIDEST - width(text) > 110:
-            text = shorten(longer)
-    return text
+        if not text or width(longer) <= widest or widest - width(text) > 110:
+            text = shorten(longer, widest)
+    return text[label.end() :] if (label := _LABEL.match(text)) else text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cmem.distil import keys
-from cmem.distil.prose import Sentence, lazy, telling
+from cmem.distil.prose import Sentence, lazy, names, size, telling
 from cmem.model import DONE, Fact
 
 _LASTING = ("decision", "preference")
@@ -16,6 +16,7 @@ _RETIRES = {
     "next": ("next",),
     DONE: ("blocker", "next"),
 }
+_MEASURE = re.compile(r"(?<![a-z\d.])(\d[\d.,]*) ?(%|[a-z]{1,3}|[\u3400-\u9fff])")  # a figure, and how its unit starts
 _REACH = 6  # how many of the latest facts that share a term are compared, which keeps the work linear
 
 
@@ -46,7 +47,7 @@ class _Reading:
 
     @lazy
     def names(self) -> frozenset[str]:
-        return keys.names(self.fact.text)
+        return names(self.fact.text)
 
 
 def replaced(facts: Sequence[Fact]) -> dict[str, str]:
@@ -65,7 +66,13 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
                 for old in holders[term][-_REACH:]:
                     shared[old] = shared.get(old, 0) + 1
             # One common word is no evidence, unless it is the very thing given up.
-            lone = kind not in _LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
+            lone = (
+                kind not in _LASTING
+                or keys.SWITCH in new.marks
+                or keys.USES in new.marks
+                or new.dropped
+                or new.fact.weight >= 1
+            )
             for old, count in shared.items():
                 if (count > 1 or lone) and old not in gone and old.fact.turn != fact.turn and _retires(new, old):
                     retired[old.fact.id] = fact.turn
@@ -94,12 +101,8 @@ def _retires(new: _Reading, old: _Reading) -> bool:
         return True
     if kind == "rejected":
         return new.fact.kind == "decision" and _revives(new, old)
-    return keys.TURN + old.fact.turn in new.marks or _gives_up(new, old) or _supersedes(new, old)
-
-
-def _size(terms: frozenset[str]) -> float:
-    """In words: a Chinese term is a pair of characters, and overlaps its neighbours."""
-    return sum(0.6 if term >= "\u3040" else 1 for term in terms)
+    undone = keys.TURN + old.fact.turn in new.marks
+    return undone or _gives_up(new, old) or _supersedes(new, old) or _alters(new, old)
 
 
 def _unblocks(new: _Reading, old: _Reading) -> bool:
@@ -108,12 +111,18 @@ def _unblocks(new: _Reading, old: _Reading) -> bool:
         return any(command.startswith(later) for command in commands for later in new.role(keys.COMMAND))
     shared = old.terms & new.topic
     if new.fact.kind == "blocker":
-        return len(shared) >= 0.6 * len(old.terms)
-    if keys.WORK in new.marks:
-        return False
+        restated = size(shared) >= 2 and len(shared) >= 0.25 * min(len(old.terms), len(new.terms))
+        return (
+            restated
+            and new.fact.weight >= min(old.fact.weight, 1)
+            and bool(shared & old.names or size(shared) >= 3 or len(shared) >= 0.6 * len(old.terms))
+        )
+    if keys.WORK in new.marks:  # the very work that was held up goes ahead
+        later = keys.CLEAR in new.marks and new.fact.session != old.fact.session
+        return later and size(shared) + 0.5 * len(shared & old.names) >= (2.4 if old.fact.weight >= 1 else 1.8)
     if "unblock" in new.topic:
         return True
-    return _size(shared) + 0.5 * len(shared & old.names) >= 2 or len(shared) * 3 >= len(old.terms)
+    return size(shared) + 0.5 * len(shared & old.names) >= 2 or len(shared) * 3 >= len(old.terms)
 
 
 def _completes(new: _Reading, old: _Reading) -> bool:
@@ -125,7 +134,10 @@ def _completes(new: _Reading, old: _Reading) -> bool:
     shared = core & (new.dropped if new.fact.kind == "rejected" else new.topic if new.fact.kind == DONE else new.terms)
     if new.fact.kind == "decision" and not new.fact.keys:
         return False  # a model reports finished work as such
-    return len(shared) > 0.5 * len(core) or (_size(shared) >= 2 and len(shared) >= 0.4 * len(core))
+    enough = 0.6 if keys.RESUMED in new.marks else 2
+    if new.fact.kind == DONE and new.fact.session != old.fact.session and size(old.terms & new.topic) >= enough:
+        return True
+    return len(shared) > 0.5 * len(core) or (size(shared) >= 2 and len(shared) >= 0.4 * len(core))
 
 
 def _revives(new: _Reading, old: _Reading) -> bool:
@@ -147,8 +159,8 @@ def _gives_up(new: _Reading, old: _Reading) -> bool:
         return bool(also_shared or not old.subject or not (new.subject or new.fact.kind == "rejected"))
     if old.fact.kind == "preference" and new.fact.kind != "preference" and old.fact.weight >= 1.4:
         return False
-    on_topic = _size(also_shared) >= 1 and (not old.subject or bool(old.subject & new.topic))
-    return bool(thing and on_topic) or len(given_up) >= 0.6 * len(old.terms)
+    on_topic = size(also_shared) >= 1 and (not old.subject or bool(old.subject & new.topic))
+    return bool(thing and on_topic and new.fact.weight >= 1) or len(given_up) >= 0.6 * len(old.terms)
 
 
 def _supersedes(new: _Reading, old: _Reading) -> bool:
@@ -158,10 +170,10 @@ def _supersedes(new: _Reading, old: _Reading) -> bool:
     shared, switches = old.terms & new.terms, keys.SWITCH in new.marks
     if not old.subject or old.subject != new.subject:
         related = old.subject <= new.subject or new.subject <= old.subject
-        return switches and related and _size(shared) >= 2 and len(shared) * 2 >= min(len(old.terms), len(new.terms))
+        return switches and related and size(shared) >= 2 and len(shared) * 2 >= min(len(old.terms), len(new.terms))
     if len(shared) * 2 >= len(old.terms | new.terms):
         return True
-    if switches and (_size(shared - old.subject) >= 1 or (old.names and new.names)):
+    if switches and (size(shared - old.subject) >= 1 or (old.names and new.names)):
         return True
     if keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3:
         return True
@@ -169,3 +181,22 @@ def _supersedes(new: _Reading, old: _Reading) -> bool:
     afterword = new.terms.difference(telling(re.split(r"[,;，；]", new.fact.text)[0]))
     renamed = old.fact.session != new.fact.session and bool(new.names - old.terms)
     return renamed and (old.fact.weight < 0.9 or bool((old.names - old.subject) & afterword))
+
+
+def _alters(new: _Reading, old: _Reading) -> bool:
+    """A turn that changes something returns to the old fact's subject, and leaves its name or its figure behind."""
+    if old.fact.kind != "decision" or new.fact.weight < min(old.fact.weight, 0.6):
+        return False
+    left = (new.role(keys.LEFT) | new.dropped) - old.dropped
+    if keys.CHANGE not in new.marks:  # with no word of change, only a remark gives way, and only to a decision
+        later = new.fact.session != old.fact.session and new.fact.kind == "decision"
+        return later and old.fact.weight < 1 <= new.fact.weight and bool(left & old.names)
+    shared = {term for term in old.terms & (new.topic | left) if not term.isdigit()}
+    if named := left & old.names:
+        return size(shared - named) >= 1
+    if old.fact.weight < 1 and new.fact.session != old.fact.session and shared & new.dropped and size(shared) >= 2:
+        return True
+    was, now = (_MEASURE.findall(each.fact.text.casefold()) for each in (old, new))
+    units = {unit for _, unit in was} & {unit for _, unit in set(now) - set(was)}
+    subject = size(term for term in shared & new.terms if not term.startswith(tuple(units)))
+    return bool(units) and subject >= (1.8 if new.fact.session == old.fact.session else 0.6)

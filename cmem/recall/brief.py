@@ -61,6 +61,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     pinned += map(write.fact, reversed(material.pinned))
     sure = [fact for fact in facts if fact.weight >= SURE]
     plan = next_steps(material, sure)
+    passed = [fact for fact in sure if fact.kind == "next" and fact not in plan]
     steps = [write.fact(fact) for fact in plan[:3]]
 
     page.add("identity", identity)
@@ -81,8 +82,8 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         return [
             (1, 0.5, write.matches()),
             (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-            (2, 0.95, (write.fact(fact, earlier=fact.kind == "next" and fact not in plan) for fact in sure)),
-            (3, 0.7, map(write.fact, facts[len(sure) :])),
+            (2, 0.95, (write.fact(fact) for fact in sure if fact.kind != "next" or fact in plan)),
+            (3, 0.95, chain(map(write.fact, facts[len(sure) :]), (write.fact(fact, earlier=True) for fact in passed))),
             (4, 1.0, write.history(page, present, now)),
         ]
 

@@ -29,7 +29,7 @@ class Material(NamedTuple):
 # How much each kind is worth, and the effective age in days at which that has halved.
 _WORTH = {"next": (1.0, 4), "blocker": (1.2, 20), "preference": (1.2, 90), "decision": (1, 40), "rejected": (1, 40)}
 _OVERTAKEN = 5  # sessions on its branch, after which a plan is no longer taken to be the next thing
-_REMARKS = 8  # how many are offered
+_REMARKS = 12  # how many are offered
 SURE = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full or summarised
 
 

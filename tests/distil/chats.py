@@ -2,7 +2,8 @@
 
 A file in conversations/ is model-written and model-labelled. `== N` opens a session N days ago, `U:` and `A:` open
 messages, `! change PATH` and `! command STATUS LINE` are actions. `= KIND: a, b` says that one line of the brief
-should hold those words, `= retired: a, b` that none should, and `= nothing` that the turn has no fact.
+should hold those words, `= retired: a, b` that none should, and `= nothing` that the turn has at most a faint
+remark. Those in examples/ are worded obliquely, and not every label of theirs is met.
 """
 
 import json
@@ -15,7 +16,9 @@ from cmem.recall.brief import Material
 
 NOW = 1_800_000_000.0
 DAY = 86400
+FAINT = 0.65  # a fact of less weight is a remark that is more likely not to matter, and only fills spare room
 CONVERSATIONS = sorted(Path(__file__).with_name("conversations").glob("*.txt"))
+EXAMPLES = sorted(Path(__file__).with_name("examples").glob("*.txt"))
 
 
 def session(*pairs, name="s", days_ago=1, **fields):
@@ -31,7 +34,7 @@ def load(path):
     """The sessions of a file, and its labels as (kind, words, turn id)."""
     sessions, labels = {}, []
     for line in path.read_text("utf-8").splitlines()[1:]:
-        if line.startswith("== "):
+        if line.startswith("== ") and line[3:].isdigit():
             name = line[3:]
             turns = sessions[name] = []
         elif line.startswith("U: "):

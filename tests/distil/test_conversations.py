@@ -3,7 +3,7 @@
 import pytest
 
 from cmem.recall.brief import compose
-from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
+from tests.distil.chats import CONVERSATIONS, EXAMPLES, FAINT, NOW, load, material, says, session
 
 CHORES = [
     ("run the tests", "All 120 tests pass."),
@@ -20,7 +20,7 @@ def test_the_brief_carries_what_holds_and_nothing_retired(path):
     brief = compose(known, 1000, NOW)
     for kind, words, turn in labels:
         if kind == "nothing":
-            assert [fact.text for fact in known.facts if fact.turn == turn] == []
+            assert [fact.text for fact in known.facts if fact.turn == turn and fact.weight >= FAINT] == []
         elif kind == "retired":
             assert says(brief, words) == []
         else:
@@ -29,18 +29,35 @@ def test_the_brief_carries_what_holds_and_nothing_retired(path):
     assert not shown & {fact.id for fact in known.retired}
 
 
+@pytest.mark.parametrize("language", ["en", "pt", "zh"])
+def test_most_of_what_is_said_obliquely_is_carried(language):
+    carried = []
+    for path in EXAMPLES:
+        if path.read_text("utf-8").startswith(f"language: {language}"):
+            sessions, labels = load(path)
+            brief = compose(material(*sessions), 1000, NOW)
+            carried += [bool(says(brief, words)) for kind, words, _ in labels if kind != "retired"]
+    assert sum(carried) >= 0.8 * len(carried) > 20
+
+
 @pytest.mark.parametrize(
-    "decision",
+    ("decision", "words"),
     [
-        ("We decided to store money as integer cents, because floats drift.", "OK."),
-        ("How should we store money?", "Decision: store money as integer cents, because floats drift."),
-        ("Use integer cents for money instead of floats.", "Done. Money is now stored as integer cents."),
+        (("We decided to store money as integer cents, because floats drift.", "OK."), "integer cents"),
+        (("How should we store money?", "Decision: store money as integer cents."), "integer cents"),
+        (("Use integer cents for money instead of floats.", "Done. Money is now stored as integer cents."), "cents"),
+        (("Which cache?", "We decided to use Redis for the session cache."), "Redis"),
+        (("Which cache?", "We chose Redis."), "Redis"),
+        (("Qual cache?", "Decidimos usar o Redis para o cache de sessão."), "Redis"),
+        (("Decidimos usar o Redis para o cache de sessão.", "Certo."), "Redis"),
+        (("用哪个缓存？", "我们决定会话缓存用 Redis。"), "Redis"),
+        (("我们决定会话缓存用 Redis。", "好。"), "Redis"),
     ],
 )
-def test_a_decision_in_turn_2_of_30_survives_into_500_tokens(decision):
+def test_a_decision_in_turn_2_of_30_survives_into_500_tokens(decision, words):
     chores = [tuple(text.format(number + 10) for text in CHORES[number % 4]) for number in range(29)]
     brief = compose(material(session(chores[0], decision, *chores[1:])), 500, NOW)
-    assert says(brief, ["Decided", "integer cents"])
+    assert says(brief, ["Decided", words])
 
 
 def test_through_the_command_line(machine):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cmem.distil import facts, prose, titles, topic
 from cmem.model import DONE, FACT_KINDS, TURN_TYPES, Action, Card
-from tests.distil.chats import facts_of, session
+from tests.distil.chats import FAINT, facts_of, session
 
 OPTIONS = "Two ways:\n\n1. Poll the ledger table every second.\n2. Subscribe to Debezium change events.\n\nWhich one?"
 
@@ -56,7 +56,8 @@ def test_a_plain_statement_is_one_fact_of_its_kind(kind, word, prompt, reply):
         ("commit and push", "Committed as 4be1a9c and pushed."),
         ("What if we switched to Kafka one day?", "We would use Kafka for the audit stream. It would take months."),
         ("Should we use Kafka?", "I'd recommend Kafka only if you need replay. Do you?"),
-        ("the job never finishes", "The loop waited for a signal that nobody sent. I added a timeout."),
+        ("Remind me where we stopped", "Here it is:\n- Decided: We chose Redis for the queue. [tp18qgrf 2027-01-02]"),
+        ("go on", "KeyboardInterrupt"),
         ("never mind", "OK."),
         ("look at this\n```\n# never use tabs. We decided on Go. TODO: fix\n```", "It is a comment."),
         ("ERROR 12:00:01 worker is blocked on lock; never retry\n  at run (job.js:4)", "The log shows a lock."),
@@ -68,6 +69,34 @@ def test_a_plain_statement_is_one_fact_of_its_kind(kind, word, prompt, reply):
 )
 def test_chores_musings_code_logs_and_pasted_documents_are_no_facts(prompt, reply):
     assert shown((prompt, reply)) == []
+
+
+def test_a_mended_bug_is_at_most_a_faint_remark():
+    turns = session(("the job never finishes", "The loop waited for a signal that nobody sent. I added a timeout."))
+    assert [fact for fact in facts_of(turns) if fact.kind != DONE and fact.weight >= FAINT] == []
+
+
+def test_a_fact_does_not_repeat_its_label():
+    assert shown(("Next step: add refunds", "OK.")) == [("next", "add refunds")]
+
+
+@pytest.mark.parametrize(
+    ("offer", "answer"),
+    [
+        ("I could poll the ledger, or subscribe to Debezium events.", "the latter"),
+        ("Posso consultar o ledger a cada segundo, ou assinar os eventos do Debezium.", "o segundo"),
+        ("可以每秒轮询 ledger 表，也可以订阅 Debezium 的事件。", "肯定后者啊"),
+    ],
+)
+def test_an_alternative_within_a_sentence_can_be_picked(offer, answer):
+    [text] = [text for _, text in shown(("how?", offer), (answer, "Done.")) if "ledger" not in text]
+    assert "Debezium" in text
+
+
+def test_that_is_put_off_means_the_proposal():
+    proposal = ("is the data safe?", "Nothing is copied. A nightly dump to S3 would cover it.")
+    [text] = [text for kind, text in shown(proposal, ("do that tomorrow", "OK.")) if kind == "next"]
+    assert "nightly dump to S3" in text
 
 
 @pytest.mark.parametrize("answer", ["2", "2.", "option 2", "the second one", "let's do 2", "#2 please", "a 2", "选 2"])

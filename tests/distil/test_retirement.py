@@ -27,6 +27,7 @@ def after(first, second, **fields):
         (REDIS, ("We decided to use Postgres for the job queue.", "OK.")),
         (REDIS, ("Change of plan: use Postgres instead of Redis.", "OK.")),
         (REDIS, ("drop redis, it loses jobs", "The job queue now runs on Postgres, and Redis is gone.")),
+        (REDIS, ("switch the job queue to SQS", "Let me look at the worker.\nThe job queue now uses SQS, not Redis.")),
         (REDIS, ("Replace Redis with Postgres for the queue.", "Done.")),
         (("Let's use MongoDB.", "OK."), ("We're switching from MongoDB to Postgres, for transactions.", "OK.")),
         (
@@ -38,6 +39,12 @@ def after(first, second, **fields):
         (("我们决定队列用 Redis。", "好。"), ("队列改用 Postgres，不用 Redis 了。", "好。")),
         (BLOCKED, ("Security approved the pentest report.", "Great.")),
         (BLOCKED, ("The release is unblocked.", "Great.")),
+        (BLOCKED, ("try again", "I shipped the release, with the pentest report from the security team attached.")),
+        (("Next step: the calendar page.", "OK."), ("hi again", "The calendar is finished.")),
+        (
+            ("keep logs for 14 days", "Logs are now kept for 14 days."),
+            ("legal wants half a year of logs, make it 190 days", "I changed the retention to 190 days."),
+        ),
         (("Next step: add the refund endpoint.", "OK."), ("go on", "I added the refund endpoint.")),
         (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
     ],

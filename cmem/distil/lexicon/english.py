@@ -4,7 +4,8 @@ FILLERS = "ok okay k and but so also please pls plz just oh well hmm btw anyway 
 
 PHRASES = {
     # Looks like a cue and is none.
-    "neutral": """never mind, nevermind, don't|do_not know|see|think|understand|remember|recall|get|care|mind|worry
+    "neutral": """never mind, nevermind, picked up,
+        don't|do_not know|see|think|understand|remember|recall|get|care|mind|worry
         |have, as|almost always, no worries|idea|problem|need|rush|thanks|clue|longer_needed,
         worth noting|mentioning, let's see|say|check|look|talk|discuss, next to|page|line|button, try|tries again,
         try catch, make|makes sense, if ever, right now, stop working|responding, non blocking, don't they|we,
@@ -34,13 +35,24 @@ PHRASES = {
         out of curiosity""",
     "regret": "^ no|not_yet|not_today|not_really|unfortunately|sadly $, ^ unfortunately|sadly, i'm afraid, no luck",
     "asks": """^ why|how|what|what's|where|which|who|any_idea|any_ideas|ideas|options|thoughts,
-        ^ is|are|does|did|should|do it|we|there|this|that|you|i|the, ^ explain|show_me|tell_me|review|check_if
+        ^ is|are|does|did|should it|we|there|this|that|you|i|the, ^ do we|you|i|they, ^ remind me what|where|how|why,
+        ^ explain|show_me|tell_me|whats|review|check_if
         |check_whether|check_why|check_the|look|investigate""",
     "request": "^ can|could|would|will you|we",
     "not": "not|no|never|nothing|none|neither|nor|isn't|aren't|wasn't|hasn't|haven't|didn't|doesn't|won't|without|yet",
     "pronoun": "^ it|it's|that|that's|this|they|they're|those|these|both|them|he|she|there's",
     "me": "^ i|i've|i'd|i'm, ^ *ed *",
     "did": "i|i've also? *ed|ran|made|put|wrote|set|took|left|built|kept|split|gave",
+    "why": "^ why|how_come",
+    "i": "i|i've|i'll|i'm",
+    "we": "we|we're|we've|we'll|our|us|let's",
+    "you": "you|you're|you've|your",
+    "that": "that|that's|this|it|those|there",
+    "would": "would|could|can|i'd|we'd|you'd|it'd",
+    "must": "must|should|shouldn't|has_to|have_to|needs_to|want|i'd_like",
+    "but": "but|though|however|although|except|whereas",
+    "all": "all|any|anything|every|everything|everyone|only|nobody|at_most|at_least",
+    "changes": "change|changed|updated|raised|lowered|increased|reduced|moved|switched",
     "now": "now *, now $",
     "was": "was|were|had|used_to|caused|cause|happens|happened|came_from|comes_from|previously",
     "because": "because|since|otherwise|due_to|so_that|as_it|turned_out|turns_out|the_reason|given_that|to_avoid",
@@ -178,7 +190,7 @@ PHRASES = {
         tomorrow|tomorow|tmrw|tmr|tommorow, next session|time|week|sprint|up, ^ todo|to-do|to_do $|for|list|is,
         next|remaining step|steps|task|tasks|job|work, still need|have|needs to, still to do, left to do,
         what's left, when we|i pick|come|resume|get_back|continue|are_back, when i'm|we're back, top of the list,
-        pick this|it|that up, remind me, up next, first thing, ^ on|for? monday|tuesday|wednesday|thursday
+        pick this|it|that up, remind me to, up next, first thing, ^ on|for? monday|tuesday|wednesday|thursday
         |friday we|we'll|i|i'll|let's|first|start|morning|$, for monday|later|next_time, the plan for,
         we'll|i'll pick|carry|continue up|on|with|from, we'll begin|start with|on|by, first job|task|item|up,
         next on|in the? list|line|agenda, on the list, after the holiday|vacation|release,
@@ -196,7 +208,8 @@ PHRASES = {
         |deployed|deploying|release|releasing|released|ship|ships|shipping|launch|lands|going_live|go_live|rollout""",
     "first": "first|start|starts|begin|begins",
     "behind": "after|afterwards|then|next|follows|second|behind|last|finally",
-    "weekday": "monday|tuesday|wednesday|thursday|friday|monday's|tuesday's|wednesday's|thursday's|friday's",
+    "weekday": """monday|tuesday|wednesday|thursday|friday|monday's|tuesday's|wednesday's|thursday's|friday's
+        |saturday|sunday|weekend""",
     "leaving": """enough for one|the day, ^ bye|goodbye|later $, i'm out|off|done, im out|off,
         have|got|need to run|go|leave|dash $, brain is, see you, time to go|stop, heading out|home|off,
         that's all|it|enough, call|calling it, wrap|wrapping up,

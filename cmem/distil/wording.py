@@ -1,0 +1,101 @@
+"""A fact's line. What is settled is seldom in one sentence, so the likeliest few are joined, whoever said them."""
+
+from collections.abc import Sequence
+
+from cmem.distil import salience
+from cmem.distil.exchange import Exchange
+from cmem.distil.prose import WIDEST, Sentence, plain, size, statement, terms_of, width
+
+_LIKELY = 0.12  # the chance at which a sentence earns a place in a line
+_THIN, _ENOUGH = 100, 160  # widths of a line: below the first it takes a less likely one, from the second no more
+_PASTED = 400  # characters
+_WHOLE = 200  # a prompt up to this width is kept whole
+_FRAGMENT, _SHORT = 45, 100  # widths of a user's sentence that needs its neighbour, and that is better with it
+
+
+def pool(exchange: Exchange) -> list[Sentence]:
+    """The sentences that a line may be made of."""
+    said = [each for each in exchange.said[:8] if each.size >= 1]
+    if len(exchange.turn.prompt) > _PASTED and "\n" in exchange.turn.prompt:  # mostly a log or someone's review
+        said = [each for each in said if each.has("i", "we", "must", "adopt", "switch", "standing", "ban", "later")]
+    answer = exchange.answer[:5]
+    if exchange.wordy:  # an agent at work says "X now does Y" of every edit, which git tells better
+        lead = exchange.lead
+        answer = (lead,) if lead and lead.has("state", "switch") and size(lead.terms & terms_of(said)) >= 2 else ()
+    return said + [each for each in answer if each.asserts and each.size >= 2]
+
+
+def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") -> list[Sentence]:
+    """`given`, then what best completes it. `taken` is the text of the turn's other facts."""
+    rest = [each for each in pool(exchange) if not said_in(each, taken)]
+    openers = [each for each in rest if each in exchange.said] if exchange.wordy else rest
+    parts = list(given) or _likeliest(exchange, openers, [], 0)
+    whole = [each for each in rest if each in exchange.said and each not in parts and each.size >= 2]
+    if parts and parts[0] in exchange.said and not parts[0].has("decided") and _width([*parts, *whole]) <= _WHOLE:
+        parts += whole
+    parts += _context(exchange, parts, taken, _FRAGMENT)
+    while parts and len(parts) < 3 and ((used := _width(parts)) < _ENOUGH or not parts[-1].states):
+        known = terms_of(parts)
+        rest = [each for each in rest if used + width(each.text) <= WIDEST and _adds(each, known)]
+        least = 0 if not any(each.states for each in parts) else _LIKELY / 2 if used < _THIN else _LIKELY
+        # The agent's account of the same thing often has the subject that the user left out.
+        accounts = [each for each in rest if each in exchange.answer and size(each.terms & known) >= 1.5]
+        more = _likeliest(exchange, rest, parts, least) or (accounts[:1] if used < _THIN else [])
+        if not more:
+            break
+        parts += more
+    return parts + _context(exchange, parts, taken, _SHORT)
+
+
+def _adds(sentence: Sentence, known: frozenset[str]) -> bool:
+    whole = len(sentence.words) > 4 and (sentence.size >= 3 or bool(sentence.figures))
+    return whole and len(sentence.terms - known) * 3 > len(sentence.terms)
+
+
+def _likeliest(exchange: Exchange, some: list[Sentence], parts: list[Sentence], least: float) -> list[Sentence]:
+    chances = {each: salience.of_sentence(exchange, each, parts) for each in some}
+    return sorted((each for each in some if chances[each] >= least), key=chances.__getitem__, reverse=True)[:1]
+
+
+def _width(parts: Sequence[Sentence]) -> int:
+    return sum(width(each.text) + 3 for each in parts)
+
+
+def said_in(sentence: Sentence, text: str) -> bool:
+    return bool(text) and plain(sentence.text)[:30].rstrip(".。") in text
+
+
+def _context(exchange: Exchange, parts: list[Sentence], taken: str, fragment: int) -> list[Sentence]:
+    """What the first part's "it" stands for, and the reason that is given next, where there is room."""
+    if not parts or exchange.place(parts[0])[0] < 2:
+        return []
+    part, own = parts[0], parts[0] in exchange.said
+    earlier, later = exchange.near(part, -1), exchange.near(part, 1)
+    leans = part.opens("pronoun")
+    goes_on = later and later.has("because") and not part.has("because")
+    if own and not part.has("decided"):  # people type in fragments, and one alone may say the opposite of the whole
+        at = exchange.said.index(part)
+        earlier = exchange.said[at - 1] if at else None
+        leans = leans or part.has("that") or width(part.text) < fragment
+        more = later and later.states and width(later.text) < fragment and not later.has("chore", "leaving", "later")
+        goes_on = goes_on or more
+    found: list[Sentence] = []
+    for other in (earlier if leans else None, later if goes_on else None):
+        fits = other and other.size >= 2 and other.line == part.line and _width([*parts, *found, other]) <= WIDEST
+        if other and fits and other not in parts and not other.has("chatter") and not said_in(other, taken):
+            found.append(other)
+    return found
+
+
+def line(exchange: Exchange, parts: Sequence[Sentence]) -> str:
+    """In the order said, with an arrow where the speaker changes. The last of `parts` is the one to be cut."""
+    texts, room = {}, WIDEST
+    for each in parts:
+        if room >= min(width(each.text), _THIN):
+            texts[each] = statement(each.text, widest=room)
+            room -= width(texts[each]) + 3
+    messages: dict[int, list[str]] = {}
+    for each in sorted(texts, key=exchange.place):
+        messages.setdefault(exchange.place(each)[0], []).append(texts[each])
+    *first, last = [statement(*message) for message in messages.values()] or [""]
+    return " → ".join([*(text.rstrip(".。") for text in first), last])
