@@ -17,10 +17,10 @@ from cmem.search.scoring import Term
 from cmem.search.segment import LENGTHS
 from cmem.text import is_wide, terms
 
-FLOOR = 0.28
-CROWD = 0.15  # is added to the floor for each tenfold of documents, as one of many may match by chance
+FLOOR = 0.08
+CROWD = 0.17  # is added to the floor for each tenfold of documents, as one of many may match by chance
 MOST_CROWDED = 10_000
-POWER = 0.65
+POWER = 0.85
 TOGETHER = 0.5  # what a term gains by standing next to another
 USUAL_LENGTH = 150  # a longer document shares more by chance
 LENGTH_POWER = 0.3
