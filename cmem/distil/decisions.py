@@ -38,7 +38,7 @@ def _main(
         given = [each for each in exchange.answer[:8] if _settles(each) and not wording.said_in(each, taken)][:1]
         if not given or kinds & {"next", "blocker"}:
             return None
-    least = _WORTH_NOTING * (1.75 if exchange.wordy else 1)
+    least = _WORTH_NOTING * 1.75 if exchange.wordy else 1 if exchange.expounds else _WORTH_NOTING
     swapped = _swaps(exchange, told)
     if chance < least and not (announced or swapped or ((chose or told) and not exchange.wordy)):
         return None
@@ -69,7 +69,11 @@ def _swaps(exchange: Exchange, told: Sentence | None) -> bool:
 def _directs(exchange: Exchange, parts: Sequence[Sentence], told: Sentence | None, chance: float) -> bool:
     """Whether the user says how it is to be, and the agent goes along."""
     replied = [each for each in parts if each not in exchange.said]
-    if exchange.user("try") or any(each.has("futile", "harm", "can't", "waits") for each in replied):
+    if (
+        exchange.user("try")
+        or exchange.expounds
+        or any(each.has("futile", "harm", "can't", "waits") for each in replied)
+    ):
         return False
     if exchange.wordy:
         return told in parts and chance >= 0.5 and sum(each.size for each in parts) >= 4
@@ -167,5 +171,9 @@ def _kind(exchange: Exchange, parts: Sequence[Sentence]) -> str:
 def _keys(exchange: Exchange, parts: Sequence[Sentence]) -> tuple[str, ...]:
     # The agent's wording is the tidier, so its subject is the easier to find.
     main = next((each for each in parts if each.has("decided", "state")), parts[0])
-    around = [each for each in (*parts, *exchange.said[:3], *exchange.answer[:4]) if each is not main and not each.item]
+    around = [
+        each
+        for each in (*parts, *exchange.said[:3], *exchange.answer[: 4 if len(exchange.answer) <= 6 else 2])
+        if each is not main and not each.item
+    ]
     return keys.of_decision(main, around)

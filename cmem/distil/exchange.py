@@ -112,6 +112,12 @@ class Exchange:
         return self.user("muses") or any(each.has("if") and not each.has("request", "try") for each in questions)
 
     @lazy
+    def expounds(self) -> bool:
+        """Whether the answer is long, and opens with no word of what the agent did, found or cannot do."""
+        reports = ("i", "did", "now", "switch", "heeds", "regret", "blocked", "undone")
+        return len(self.answer) > 6 and not self.changed and not any(each.has(*reports) for each in self.answer[:3])
+
+    @lazy
     def refuses(self) -> bool:
         """Whether the answer opens with a bare no."""
         for first in self.answer[:1]:

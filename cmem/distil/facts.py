@@ -11,7 +11,6 @@ from cmem.model import DONE, FACT_KINDS, Fact, Turn
 
 _PATH = re.compile(r"(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])", re.ASCII)
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
-_SETTLING = ("decision", "preference")
 _NOTHING = ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没")
 _SUMMARY_CUES = {
     "undone": "rejected",
@@ -54,19 +53,17 @@ def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
     for claim in (*rest, *_listed(exchange.answer, 0.55, ("decision",)), *_compacted(compaction)):
         if not any(_repeats(claim, other) for other in claims):
             claims.append(claim)
-    claims = [
-        claim._replace(keys=(*claim.keys, *_changes(exchange))) if claim.kind in _SETTLING else claim
-        for claim in claims
-    ]
+    claims = [claim._replace(keys=(*claim.keys, *_changes(exchange, claim))) for claim in claims]
     claims += [] if held or dropped else blockers.failing(exchange)
     return [*claims, *finished.find(exchange, blocked)]
 
 
-def _changes(exchange: Exchange) -> tuple[str, ...]:
+def _changes(exchange: Exchange, claim: Claim) -> tuple[str, ...]:
     """What the user brings up when something is changed, and the agent passes over, is often what is being left."""
-    told = (*exchange.said[:4], *exchange.answer[:2])
-    changes = any(each.has("switch", "changes", "gone") and each.states for each in told)
-    if exchange.wordy or not (changes or exchange.tells):
+    if claim.kind not in ("decision", "preference") or exchange.wordy or len(exchange.said) > 4:
+        return ()
+    changes = any(each.has("switch", "changes", "gone") and each.states for each in exchange.said + exchange.answer[:2])
+    if not changes and not (claim.kind == "decision" and claim.weight >= 1):
         return ()
     return (*[keys.CHANGE] * changes, *keys.mark(keys.LEFT, exchange.asked - exchange.answered))
 

@@ -53,7 +53,13 @@ def _work(exchange: Exchange) -> set[str]:
         and not lead.has("would", "will", "later")
         and not exchange.refuses
     )
-    if not worked or exchange.muses or exchange.user("later") or (lead and lead.has("can't") and not lead.has("done")):
+    if (
+        not worked
+        or (exchange.expounds and not exchange.asked & exchange.answered)
+        or exchange.muses
+        or exchange.user("later")
+        or (lead and lead.has("can't") and not lead.has("done"))
+    ):
         return set().union(*(each.terms for each in about))
     about += [
         each

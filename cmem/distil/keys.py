@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cmem.distil import cues
-from cmem.distil.prose import Sentence, telling
+from cmem.distil.prose import Sentence, telling, terms_of
 
 TOPIC = ""  # said around the fact
 SUBJECT = "@"  # what it is about
@@ -55,5 +55,7 @@ def of_decision(main: Sentence, around: Iterable[Sentence]) -> tuple[str, ...]:
     # Away from the main sentence, too much is "removed" or "gone" in passing for any but a name to count.
     gone = dropped(main).union(*(dropped(each) & (each.names | main.terms) for each in every))
     flags = [SWITCH] * any(each.has("switch") for each in every) + [USES] * main.has("uses")
-    topic = frozenset().union(*(each.terms for each in every)) - main.terms
+    # What was said around it matters only if it may retire something.
+    changes = gone or any(each.has("switch", "changes") for each in every)
+    topic = terms_of(every) - main.terms if changes else ()
     return (*flags, *mark(SUBJECT, subject(main)), *mark(DROPPED, gone), *mark(TOPIC, topic)) or (FLAG,)

@@ -66,15 +66,10 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
                 for old in holders[term][-_REACH:]:
                     shared[old] = shared.get(old, 0) + 1
             # One common word is no evidence, unless it is the very thing given up.
-            lone = (
-                kind not in _LASTING
-                or keys.SWITCH in new.marks
-                or keys.USES in new.marks
-                or new.dropped
-                or new.fact.weight >= 1
-            )
+            lone = kind not in _LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
             for old, count in shared.items():
-                if (count > 1 or lone) and old not in gone and old.fact.turn != fact.turn and _retires(new, old):
+                enough = count > 1 or lone or old.fact.weight < 1 <= fact.weight
+                if enough and old not in gone and old.fact.turn != fact.turn and _retires(new, old):
                     retired[old.fact.id] = fact.turn
                     gone.add(old)
                     for term in _handles(old):

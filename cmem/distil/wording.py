@@ -30,6 +30,8 @@ def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") 
     rest = [each for each in pool(exchange) if not said_in(each, taken)]
     openers = [each for each in rest if each in exchange.said] if exchange.wordy else rest
     parts = list(given) or _likeliest(exchange, openers, [], 0)
+    if parts and len(exchange.answer) > 6:  # the more is said, the less of it bears on any one fact
+        rest = [each for each in rest if each.terms & terms_of(parts) or each.has("because", "that", "pronoun")]
     whole = [each for each in rest if each in exchange.said and each not in parts and each.size >= 2]
     if parts and parts[0] in exchange.said and not parts[0].has("decided") and _width([*parts, *whole]) <= _WHOLE:
         parts += whole
