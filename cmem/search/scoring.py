@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from heapq import nlargest
 from itertools import compress
 from typing import NamedTuple
 
@@ -82,7 +81,7 @@ def group_bm25(index: Snapshot, terms: Iterable[Term], groups: Iterable[int]) ->
 
 def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
     """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
-    least = nlargest(count, scores.values())[-1] if len(scores) > count else -math.inf
+    least = sorted(scores.values())[-count] if len(scores) > count else -math.inf
     leaders = [document for document, score in scores.items() if score >= least]
     score_of, time_of = scores.__getitem__, index.column("time").__getitem__
     if len(set(zip(map(score_of, leaders), map(time_of, leaders), strict=True))) < len(leaders):
