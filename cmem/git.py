@@ -37,7 +37,8 @@ class Repository(NamedTuple):
             packed = (self.common / "packed-refs").stat().st_mtime_ns
         except OSError:
             packed = 0
-        return f"{ref} {_text(self.common / ref.removeprefix('ref: '))} {packed} {_text(self.common / 'reftable/tables.list')}"
+        loose, table = (_text(self.common / name) for name in (ref.removeprefix("ref: "), "reftable/tables.list"))
+        return f"{ref} {loose} {packed} {table}"
 
     def marks(self) -> list[str]:
         """What its clones have in common: the first commit and the remote."""
