@@ -76,7 +76,8 @@ def _directs(exchange: Exchange, parts: Sequence[Sentence], told: Sentence | Non
     ):
         return False
     if exchange.wordy:
-        return told in parts and chance >= 0.5 and sum(each.size for each in parts) >= 4
+        own_words = exchange.user("i", "we")  # rather than a pasted review or log
+        return told in parts and own_words and chance >= 0.5 and sum(each.size for each in parts) >= 4
     obeyed = (exchange.worked or len(exchange.reply) <= 2) and not exchange.user("bug", "chore")
     figures = frozenset().union(*(each.figures for each in exchange.said if each.states))
     if obeyed and any(each.has("state") and each.figures & figures for each in replied):
