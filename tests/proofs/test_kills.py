@@ -56,7 +56,9 @@ class Reader:
         self.storm = storm
 
     def next(self):
-        return self.storm.random.choice([["search", "of"], ["context"], ["export"], ["timeline"], ["job"]]), ""
+        return self.storm.random.choice(
+            [["search", "of"], ["context"], ["export"], ["timeline", "--limit", "9999"], ["job"]]
+        ), ""
 
     def ended(self, done):
         assert (done.returncode, done.stderr) == (0, ""), done
