@@ -38,6 +38,10 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def fold(text: str) -> str:
     """The same for every spelling that differs only in case, accents or Unicode form."""
     return _plain(text).casefold()

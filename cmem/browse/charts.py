@@ -6,8 +6,9 @@ from math import ceil
 
 from rich.text import Text
 
-from cmem.browse.rows import Row, count
+from cmem.browse.rows import Row
 from cmem.recall.brief import CAPS
+from cmem.text import count
 
 LAYERS = {
     "frame": ("▞", "dim"),

@@ -7,11 +7,12 @@ from itertools import groupby
 
 from cmem.browse import charts
 from cmem.browse.opening import locate
-from cmem.browse.rows import Listing, Row, count, type_cell
+from cmem.browse.rows import Listing, Row, type_cell
 from cmem.browse.scope import Scope
 from cmem.model import Session, short
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
+from cmem.text import count
 from cmem.times import day, minute
 from cmem.upkeep.reading import Reader
 from cmem.upkeep.refresh import refresh

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from cmem.browse import charts
 from cmem.browse.history import nothing_yet
-from cmem.browse.rows import Cell, Listing, Row, count, id_cell, type_cell
+from cmem.browse.rows import Cell, Listing, Row, id_cell, type_cell
 from cmem.browse.scope import Scope
 from cmem.errors import CmemError
 from cmem.model import short
@@ -16,6 +16,7 @@ from cmem.recall.compact import fact_line
 from cmem.store import verdicts
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
+from cmem.text import count
 from cmem.times import ago, day
 from cmem.tokens import estimate
 from cmem.upkeep import briefing, judging, promotion, standing
@@ -44,7 +45,7 @@ def brief(scope: Scope, project: ProjectStore) -> Listing:
         kind = "fact" if "." in line.id else _KINDS[line.id[0]]
         text = f"Layer {line.layer}, {line.tokens} tokens {line.text}"
         rows.append(Row(kind, line.id, cells, stated.fact.session if stated else "", text=text))
-    total, budget = estimate(made.text), min(settings["budget"], settings["session_budget"])
+    total, budget = estimate(made.text), briefing.budget_of(project)
     if rows:
         spent["frame"] = max(0, total - spent.total())
         whole = _layer_cell("frame", spent["frame"]), ("The whole brief, as the agent gets it", "dim")

@@ -16,13 +16,14 @@ from textual.strip import Strip
 from cmem.browse import prose
 from cmem.browse.opening import locate
 from cmem.browse.prose import plain
-from cmem.browse.rows import Row, count
+from cmem.browse.rows import Row
 from cmem.browse.scope import Scope
 from cmem.errors import CmemError
 from cmem.model import Action, Session, short
 from cmem.recall.compact import Opened, Stated
 from cmem.store.catalog import CacheDamaged, Catalog
 from cmem.store.project import ProjectStore
+from cmem.text import count
 from cmem.times import ago, minute
 from cmem.upkeep import standing
 from cmem.upkeep.reading import Reader

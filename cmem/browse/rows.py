@@ -47,7 +47,3 @@ def id_cell(identifier: str) -> Cell:
 
 def type_cell(name: str, width: int = 9) -> Cell:
     return f"{name:{width}} ", _COLOURS.get(name, "dim")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -6,13 +6,13 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from cmem.browse.rows import Listing, Row, count, type_cell
+from cmem.browse.rows import Listing, Row, type_cell
 from cmem.browse.scope import INDEX, Scope
 from cmem.errors import UsageError
 from cmem.model import Hit
 from cmem.search.index import Snapshot
 from cmem.store.project import ProjectStore
-from cmem.text import fold, is_wide, terms
+from cmem.text import count, fold, is_wide, terms
 from cmem.times import day, parse_moment, parse_time
 from cmem.upkeep import finding, indexing
 
@@ -80,8 +80,7 @@ def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listin
     limit, now = int(fixed) if "limit" in options else limit, time.time()
     since = parse_moment(options["since"], now) if "since" in options else None
     until = parse_moment(options["until"], now, end=True) if "until" in options else None
-    others = project.home.projects() if "all" in options else []
-    projects = [project, *(other for other in others if other.id != project.id and not other.has_own_store)]
+    projects = [project, *(project.neighbours() if "all" in options else ())]
     projects = projects if project.home.store.exists() else []
     with INDEX:
         if unfinished and options.get("mode") != "semantic":

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from cmem.browse.opening import locate
-from cmem.browse.rows import Row, count
+from cmem.browse.rows import Row
 from cmem.browse.scope import INDEX, Scope
 from cmem.errors import CmemError
 from cmem.model import short
@@ -13,7 +13,7 @@ from cmem.recall.compact import Stated
 from cmem.store import verdicts
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
-from cmem.text import one_line
+from cmem.text import count, one_line
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep import judging, promotion, reading
 from cmem.upkeep.editing import edit_note

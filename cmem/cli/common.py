@@ -67,5 +67,4 @@ def chosen_or_all(home: Home, name: str | None) -> list[ProjectStore]:
 
 def where_ids_are(project: ProjectStore, name: str | None) -> list[ProjectStore]:
     """An id from `search --all` works anywhere, unless a project is named."""
-    others = project.home.projects() if name is None else []
-    return [project, *(other for other in others if other.id != project.id and not other.has_own_store)]
+    return [project, *(project.neighbours() if name is None else ())]

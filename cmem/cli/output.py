@@ -12,6 +12,7 @@ from typing import TextIO
 from cmem.errors import CmemError
 from cmem.model import Json, Progress
 from cmem.text import clean, one_line
+from cmem.text import count as count
 
 PIPE = 10_000  # columns
 _LEAST_ROOM = 32
@@ -82,10 +83,6 @@ def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:
         named = zip(parts, (*styles, *[""] * len(parts)), strict=False)
         *first, last = (style(part, name) if name else part for part, name in named)
         print(("  ".join(first) + ("\n    " if stacked else "  " * bool(first)) + last).rstrip())
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def json_line(value: Json) -> str:

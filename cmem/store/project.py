@@ -55,6 +55,10 @@ class ProjectStore:
     def has_own_store(self) -> bool:
         return self.home.store_at(self.settings["store"]).root != self.home.store.root
 
+    def neighbours(self) -> list["ProjectStore"]:
+        """The other projects that `--all` covers: not those with a store of their own."""
+        return [other for other in self.home.projects() if other.id != self.id and not other.has_own_store]
+
     @cached_property
     def sealed(self) -> Cache:
         return self.home.cache(self.id or "unsaved")

@@ -32,6 +32,10 @@ def in_rule(fact: Fact, promoted: Collection[str]) -> bool:
     return fact.turn in promoted and fact.kind not in ("next", "blocker")
 
 
+def budget_of(project: ProjectStore) -> int:
+    return int(min(project.settings["budget"], project.settings["session_budget"]))
+
+
 def is_blocked(project: ProjectStore) -> bool:
     """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
     if not (faults := project.tombstones.faults):
@@ -66,8 +70,7 @@ def brief(
     """
     if not project.home.store.exists():
         return EMPTY
-    settings = project.settings
-    budget = min(settings["budget"], settings["session_budget"]) if budget is None else budget
+    budget = budget_of(project) if budget is None else budget
     material = mending(lambda: _material(project, about, compacted, deadline))
     material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
     made = compose(material, budget, time.time(), cap)

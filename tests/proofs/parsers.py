@@ -161,7 +161,7 @@ def config(data):
     loaded = settings.Config(saved("config.json", data))
     for name in ["shop", *loaded.projects]:
         resolved = loaded.resolve(name)
-        settings.excluded(resolved, name, "/work/shop")
+        settings.excluded(resolved, name, "/srv/shop")
         Redactor(resolved["redact"])
 
 
