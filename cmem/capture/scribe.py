@@ -9,17 +9,20 @@ import math
 import os
 import select
 import signal
-import socket
 import struct
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from cmem.capture.callbacks import Callbacks
 from cmem.capture.terminal import silence
 from cmem.errors import CmemError
 from cmem.model import Draft
+
+if TYPE_CHECKING:
+    import socket
 
 _SHOWN, _TYPED, _RESIZED = range(3)
 _HEADER = struct.Struct("=BId")  # kind, length, time
@@ -48,6 +51,8 @@ class Scribe:
         if on_turn is None:
             return
         with self._callbacks.guarded():
+            import socket  # only here: a known agent's start should not wait for it
+
             self._socket, theirs = socket.socketpair()
             with theirs:
                 self._pid = os.fork()
@@ -116,6 +121,8 @@ class Scribe:
                 break
             self._burst = 0
             self.send()
+        import socket
+
         with self._socket, suppress(OSError, ValueError):
             self._socket.shutdown(socket.SHUT_WR)
             self._socket.settimeout(max(0.1, deadline - time.monotonic()))
@@ -140,7 +147,7 @@ class Scribe:
         self._callbacks.note(CmemError("recording the screen stopped early", "the turns up to that point are kept"))
 
 
-def _work(link: socket.socket, close: Sequence[int], on_turn: Callable[[Draft], None], callbacks: Callbacks) -> None:
+def _work(link: "socket.socket", close: Sequence[int], on_turn: Callable[[Draft], None], callbacks: Callbacks) -> None:
     signal.set_wakeup_fd(-1)
     os.setsid()  # Ctrl-Z must not stop it while it holds the store's lock
     os.nice(5)
@@ -157,7 +164,7 @@ def _work(link: socket.socket, close: Sequence[int], on_turn: Callable[[Draft], 
     link.sendall(json.dumps([(problem.message, problem.hint) for problem in callbacks.problems.values()]).encode())
 
 
-def _follow(link: socket.socket, deliver: Callable[[Draft], None]) -> None:
+def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
     from cmem.capture.dialogue import Dialogue
 
     dialogue = Dialogue(deliver)

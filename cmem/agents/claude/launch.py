@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import uuid
 from pathlib import Path
 
 from cmem import disk
@@ -50,7 +49,7 @@ def plan(launch: Launch, folder: Path, hooks: config.Events) -> Plan:
     if session is None and version and version < _HAS_APPEND and _has(argv, "--fork-session"):
         session = ""  # it refuses an id for a fork
     if session is None:
-        session = str(uuid.uuid4())
+        session = _new_uuid()
         ours += ["--session-id", session]
     fds: tuple[int, ...] = ()
     if launch.brief and appends and (theirs := _users_text(launch)) is not None:
@@ -65,6 +64,12 @@ def plan(launch: Launch, folder: Path, hooks: config.Events) -> Plan:
             ours += [_SNAPSHOT, "off"]
     marks = {"config": str(folder), "session": session}
     return Plan([argv[0], *ours, *argv[1:]], fds=fds, marks=marks, briefed=appends)
+
+
+def _new_uuid() -> str:
+    """Version 4. The `uuid` module takes 3 ms to import, which the agent's start would wait for."""
+    digits = os.urandom(15).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
 
 
 def _plugin(launch: Launch, hooks: config.Events) -> str:
