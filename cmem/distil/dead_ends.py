@@ -18,7 +18,7 @@ def find(exchange: Exchange) -> Iterator[Claim]:
 def _tried(exchange: Exchange) -> frozenset[str]:
     """The terms of what the user asks to have tried."""
     if not exchange.user("try"):
-        return frozenset()
+        return _tried_unasked(exchange)
     asks = [each for each in exchange.said if each.has("try")]
     named = frozenset().union(*(names(each.text) for each in asks))
     if asks and not named:  # "I read about X. Can we try it?"
@@ -28,6 +28,18 @@ def _tried(exchange: Exchange) -> frozenset[str]:
     spelled = names(" ".join(each.text for each in exchange.reply[:12])) if asks else frozenset()
     found = named | (spelled & frozenset().union(*(each.terms for each in asks))) | frozenset().union(*objects)
     return found or frozenset().union(*(each.terms for each in asks))
+
+
+def _tried_unasked(exchange: Exchange) -> frozenset[str]:
+    """With no word for trying, it was still a trial if the user names a thing and the agent ends by giving it up."""
+    if exchange.wordy or not exchange.agent("undone", "futile") or len(exchange.answer) > 6:
+        return frozenset()
+    if exchange.user("undo", "drop", "gone", "bug", "switch", "scold", "don't") or exchange.agent("heeds", "offers"):
+        return frozenset()
+    if not any(each.has("undone", "futile") for each in exchange.answer[1:][-2:]):
+        return frozenset()
+    named = exchange.asked & frozenset().union(*(each.names for each in exchange.answer))
+    return named or exchange.asked & exchange.answered if exchange.agent("removed") else named
 
 
 def _claim(line: str, weight: float, dropped: frozenset[str] | set[str]) -> Claim:
@@ -76,9 +88,11 @@ def _taken_back(exchange: Exchange) -> Claim | None:
 
 def _given_up(exchange: Exchange) -> Claim | None:
     """The agent reports it."""
-    if not exchange.agent("undone", "removed", "futile") or (exchange.muses and not exchange.user("try")):
+    if not exchange.agent("undone", "removed", "futile"):
         return None
     tried = _tried(exchange)
+    if exchange.muses and not (exchange.user("try") or (tried and exchange.agent("removed", "undone"))):
+        return None
     scored = [(_finality(exchange, each, tried), -at, each) for at, each in enumerate(exchange.answer)]
     score, _, verdict = max(scored, default=(0, 0, None))
     if not verdict or score < (2 if tried and exchange.narrated < 2 and not exchange.user("bug") else 3):

@@ -8,6 +8,7 @@ from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, size, telling, terms_of
 
 _WORTH_NOTING = 0.2  # chances that the turn matters
+_DESIGNED = 0.55
 _SURE = 0.8
 
 
@@ -40,6 +41,10 @@ def _main(
             return None
     least = _WORTH_NOTING * 1.75 if exchange.wordy else 1 if exchange.expounds else _WORTH_NOTING
     swapped = _swaps(exchange, told)
+    if (remedy := exchange.remedy) and remedy.has("switch", "changes", "now"):
+        # It may be what replaces an earlier fact; and with a name or a figure, it is a design and not a repair.
+        specific = remedy.names - exchange.asked or remedy.figures or remedy.has("because")
+        chance = max(chance, _DESIGNED if specific else least * remedy.has("switch", "changes"))
     if chance < least and not (announced or swapped or ((chose or told) and not exchange.wordy)):
         return None
     parts = wording.gather(exchange, given, taken)
@@ -95,7 +100,9 @@ def doubtful(chance: float) -> float:
 
 def _announced(exchange: Exchange) -> list[Sentence]:
     """The sentences in which either side says outright that something is decided."""
+    teaches = exchange.enquires and not exchange.agent("i", "we", "did") and len(exchange.reply) > 2
     reply = () if exchange.muses or exchange.agent("offers") else exchange.reply
+    reply = tuple(each for each in reply if each is reply[0] or each.opens("decided")) if teaches else reply
     return [
         each
         for each in (*exchange.said, *reply)
@@ -126,6 +133,8 @@ def _chosen(exchange: Exchange, made: Choice) -> list[Sentence]:
     settled = lead and lead.has("state", "switch") and not lead.opens("me")
     offered = terms_of(previous.answer if previous and (settled or not made.chosen) else made.chosen)
     reports = lead and not exchange.wordy and (size(lead.terms & offered) >= 2 or lead.names & offered)
+    if lead and settled and previous and not exchange.wordy:  # a figure that was proposed is as good as a name
+        reports = reports or any(each.figures & lead.figures for each in previous.answer[:6])
     parts = [lead] if lead and reports and not lead.opens("pronoun") else []
     if made.chosen and not (parts and settled):
         parts.insert(0, made.chosen[0])
@@ -159,6 +168,14 @@ def _kind(exchange: Exchange, parts: Sequence[Sentence]) -> str:
     if any(each.has("later", "weekday") for each in own) and not exchange.worked:
         return "next"
     replied = [each for each in parts if each in exchange.reply]
+    outcome = exchange.outcome
+    if (
+        outcome
+        and outcome in parts
+        and outcome.has("switch", "changes", "now")
+        and not exchange.agent("can't", "waits")
+    ):
+        return "decision"
     held = any(each.has("can't", "blocked") or (each.has("waits", "until") and each.has("outside")) for each in replied)
     troubled = any(each.has("bug", "outside") and not each.has("drop") for each in exchange.answer[:2])
     if replied and (

@@ -99,6 +99,27 @@ class Exchange:
         return None
 
     @lazy
+    def outcome(self) -> Sentence | None:
+        """The sentence of a short answer that says how things are from now on. A diagnosis often precedes it."""
+        if self.wordy or self.muses:
+            return None
+        told = [each for each in self.answer[:4] if each.asserts and each.size >= 3 and not each.item]
+        for cues in (("switch",), ("changes", "now"), ("did",)):
+            for each in told:
+                supposed = each.has("would", "advises", "offers") and not each.has("now")
+                if each.has(*cues) and not supposed and not each.has("chore", "later", "can't"):
+                    return each
+        return None
+
+    @lazy
+    def remedy(self) -> Sentence | None:
+        """An outcome that follows a diagnosis, and puts something new in place."""
+        outcome = self.outcome
+        if not outcome or outcome is self.answer[0] or self.answer[0].has("did", "heeds", "done", "removed", "undone"):
+            return None
+        return outcome if outcome.has("switch", "changes", "now") or outcome.names - self.asked else None
+
+    @lazy
     def enquires(self) -> bool:
         """Whether the user wants an answer rather than work."""
         return any(not each.states and not each.has("request") for each in self.said)

@@ -47,6 +47,10 @@ def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
     claims = [claim for claim in found if claim.weight >= 1]
     rest = list(decisions.find(exchange, made, chance, claims))
     hint = next((claim for claim in found if claim.weight < 1), None)
+    if exchange.muses and not exchange.tells and not exchange.agent("i", "did", "futile", "removed"):
+        hint, rest = None, [claim for claim in rest if claim.weight >= 1]
+    if hint and hint.kind == "rejected" and exchange.remedy and not exchange.agent("undone", "removed"):
+        hint = None  # what was found wanting is the old way, and the news is what took its place
     if hint and not (rest and (rest[0].weight >= 1 or hint.kind == "preference" or rest[0].kind == "blocker")):
         weight = decisions.doubtful(chance if exchange.wordy else chance / 2 + 0.35)
         rest = [hint._replace(weight=weight), *rest[1:]]
@@ -54,6 +58,11 @@ def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
         if not any(_repeats(claim, other) for other in claims):
             claims.append(claim)
     claims = [claim._replace(keys=(*claim.keys, *_changes(exchange, claim))) for claim in claims]
+    if claims and exchange.before and claims[0].weight >= 1:
+        # The options are old news once one is chosen, and so is work that the user has just had taken back.
+        corrected = claims[0].kind == "preference" and exchange.agent("undone", "removed")
+        if corrected or (made and made.sure and made.chosen and claims[0].kind == "decision"):
+            claims[0] = claims[0]._replace(keys=(*claims[0].keys, keys.SETTLES + exchange.before[-1].id))
     claims += [] if held or dropped else blockers.failing(exchange)
     return [*claims, *finished.find(exchange, blocked)]
 

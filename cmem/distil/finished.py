@@ -19,7 +19,9 @@ def find(exchange: Exchange, blocked: bool) -> Iterator[Claim]:
     news = [each for each in (*exchange.said, *exchange.answer[:12]) if each.has("resolved") and _affirms(each)]
     if news and not (blocked and exchange.agent("still")):
         topic = terms_of([*news, *filter(_affirms, exchange.answer[:1])])
-        yield Claim(DONE, statement(news[0].text), 1, keys.mark(keys.TOPIC, topic) or (keys.FLAG,))
+        brought = news[0] in exchange.said or not exchange.before
+        marks = (*[keys.NEWS] * brought, *keys.mark(keys.TOPIC, topic))
+        yield Claim(DONE, statement(news[0].text), 1, marks or (keys.FLAG,))
     passed = [keys.COMMAND + command for command, action in checks(exchange).items() if not action.status][-3:]
     terms = set() if blocked else _work(exchange)
     if terms or passed:

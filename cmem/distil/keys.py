@@ -12,10 +12,12 @@ DROPPED = "-"  # what it gives up
 LEFT = "~"  # what it may be giving up
 COMMAND = "$"  # a command line, whole
 TURN = "^"  # the id of a turn whose work it undoes
+SETTLES = ">"  # the id of a turn whose remark was only the way to this fact
 FLAG = "!"
 SWITCH, USES, WORK = "!switch", "!uses", "!work"  # a change of mind; "X uses Y"; done, but with no word of unblocking
 CHANGE, CLEAR = "!change", "!clear"  # any sign of change; work with no sign of being held up
 RESUMED = "!resumed"  # work that a session opens with unasked
+NEWS = "!news"  # good news that the user brings, or that a session opens with
 
 
 def mark(role: str, terms: Iterable[str]) -> tuple[str, ...]:

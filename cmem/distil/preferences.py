@@ -49,7 +49,7 @@ def _force(sentence: Sentence, english: bool) -> float:
     """How much a sentence sounds like a standing instruction; 2 is enough alone."""
     excused = ("request", "don't", "ban") if sentence.question and not sentence.has("asks") else ("standing",)
     asks = not sentence.states and not sentence.has(*excused)
-    if asks or sentence.opens("if") or sentence.has("describes"):
+    if asks or sentence.opens("if") or (sentence.has("if") and sentence.has("muses")) or sentence.has("describes"):
         return 0
     if sentence.has("standing"):
         return 2 + sentence.has("ban", "always", "don't")

@@ -18,6 +18,7 @@ _RETIRES = {
 }
 _MEASURE = re.compile(r"(?<![a-z\d.])(\d[\d.,]*) ?(%|[a-z]{1,3}|[\u3400-\u9fff])")  # a figure, and how its unit starts
 _REACH = 6  # how many of the latest facts that share a term are compared, which keeps the work linear
+_RARE = 3  # a term is rare while the facts of no more turns than this have held it
 
 
 class _Reading:
@@ -55,6 +56,7 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
     retired: dict[str, str] = {}
     index: dict[str, dict[str, list[_Reading]]] = {kind: {} for kind in _RETIRES}
     gone: set[_Reading] = set()
+    turns: dict[str, set[str]] = {}  # by term, up to one more than is rare
     for fact in facts:
         if fact.kind not in _RETIRES:
             continue
@@ -69,7 +71,9 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
             lone = kind not in _LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
             for old, count in shared.items():
                 enough = count > 1 or lone or old.fact.weight < 1 <= fact.weight
-                if enough and old not in gone and old.fact.turn != fact.turn and _retires(new, old):
+                if not enough or old in gone or old.fact.turn == fact.turn:
+                    continue
+                if _overtakes(new, old, turns) or _retires(new, old):
                     retired[old.fact.id] = fact.turn
                     gone.add(old)
                     for term in _handles(old):
@@ -77,16 +81,41 @@ def replaced(facts: Sequence[Fact]) -> dict[str, str]:
         if fact.kind != DONE:
             for term in _handles(new):
                 index[fact.kind].setdefault(term, []).append(new)
+                if len(seen := turns.setdefault(term, set())) <= _RARE:
+                    seen.add(fact.turn)
     return retired
 
 
 def _handles(reading: _Reading) -> set[str]:
     """What a later fact may find this one by."""
-    return {*reading.terms, *[keys.WORK] * bool(reading.role(keys.COMMAND)), keys.TURN + reading.fact.turn}
+    turn = reading.fact.turn
+    return {*reading.terms, *[keys.WORK] * bool(reading.role(keys.COMMAND)), keys.TURN + turn, keys.SETTLES + turn}
+
+
+def _overtakes(new: _Reading, old: _Reading, turns: dict[str, set[str]]) -> bool:
+    """A later session returns to a subject that little else has touched. Then less evidence will do."""
+    kind, marks = old.fact.kind, new.marks
+    if new.fact.session == old.fact.session:
+        return False
+    if kind in ("blocker", "next") and new.fact.kind == DONE:
+        opening = keys.RESUMED in marks and keys.CLEAR in marks
+        least = 1 if opening or keys.NEWS in marks else 1.2 if kind == "next" and keys.CLEAR in marks else 0
+        return bool(least) and not old.role(keys.COMMAND) and size(_rare(old.terms & new.topic, turns)) >= least
+    # A sure decision is not retired so lightly: the brief shows it with its sequel.
+    if old.fact.weight >= 1 or kind == "rejected" or new.fact.kind != "decision" or keys.SWITCH not in marks:
+        return False
+    shared = _rare(old.terms & new.terms, turns)
+    return size(shared) >= 1.8 and bool(shared & old.names)
+
+
+def _rare(terms: frozenset[str], turns: dict[str, set[str]]) -> set[str]:
+    return {term for term in terms if len(turns[term]) <= _RARE and not term.isdigit()}
 
 
 def _retires(new: _Reading, old: _Reading) -> bool:
     kind = old.fact.kind
+    if old.fact.weight < 1 and keys.SETTLES + old.fact.turn in new.marks:
+        return True
     if kind == "blocker":
         return _unblocks(new, old)
     if kind == "next":
@@ -189,7 +218,8 @@ def _alters(new: _Reading, old: _Reading) -> bool:
     shared = {term for term in old.terms & (new.topic | left) if not term.isdigit()}
     if named := left & old.names:
         return size(shared - named) >= 1
-    if old.fact.weight < 1 and new.fact.session != old.fact.session and shared & new.dropped and size(shared) >= 2:
+    remark = old.fact.weight < 1 and new.fact.session != old.fact.session
+    if remark and shared & new.dropped and size(shared & (new.terms | new.dropped)) >= 2:
         return True
     was, now = (_MEASURE.findall(each.fact.text.casefold()) for each in (old, new))
     units = {unit for _, unit in was} & {unit for _, unit in set(now) - set(was)}

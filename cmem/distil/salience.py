@@ -144,6 +144,8 @@ def turn_features(exchange: Exchange, made: Choice | None) -> set[str]:
     said, opening = exchange.said[:8], exchange.answer[:4]
     stated = [each for each in said if each.states]
     figures = frozenset().union(*(each.figures for each in stated))
+    outcome = exchange.outcome
+    at = exchange.answer.index(outcome) if outcome else 0
     return {
         "",
         *(f"states {cue}" for each in stated for cue in _STATED.intersection(each.cues)),
@@ -169,6 +171,15 @@ def turn_features(exchange: Exchange, made: Choice | None) -> set[str]:
             measured=not stated and not exchange.wordy and sum(len(each.figures) for each in opening) >= 2,
             impersonal=not stated and not any(each.has("i", "did", "we") for each in opening),
             held_up=any(each.has("outside") and each.has("waits", "until", "can't", "not") for each in opening),
+            outcome=outcome,
+            outcome_explained=at,
+            outcome_settles=outcome and outcome.has("switch", "state"),
+            remedy=exchange.remedy,
+            outcome_names=outcome and (outcome.names - exchange.asked or outcome.figures),
+            outcome_reasoned=outcome and outcome.has("because"),
+            withdrawn=not exchange.wordy and exchange.agent("removed", "undone") and exchange.agent("harm", "futile"),
+            explains=not stated and not outcome and not exchange.agent("i", "did", "outside", "can't"),
+            bare_order=len(said) == 1 and stated and said[0].clauses == 1 and not made and not figures,
             lists=any(each.item for each in opening),
             after_question=exchange.previous and exchange.previous.enquires and not exchange.previous.worked,
         ),
@@ -186,6 +197,8 @@ def sentence_features(exchange: Exchange, sentence: Sentence) -> list[str]:
     side, message, echo = _side(exchange, sentence)
     own, at = message is exchange.said, message.index(sentence)
     other = exchange.answer[:4] if own else exchange.said[:8]
+    outcome = exchange.outcome
+    settled = exchange.answer.index(outcome) if outcome else -1
     features = [
         "",
         *_steps("width", width(sentence.text), 30, 60, 110),
@@ -202,6 +215,13 @@ def sentence_features(exchange: Exchange, sentence: Sentence) -> list[str]:
             new_name=not own and sentence.names - echo,
             figure=sentence.figures,
             figure_echoed=sentence.figures and any(each.figures & sentence.figures for each in other),
+            outcome=sentence is outcome,
+            outcome_explained=sentence is outcome and at,
+            outcome_settles=sentence is outcome and sentence.has("switch", "changes", "now"),
+            diagnosis=not own and at < settled,
+            afterword=not own and 0 <= settled < at,
+            complaint=own and settled > 0,
+            overtaken=own and outcome and outcome.has("switch", "changes", "now"),
             path="/" in sentence.text,
             finding=exchange.agent("removed", "undone", "futile", "can't") or exchange.user("try"),
         ),

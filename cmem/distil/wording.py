@@ -29,12 +29,16 @@ def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") 
     """`given`, then what best completes it. `taken` is the text of the turn's other facts."""
     rest = [each for each in pool(exchange) if not said_in(each, taken)]
     openers = [each for each in rest if each in exchange.said] if exchange.wordy else rest
-    parts = list(given) or _likeliest(exchange, openers, [], 0)
+    parts = list(given) or _remedy(exchange, rest) or _likeliest(exchange, openers, [], 0)
     if parts and len(exchange.answer) > 6:  # the more is said, the less of it bears on any one fact
         rest = [each for each in rest if each.terms & terms_of(parts) or each.has("because", "that", "pronoun")]
     whole = [each for each in rest if each in exchange.said and each not in parts and each.size >= 2]
     if parts and parts[0] in exchange.said and not parts[0].has("decided") and _width([*parts, *whole]) <= _WHOLE:
         parts += whole
+    if parts and not given and exchange.tells and not exchange.remedy and not set(parts) & set(exchange.said):
+        # The agent's report tells what was done this once; the user's words may tell what is wanted always.
+        own = [each for each in rest if each in exchange.said and each.states and each.size >= 2]
+        parts += _likeliest(exchange, [each for each in own if _width([*parts, each]) <= WIDEST], parts, _LIKELY / 2)
     parts += _context(exchange, parts, taken, _FRAGMENT)
     while parts and len(parts) < 3 and ((used := _width(parts)) < _ENOUGH or not parts[-1].states):
         known = terms_of(parts)
@@ -47,6 +51,14 @@ def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") 
             break
         parts += more
     return parts + _context(exchange, parts, taken, _SHORT)
+
+
+def _remedy(exchange: Exchange, rest: list[Sentence]) -> list[Sentence]:
+    """After a complaint and its diagnosis comes what was changed. That lasts, so it has the first claim on the room."""
+    outcome = exchange.outcome
+    swapped = outcome and outcome is exchange.answer[0] and outcome.has("switch") and exchange.tells
+    remedy = outcome if swapped else exchange.remedy
+    return [remedy] if remedy and remedy in rest and not exchange.user("standing", "ban", "must", "don't") else []
 
 
 def _adds(sentence: Sentence, known: frozenset[str]) -> bool:

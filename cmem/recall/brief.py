@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cmem.language import STOP_WORDS
 from cmem.model import DONE, Card, Fact, Note, Session, short
 from cmem.recall.ageing import caveat, stage
-from cmem.recall.material import SURE, Material, Present, next_steps, ranked
+from cmem.recall.material import SURE, Material, Present, next_steps, ranked, sequels
 from cmem.recall.quoting import defuse, quote
 from cmem.text import words
 from cmem.tokens import clip, estimate
@@ -46,6 +46,7 @@ class _Entry(NamedTuple):
     about: str  # the id that opens it
     text: str
     gist: str  # the same for two entries that say the same
+    sequel: "_Entry | None" = None  # a later word on its subject, without which it is not shown
 
 
 def compose(material: Material, budget: int, now: float, cap: int | None = None) -> Brief:
@@ -60,6 +61,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += map(write.fact, reversed(material.pinned))
     sure = [fact for fact in facts if fact.weight >= SURE]
+    remarks = facts[len(sure) :]
     plan = next_steps(material, sure)
     passed = [fact for fact in sure if fact.kind == "next" and fact not in plan]
     steps = [write.fact(fact) for fact in plan[:3]]
@@ -74,7 +76,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     page.add("critical", steps[1:])
     page.add("critical", map(write.fact, islice((fact for fact in sure if fact.kind == "blocker"), 3)), place=1)
     lasting = (fact for fact in sure if fact.kind not in ("next", "blocker"))
-    page.add("critical", map(write.fact, lasting), place=3, misses=1)
+    page.add("critical", map(write.followed, lasting), place=3, misses=1)
     page.add("working", write.working())
 
     # Each part of the rest first gets a share, so that none crowds out the others, and then what is left.
@@ -82,8 +84,8 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         return [
             (1, 0.5, write.matches()),
             (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-            (2, 0.95, (write.fact(fact) for fact in sure if fact.kind != "next" or fact in plan)),
-            (3, 0.95, chain(map(write.fact, facts[len(sure) :]), (write.fact(fact, earlier=True) for fact in passed))),
+            (2, 0.95, (write.followed(fact) for fact in sure if fact.kind != "next" or fact in plan)),
+            (3, 0.95, chain(map(write.followed, remarks), (write.fact(fact, earlier=True) for fact in passed))),
             (4, 1.0, write.history(page, present, now)),
         ]
 
@@ -147,7 +149,9 @@ class _Page:
         for entry in entries:
             if entry.gist in self.said:
                 continue
-            cost, length = _cost(entry), _length(entry.text) + 1
+            sequel = entry.sequel
+            group = [sequel, entry] if sequel and sequel.gist not in (entry.gist, *self.said) else [entry]
+            cost, length = sum(map(_cost, group)), sum(_length(each.text) + 1 for each in group)
             if cost > room or length > self.characters:
                 misses -= 1
                 if not misses:
@@ -158,9 +162,10 @@ class _Page:
             self.characters -= length
             if layer in self.caps:
                 self.caps[layer] -= cost
-            self.said.add(entry.gist)
-            self.shown.add(entry.about)
-            self.layers[layer].append((place, Line(entry.text, layer, entry.id, cost)))
+            for each in group:
+                self.said.add(each.gist)
+                self.shown.add(each.about)
+                self.layers[layer].append((place, Line(each.text, layer, each.id, _cost(each))))
 
     def lines(self) -> tuple[Line, ...]:
         return tuple(line for layer in self.layers.values() for _, line in sorted(layer, key=lambda pair: pair[0]))
@@ -178,6 +183,7 @@ class _Writer:
         self.material = material
         self.ended = {session.id: session.ended for session in material.sessions}
         self.outdated = {fact.turn for fact in material.retired}
+        self.sequels = sequels(material)
 
     def entry(self, identifier: str, about: str, label: str, text: str, day: str, mark: str = "") -> _Entry:
         text = clip(quote(text[: LONGEST * 10]), LONGEST)
@@ -191,6 +197,10 @@ class _Writer:
         # A commit made during the session is the work that the fact describes.
         mark = caveat(fact.files, max(fact.time, self.ended.get(fact.session, 0)), self.material.files)
         return self.entry(fact.id, fact.turn, label, fact.text, _day(fact.time), mark)
+
+    def followed(self, fact: Fact) -> _Entry:
+        sequel = self.sequels.get(fact.id)
+        return self.fact(fact)._replace(sequel=self.fact(sequel) if sequel else None)
 
     def note(self, note: Note) -> _Entry:
         label = {"user": "About the user", "feedback": "Feedback", "reference": "Reference"}.get(note.type, "Note")

@@ -1,11 +1,13 @@
 """What a brief is composed from, and which of its facts matter most."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 from cmem.model import Card, Fact, Hit, Note, Session
 from cmem.recall.ageing import DAY, THRESHOLDS
+from cmem.text import terms
 
 
 class Material(NamedTuple):
@@ -30,6 +32,9 @@ class Material(NamedTuple):
 _WORTH = {"next": (1.0, 4), "blocker": (1.2, 20), "preference": (1.2, 90), "decision": (1, 40), "rejected": (1, 40)}
 _OVERTAKEN = 5  # sessions on its branch, after which a plan is no longer taken to be the next thing
 _REMARKS = 12  # how many are offered
+_COMPARED = 60  # how many of the latest facts are searched for sequels
+_RARE = 4  # a term is rare if no more of those hold it
+_OPENING = 6  # the subject is usually among this many first terms of a speaker
 SURE = 0.9  # a fact of less weight is a remark: it is offered for as long as its turn would be in full or summarised
 
 
@@ -74,6 +79,33 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
     news = [fact for _, _, fact in scored if fact.weight >= 1 or fact.session in latest]
     remarks = sorted((fact for fact in news if fact.weight < SURE), key=lambda fact: -fact.weight)
     return [fact for fact in news if fact.weight >= SURE] + remarks[:_REMARKS]
+
+
+def sequels(material: Material) -> dict[str, Fact]:
+    """The id of a decision or a remark, to the one from a later session that shares the most rare terms with it.
+
+    Words alone cannot tell whether it replaces the first or adds to it, so the first is never shown without it.
+    """
+    # A remark's kind is a guess.
+    facts = [fact for fact in material.facts[-_COMPARED:] if fact.kind == "decision" or fact.weight < SURE]
+    if len({fact.session for fact in facts}) < 2:
+        return {}
+    sides = [[terms(side) for side in fact.text.split(" → ")] for fact in facts]
+    held = [{term for side in each for term in side if not term.isdigit()} for each in sides]
+    openings = [{term for side in each for term in side[:_OPENING]} for each in sides]
+    counts = Counter(term for each in held for term in each)
+    rare = [{term for term in each if 1 < counts[term] <= _RARE} for each in held]
+    found = {}
+    for at, old in enumerate(facts):
+        best = 2.0  # two terms, or one that both open with
+        for later, new in enumerate(facts[at + 1 :], at + 1):
+            if new.session != old.session and (shared := rare[at] & rare[later]):
+                # A Chinese term is a pair of characters, and overlaps its neighbours.
+                overlap = sum(0.6 if term >= "\u3040" else 1 for term in shared)
+                overlap += 0.5 * (bool(shared & openings[at]) + bool(shared & openings[later]))
+                if overlap >= best:
+                    best, found[old.id] = overlap, new
+    return found
 
 
 def next_steps(material: Material, facts: Sequence[Fact]) -> list[Fact]:
