@@ -60,7 +60,7 @@ def test_they_run_from_an_install_outside_the_checkout(machine, python, source):
         outside(programs / "pip", "wheel", "--quiet", "--no-deps", ROOT)
         outside(programs / "pip", "install", "--quiet", *machine.root.glob("cmem-*.whl"))
     else:
-        outside(programs / "pip", "install", "--quiet", f"cmem[llm,outline,semantic] @ git+file://{ROOT}")
+        outside(programs / "pip", "install", "--quiet", f"cmem[llm,outline,semantic] @ git+file://localhost{ROOT}")
     env = follow_readme(machine, programs)
     assert "cmem-start" in subprocess.check_output(["cmem", "init", "bash"], env=env, text=True)
     (machine.folder / "cart.py").write_text("def total(lines):\n    return sum(lines)\n")
