@@ -160,11 +160,17 @@ class JsonFile:
         while self._code[start] not in "]}":
             key, value = len(members), start
             if self._code[bracket] == "{":
-                key, after = _DECODER.raw_decode(self._code, start)
-                value = self._next_token(after)
-            members.append(_Member(key, start, value, _DECODER.raw_decode(self._code, value)[1]))
+                key, value = self._key(start), self._next_token(self._end(start))
+            members.append(_Member(key, start, value, self._end(value)))
             start = self._next_token(members[-1].end)
         return members
+
+    def _key(self, start: int) -> Any:
+        return _DECODER.raw_decode(self._code, start)[0]
+
+    def _end(self, start: int) -> int:
+        """Of the key or value that begins there."""
+        return _DECODER.raw_decode(self._code, start)[1]
 
     def _next_token(self, position: int) -> int:
         while self._code[position] in " \t\r\n,:":

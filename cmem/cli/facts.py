@@ -27,7 +27,7 @@ def facts(
     """
     here = common.to_read(project)
     listed = judging.listed(here)
-    found = [each for each in listed if retired or each.status in ("current", "pinned")]
+    found = [each for each in listed if retired or each.in_force]
     reader = reading.Reader(here, Path("/"))
     stages = {each.fact.id: reader.stage(each) for each in found}
     if as_json:

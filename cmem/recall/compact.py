@@ -19,6 +19,10 @@ class Stated(NamedTuple):
     status: str  # current, pinned, retired, replaced or "in a rule"
     replaced_by: str = ""
 
+    @property
+    def in_force(self) -> bool:
+        return self.status in ("current", "pinned")
+
 
 class Opened(NamedTuple):
     """A turn, note or session in full."""

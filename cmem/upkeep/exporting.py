@@ -42,7 +42,7 @@ def markdown_files(project: ProjectStore, folder: Path) -> Iterator[tuple[str, s
 
     def exported(digest: Digest) -> markdown.Exported:
         opened = reader.session(digest.session)
-        facts = [each.fact for each in opened.facts if each.status in ("current", "pinned")]
+        facts = [each.fact for each in opened.facts if each.in_force]
         return markdown.Exported(digest.session, list(_turns(project, digest)), opened.stage, facts)
 
     return markdown.export(project.notes(), brief.text, map(exported, _digests(project)))

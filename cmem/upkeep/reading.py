@@ -156,7 +156,7 @@ class Reader:
         if not turn or turn.id != card.id:
             raise CacheDamaged(f"the turn {short(card.id)} cannot be read from the store", "run `cmem doctor --deep`")
         stated = [self.stated(fact) for fact in facts if fact.turn == card.id]
-        current = [each.fact for each in stated if each.status in (verdicts.CURRENT, verdicts.PINNED)]
+        current = [each.fact for each in stated if each.in_force]
         count = self._uses[short(card.id)] + self._uses[short(card.session)]
         stage = ageing.stage(card.time, count, self.now, thresholds(self.project))
         offered = ageing.at_stage(turn, card, current, stage)
@@ -193,7 +193,7 @@ class Reader:
         stage = ageing.stage(session.ended, count, self.now, thresholds(self.project))
         lines = [session.topic, *(f"{fact_line(each)} [{short(each.fact.turn)}]" for each in stated)]
         turns = [f"{card.number}. {card.title} [{short(card.id)}]" for card in cards]
-        current = [each.fact.text for each in stated if each.status in (verdicts.CURRENT, verdicts.PINNED)]
+        current = [each.fact.text for each in stated if each.in_force]
         cost = estimate("\n".join(lines + turns))
         hit = self._hit(session.id, "summary", "summary", session.ended, session.topic, " ".join(current), cost)
         return Opened(

@@ -40,7 +40,7 @@ def reports(home: Home, sessions: Sequence[str], deadline: float = math.inf) -> 
             SessionReport(
                 project,
                 session,
-                [each.fact for each in reader.facts(session.id) if each.status in ("current", "pinned")],
+                [each.fact for each in reader.facts(session.id) if each.in_force],
                 [rule for rule in rules if reader.catalog.digest(session.id).entries.keys() & rule.evidence],
             )
             for session in found

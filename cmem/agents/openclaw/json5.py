@@ -2,8 +2,9 @@
 
 import json
 import re
+from typing import Any
 
-from cmem.agents.jsonfile import JsonFile, _Member
+from cmem.agents.jsonfile import JsonFile
 
 _STRING = r""""(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+'"""
 _WORD = r"[\w$.+-]++"
@@ -18,17 +19,8 @@ class Json5File(JsonFile):
         self.value = json.loads(re.sub(rf"({_STRING}|{_WORD})(?=(\s*:)?)", lambda found: _plain(*found.groups()), code))
         self._text, self._code = text, code
 
-    def _members(self, bracket: int) -> list[_Member]:
-        members: list[_Member] = []
-        start = self._next_token(bracket + 1)
-        while self._code[start] not in "]}":
-            key, value = len(members), start
-            if self._code[bracket] == "{":
-                key = json.loads(_plain(self._code[start : self._end(start)], ":"))
-                value = self._next_token(self._end(start))
-            members.append(_Member(key, start, value, self._end(value)))
-            start = self._next_token(members[-1].end)
-        return members
+    def _key(self, start: int) -> Any:
+        return json.loads(_plain(self._code[start : self._end(start)], ":"))
 
     def _end(self, start: int) -> int:
         depth = 0
