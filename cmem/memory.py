@@ -8,8 +8,8 @@ from cmem.model import Hit, short
 from cmem.store.home import Home, current_folder, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.store.projects import valid_name
+from cmem.upkeep.catalog.refresh import mending
 from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.refresh import mending
 
 _T = TypeVar("_T")
 
@@ -23,7 +23,7 @@ class Memory:
 
     def search(self, query: str, limit: int = 10, mode: str | None = None) -> list[Hit]:
         """The best matches, best first. `mode` is keyword, semantic or hybrid."""
-        from cmem.upkeep import finding
+        from cmem.upkeep.index import finding
 
         if limit < 1:
             raise UsageError("the limit is less than 1", "ask for at least one hit")
@@ -31,13 +31,13 @@ class Memory:
 
     def context(self, budget: int | None = None, about: str = "") -> str:
         """The brief that the next session would get."""
-        from cmem.upkeep.briefing import brief
+        from cmem.upkeep.memories.briefing import brief
 
         return self._do(lambda it: brief(it, self._folder, budget=budget, about=about, tools=it.settings["mcp"]).text)
 
     def remember(self, text: str, type: str = "", pin: bool = False) -> str:
         """Keep a note, or update the one that it repeats, and return its id."""
-        from cmem.upkeep import noting
+        from cmem.upkeep.memories import noting
 
         note = self._do(lambda it: noting.draft(it, text, type=type))._replace(pinned=pin)
         return short(self._do(lambda it: noting.keep(it, note), create=True).note.id)

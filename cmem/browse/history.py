@@ -14,8 +14,8 @@ from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import day, minute
-from cmem.upkeep.reading import Reader
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories.reading import Reader
 
 AROUND = 15  # turns on either side
 

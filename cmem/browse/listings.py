@@ -19,8 +19,9 @@ from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import ago, day
 from cmem.tokens import estimate
-from cmem.upkeep import briefing, judging, promotion, standing
-from cmem.upkeep.refresh import last_overview, refresh
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import last_overview, refresh
+from cmem.upkeep.memories import briefing, judging, promotion
 
 _KINDS = {"t": "turn", "s": "session", "n": "note"}
 _WIDEST_NAME = 24

@@ -3,8 +3,8 @@
 from cmem.browse.rows import Row
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
-from cmem.upkeep import reading
-from cmem.upkeep.reading import Target
+from cmem.upkeep.memories import reading
+from cmem.upkeep.memories.reading import Target
 
 
 def locate(project: ProjectStore, row: Row) -> Target:

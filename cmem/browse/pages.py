@@ -25,9 +25,9 @@ from cmem.store.catalog import CacheDamaged, Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import ago, minute
-from cmem.upkeep import standing
-from cmem.upkeep.reading import Reader
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories.reading import Reader
 
 ROOM = 6_000  # characters of each part of a page, until more is asked for
 _ITEM = 150  # of that room, for an action, a fact or a turn in a list

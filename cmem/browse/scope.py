@@ -9,7 +9,7 @@ from cmem.model import Progress
 from cmem.store.catalog import CacheDamaged
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.catalog.refresh import mending, refresh
 
 INDEX = RLock()
 """Held while the search index is in use: a process keeps one open copy, whose readers are not made for threads."""

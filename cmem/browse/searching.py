@@ -14,7 +14,7 @@ from cmem.search.index import Snapshot
 from cmem.store.project import ProjectStore
 from cmem.text import count, fold, is_wide, terms
 from cmem.times import day, parse_moment, parse_time
-from cmem.upkeep import finding, indexing
+from cmem.upkeep.index import finding, indexing
 
 PAGE = 40
 HELP = """Type to search turns, summaries and notes. "Quotes" ask for a phrase.

@@ -15,8 +15,8 @@ from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count, one_line
 from cmem.upkeep import forget as forgetting
-from cmem.upkeep import judging, promotion, reading
-from cmem.upkeep.editing import edit_note
+from cmem.upkeep.memories import judging, promotion, reading
+from cmem.upkeep.memories.editing import edit_note
 
 _IN_FORCE = (verdicts.CURRENT, verdicts.PINNED)
 

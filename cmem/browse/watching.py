@@ -7,8 +7,8 @@ from cmem.browse.scope import Scope
 from cmem.store.files import GLOBAL
 from cmem.store.home import Home
 from cmem.upkeep import runs
+from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.refresh import refresh
 
 SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
 _SHARE = 0.01  # of one core

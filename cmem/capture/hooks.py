@@ -166,7 +166,7 @@ class _Hook:
 
     def _inject(self, run: Run) -> str:
         from cmem.capture.injection import inject
-        from cmem.upkeep.briefing import notices
+        from cmem.upkeep.memories.briefing import notices
 
         project: ProjectStore = self.home.project_with_id(run.project) or self.home.project(
             run.name or None, Path(run.folder)

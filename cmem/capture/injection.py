@@ -10,7 +10,8 @@ from cmem.model import Json
 from cmem.store.keys import derive
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
-from cmem.upkeep import briefing, log, runs
+from cmem.upkeep import log, runs
+from cmem.upkeep.memories import briefing
 from cmem.upkeep.runs import Run
 
 _PATIENCE = 2.0

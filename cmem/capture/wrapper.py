@@ -17,7 +17,8 @@ from cmem.model import Draft, Source
 from cmem.store.home import Home, current_folder
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
-from cmem.upkeep import briefing, catch_up, due, log, runs
+from cmem.upkeep import catch_up, due, log, runs
+from cmem.upkeep.memories import briefing
 
 PATIENCE = 2.0  # seconds for which the agent's start may wait on any one thing
 _NOT_INHERITED = ("CMEM_RUN", "CMEM_CONTEXT_FILE", "CMEM_ABOUT")

@@ -9,7 +9,7 @@ import typer
 from cmem import __version__
 from cmem.cli import output
 from cmem.errors import UsageError
-from cmem.upkeep.refresh import mending
+from cmem.upkeep.catalog.refresh import mending
 
 _NARROWEST_HELP = 52  # columns, below which typer stops fitting its help to the terminal
 

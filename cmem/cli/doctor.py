@@ -7,8 +7,8 @@ import typer
 
 from cmem import __version__
 from cmem.cli import common, output
-from cmem.upkeep.doctor import examine
-from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM
+from cmem.upkeep.doctor.checks import examine
+from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM
 
 _COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
 

@@ -9,11 +9,12 @@ from cmem.errors import UsageError
 from cmem.model import short
 from cmem.store.home import Home, folder_or_root
 from cmem.times import parse_age
-from cmem.upkeep import due, reading
+from cmem.upkeep import due
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep import prune as pruning
 from cmem.upkeep import reindex as rebuilding
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import reading
 
 
 def forget(

@@ -11,7 +11,7 @@ from cmem.model import Fact, short
 from cmem.recall.compact import fact_line
 from cmem.store import verdicts
 from cmem.times import ago, iso
-from cmem.upkeep import judging, reading
+from cmem.upkeep.memories import judging, reading
 
 
 def facts(

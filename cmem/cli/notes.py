@@ -14,7 +14,7 @@ from cmem.errors import CmemError, UsageError
 from cmem.model import Json, Note, short
 from cmem.store.home import folder_or_root
 from cmem.times import ago, iso
-from cmem.upkeep import noting, reading
+from cmem.upkeep.memories import noting, reading
 
 
 class NoteType(StrEnum):
@@ -125,7 +125,7 @@ def edit(
     \b
       cmem edit n52hf8we
     """
-    from cmem.upkeep.editing import edit_note
+    from cmem.upkeep.memories.editing import edit_note
 
     target = reading.find(common.where_ids_are(common.to_read(project), project), identifier)
     if target.kind != "note":

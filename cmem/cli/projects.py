@@ -13,8 +13,8 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.projects import valid_name
 from cmem.times import ago, iso, parse_time
-from cmem.upkeep import standing
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import mending, refresh
 
 group = typer.Typer()
 

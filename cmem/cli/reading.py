@@ -15,8 +15,8 @@ from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import clean, one_line
 from cmem.times import ago, day, minute, parse_moment, parse_time
-from cmem.upkeep import reading
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import reading
 
 if TYPE_CHECKING:
     from cmem.recall.compact import Opened
@@ -49,7 +49,7 @@ def search(
       cmem search '"connection pool"' --type bugfix --since 4w
       cmem search --all --file src/auth/jwt.py refresh
     """
-    from cmem.upkeep import finding
+    from cmem.upkeep.index import finding
 
     text, now = " ".join(query), time.time()
     first, last = since and parse_moment(since, now), until and parse_moment(until, now, end=True)
@@ -242,7 +242,7 @@ def context(
       cmem context --budget 500 --about "the cache"
     """
     from cmem.tokens import estimate
-    from cmem.upkeep import briefing
+    from cmem.upkeep.memories import briefing
 
     here = common.to_read(project)
     with output.progress() as progress:

@@ -10,7 +10,7 @@ from cmem.errors import CmemError
 from cmem.model import Json, Rule, short
 from cmem.store.home import current_folder
 from cmem.text import one_line
-from cmem.upkeep import promotion
+from cmem.upkeep.memories import promotion
 
 group = typer.Typer()
 _Id = Annotated[str, typer.Argument(metavar="ID")]

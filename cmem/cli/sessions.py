@@ -16,7 +16,7 @@ from cmem.model import short
 from cmem.times import ago
 
 if TYPE_CHECKING:
-    from cmem.upkeep.reading import Target
+    from cmem.upkeep.memories.reading import Target
     from cmem.upkeep.report import SessionReport
 
 
@@ -87,7 +87,7 @@ def stop(
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
     from cmem.upkeep import forget, report, runs
-    from cmem.upkeep.reading import Target
+    from cmem.upkeep.memories.reading import Target
 
     home = common.caught_up()
     here = home.project(project)

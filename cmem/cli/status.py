@@ -9,9 +9,12 @@ from cmem.settings import excluded, private
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.times import ago, iso
-from cmem.upkeep import embedding, health, report, runs, standing, summarise
+from cmem.upkeep import report, runs, summarise
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import mending, refresh
 from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.doctor import health
+from cmem.upkeep.index import embedding
 
 
 def status(project: common.Project = None, as_json: common.AsJson = False) -> None:

@@ -16,8 +16,9 @@ from cmem.model import Progress
 from cmem.store.home import Home, folder_or_root
 from cmem.store.projects import valid_name
 from cmem.times import parse_moment
-from cmem.upkeep import due, exporting, importing, indexing
+from cmem.upkeep import due, exporting, importing
 from cmem.upkeep.importing import Importer
+from cmem.upkeep.index import indexing
 
 _NAMED = 10  # files of each kind that are named in the report
 

@@ -18,7 +18,7 @@ from cmem.model import NOTE_TYPES, Json
 from cmem.store.home import current_folder
 from cmem.store.projects import valid_name
 from cmem.text import clean
-from cmem.upkeep.refresh import mending
+from cmem.upkeep.catalog.refresh import mending
 
 _COUNT_AFTER = 0.5  # seconds from a call to the writing of its uses, which a kill can lose
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}

@@ -12,9 +12,11 @@ from cmem.store.home import Home
 from cmem.store.places import Place
 from cmem.store.project import ProjectStore
 from cmem.times import parse_moment
-from cmem.upkeep import briefing, finding, noting, reading, runs
+from cmem.upkeep import runs
+from cmem.upkeep.catalog.watch import Watch
 from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.watch import Watch
+from cmem.upkeep.index import finding
+from cmem.upkeep.memories import briefing, noting, reading
 
 _MOST = 50
 _UNFOLDED_TOKENS = 6000

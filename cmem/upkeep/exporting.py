@@ -8,10 +8,10 @@ from cmem.model import Json, Source, Turn
 from cmem.store import bodies
 from cmem.store.catalog import Catalog, Digest
 from cmem.store.project import ProjectStore
-from cmem.upkeep import briefing
-from cmem.upkeep.digesting import compaction_of
-from cmem.upkeep.reading import Reader
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.digesting import compaction_of
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import briefing
+from cmem.upkeep.memories.reading import Reader
 
 
 def _digests(project: ProjectStore) -> list[Digest]:

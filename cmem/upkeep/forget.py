@@ -13,9 +13,10 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.seal import DAMAGED, Record
 from cmem.store.sessions import CHAT, SessionWriter
-from cmem.upkeep import erasure, indexing
-from cmem.upkeep.reading import Target
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep import erasure
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.index import indexing
+from cmem.upkeep.memories.reading import Target
 
 
 def forget(home: Home, targets: Sequence[Target]) -> None:

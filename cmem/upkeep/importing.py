@@ -18,10 +18,10 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.projects import usable_name
 from cmem.text import fold
-from cmem.upkeep import noting
+from cmem.upkeep.catalog.refresh import mending, refresh
 from cmem.upkeep.catch_up import Bookmark, signature
+from cmem.upkeep.memories import noting
 from cmem.upkeep.recording import Recorder, by_source, safe_text
-from cmem.upkeep.refresh import mending, refresh
 
 _HEAD = 1 << 16
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv"}

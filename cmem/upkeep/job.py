@@ -9,8 +9,9 @@ from cmem import disk
 from cmem.model import Json
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.upkeep import due, embedding, indexing, log
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep import due, log
+from cmem.upkeep.catalog.refresh import mending, refresh
+from cmem.upkeep.index import embedding, indexing
 
 DEADLINE = 300
 _GRACE = 120  # for a model call or a merge that began before the deadline

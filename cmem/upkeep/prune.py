@@ -11,8 +11,9 @@ from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.times import DAY, parse_age
-from cmem.upkeep import forget, indexing, runs
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep import forget, runs
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.index import indexing
 
 _STALE = 90 * DAY  # after which a bookmark in state/ is dropped; its transcript is then read from the start
 _MERGING = 60

@@ -8,8 +8,8 @@ from cmem.model import Progress
 from cmem.store.files import Store, folder_of
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record, Unreadable, unseal
-from cmem.upkeep import indexing
-from cmem.upkeep.refresh import Overview, refresh
+from cmem.upkeep.catalog.refresh import Overview, refresh
+from cmem.upkeep.index import indexing
 
 
 def reindex(project: ProjectStore, progress: Progress | None = None) -> Overview:

@@ -12,9 +12,10 @@ from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.sessions import owner
-from cmem.upkeep import catch_up, due, job, promotion, runs
-from cmem.upkeep.reading import Reader, Target, find
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep import catch_up, due, job, runs
+from cmem.upkeep.catalog.refresh import mending, refresh
+from cmem.upkeep.memories import promotion
+from cmem.upkeep.memories.reading import Reader, Target, find
 from cmem.upkeep.runs import Run
 
 

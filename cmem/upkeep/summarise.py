@@ -19,7 +19,7 @@ from cmem.store.catalog import Catalog, Digest
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.times import ago
-from cmem.upkeep.refresh import mending, refresh
+from cmem.upkeep.catalog.refresh import mending, refresh
 
 MOST_TURNS = 50  # in one call, whatever `summary.every` says; more would not fit the answer
 

@@ -9,7 +9,7 @@ import pytest
 from cmem.browse import charts, searching
 from cmem.browse.rows import Row
 from cmem.store.project import ProjectStore
-from cmem.upkeep import finding
+from cmem.upkeep.index import finding
 from tests.browse.driving import CENTS, QUEUE, browsing, piloted
 from tests.claude_files import Conversation
 

@@ -11,8 +11,8 @@ from cmem.model import Draft, Source
 from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.upkeep import summarise
+from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.recording import Recorder
-from cmem.upkeep.refresh import refresh
 
 
 class Raw(NamedTuple):

@@ -5,7 +5,7 @@ import pytest
 from cmem.model import Draft, Note, Source, make_id
 from cmem.store import notes
 from cmem.store.home import Home
-from cmem.upkeep import finding
+from cmem.upkeep.index import finding
 from cmem.upkeep.recording import Recorder
 
 DAY = 86400

@@ -13,7 +13,7 @@ from cmem.search.sealed import CHUNK, Damaged, SealedFile, save
 from cmem.search.segment import LENGTHS
 from cmem.store import tombstones
 from cmem.store.catalog import Catalog
-from cmem.upkeep import documents, indexing
+from cmem.upkeep.index import documents, indexing
 
 WORDS = "ledger queue cache retry token schema webhook invoice deploy cursor buffer socket".split()  # noqa: SIM905
 QUERIES = ["ledger queue", "retry", "socket cursor buffer", '"token schema"', "deploy invoice webhook cache"]
@@ -129,10 +129,10 @@ def test_an_idle_update_and_a_search_load_little(shop):
     script = """if True:
         import sys
         from cmem.store.home import Home
-        from cmem.upkeep import indexing
+        from cmem.upkeep.index import indexing
         indexing.update(Home().project("shop"))
         assert not {"tinydb", "whoosh"} & sys.modules.keys()
-        from cmem.upkeep import finding
+        from cmem.upkeep.index import finding
         assert finding.search([Home().project("shop")], "ledger")
         assert not {"tinydb", "whoosh.fields", "urllib.request", "numpy", "tempfile"} & sys.modules.keys()
         from urllib.request import urlopen
@@ -199,7 +199,7 @@ WORKER = """if True:
     import math, sys
     from cmem.model import Draft, Source
     from cmem.store.home import Home
-    from cmem.upkeep import finding, indexing
+    from cmem.upkeep.index import finding, indexing
     from cmem.upkeep.recording import Recorder
     name = sys.argv[1]
     for n in range(8):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.errors import UsageError
-from cmem.upkeep import finding
+from cmem.upkeep.index import finding
 
 TEXTS = [
     "修复数据库连接池泄漏",

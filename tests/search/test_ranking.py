@@ -6,7 +6,7 @@ import pytest
 from cmem.model import Action, Fact, Summary
 from cmem.search.dates import named_period
 from cmem.store.catalog import Catalog
-from cmem.upkeep import finding, indexing
+from cmem.upkeep.index import finding, indexing
 
 DAY = 86400
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from cmem.upkeep import indexing
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.index import indexing
 
 QUESTION = "why do we keep prices in integer cents?"
 

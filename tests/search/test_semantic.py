@@ -8,7 +8,7 @@ import pytest
 from cmem.errors import CmemError
 from cmem.search import encoder
 from cmem.search.vectors import Vectors, scale
-from cmem.upkeep import embedding, indexing
+from cmem.upkeep.index import embedding, indexing
 from tests.search.test_index import bury
 from tests.support import OUTER_ENV
 

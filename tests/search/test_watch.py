@@ -3,7 +3,7 @@
 import pytest
 
 from cmem.store.project import ProjectStore
-from cmem.upkeep import watch
+from cmem.upkeep.catalog import watch
 from tests.search.test_index import bury
 
 

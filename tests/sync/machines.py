@@ -12,9 +12,9 @@ from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.store.seal import Unreadable, unseal
 from cmem.upkeep import forget, keying, syncing
-from cmem.upkeep.reading import Target
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories.reading import Target
 from cmem.upkeep.recording import Recorder
-from cmem.upkeep.refresh import refresh
 
 
 def on(machine):

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from cmem.upkeep import briefing, health
+from cmem.upkeep.doctor import health
+from cmem.upkeep.memories import briefing
 from tests.sync.machines import forget_turn, give_keys, on, record, stored, terminal, turns
 
 

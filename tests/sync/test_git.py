@@ -14,7 +14,8 @@ from cmem import disk
 from cmem.errors import CmemError
 from cmem.store import history
 from cmem.store.home import Home
-from cmem.upkeep import indexing, job, syncing
+from cmem.upkeep import job, syncing
+from cmem.upkeep.index import indexing
 from tests.claude_files import Conversation
 from tests.support import ROOT, wait_for
 from tests.sync.machines import committed, forget_turn, git, give_keys, on, opened, record, stored, sync, turns

@@ -20,7 +20,7 @@ from cmem.store import notes, uses
 from cmem.store.history import Unreachable
 from cmem.times import DAY
 from cmem.upkeep import forget, keying, prune
-from cmem.upkeep.reading import Target
+from cmem.upkeep.memories.reading import Target
 from tests.support import Machine
 from tests.sync.machines import committed, give_keys, on, opened, record, stored, sync, turns
 

@@ -12,7 +12,8 @@ from cmem.formats.front_matter import note_from_text, note_to_text
 from cmem.model import make_id, short
 from cmem.store import notes
 from cmem.store.project import ProjectStore
-from cmem.upkeep import noting, runs
+from cmem.upkeep import runs
+from cmem.upkeep.memories import noting
 
 
 def edit_note(project: ProjectStore, identifier: str, again: Callable[[CmemError], bool]) -> bool:

@@ -13,7 +13,7 @@ from cmem.store import verdicts
 from cmem.store.catalog import SIGNALS, WORDINGS, Catalog
 from cmem.store.places import Place
 from cmem.store.project import ProjectStore
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
 
 FILES = ("CLAUDE.md", "AGENTS.md")
 _TURNS = 6000  # the latest ones are searched
@@ -43,7 +43,7 @@ def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
 def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[list[Any]]:
     """Read when rules are first asked for, not when a turn is stored, and then kept beside the digest."""
     from cmem.distil import rules
-    from cmem.upkeep.digesting import CONTEXT
+    from cmem.upkeep.catalog.digesting import CONTEXT
 
     name = f"{SIGNALS}/{session.id}"
     kept: tuple[str, dict[str, Any]] = project.sealed.read(name) or ("", {})

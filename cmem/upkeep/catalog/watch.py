@@ -5,7 +5,7 @@ import time
 
 from cmem.model import Progress
 from cmem.store.project import ProjectStore
-from cmem.upkeep.refresh import Overview, last_overview, refresh
+from cmem.upkeep.catalog.refresh import Overview, last_overview, refresh
 
 TICK = 2.0  # of the coarsest file system: a change within it may leave a folder's time as it was
 TRUST = 30.0  # seconds after which a file that another program changed in place is seen all the same

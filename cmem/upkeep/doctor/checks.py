@@ -17,8 +17,10 @@ from cmem.store.files import is_store
 from cmem.store.home import Home, current_folder
 from cmem.store.project import ProjectStore
 from cmem.times import DAY, ago
-from cmem.upkeep import briefing, doctor_records, log, moving, runs, summarise, syncing
-from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM, Finding, Said, shareable
+from cmem.upkeep import log, moving, runs, summarise, syncing
+from cmem.upkeep.doctor import records
+from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM, Finding, Said, shareable
+from cmem.upkeep.memories import briefing
 
 _LITTLE_ROOM = 20 << 20
 _SAMPLE = Note("n" * 16, "", "We decided to keep prices as integer cents", "", "project")
@@ -38,8 +40,8 @@ def examine(name: str | None, deep: bool) -> list[Finding]:
         ("injection", "project", patient.injection),
         *(("agents", "", partial(_wiring, agent)) for agent in agents.NAMES),
         ("summariser", "project", patient.summariser),
-        ("records", "project", lambda: doctor_records.lines(patient.project, deep)),
-        ("index", "project", lambda: doctor_records.index(patient.project, deep)),
+        ("records", "project", lambda: records.lines(patient.project, deep)),
+        ("index", "project", lambda: records.index(patient.project, deep)),
         ("state", "", patient.state),
     ]
     findings, failed = [], set[str]()
@@ -136,7 +138,7 @@ class _Patient:
         elif settings.excluded(project.settings, project.name, str(current_folder())):
             fix = "see `cmem config get exclude`, and take the entry out"
             yield Said(NOTE, "the exclude setting names this project or folder, so nothing is recorded", fix)
-        last = doctor_records.last_turn(project)
+        last = records.last_turn(project)
         yield Said(OK, f"the last recorded turn was {ago(last, self.now)}" if last else "no turn has been recorded")
         for run in runs.all_open(self.home):
             if run.private and run.kind == runs.DETACHED and run.covers(str(current_folder())):

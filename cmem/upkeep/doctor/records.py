@@ -9,9 +9,10 @@ from cmem.store.catalog import CacheDamaged, Catalog
 from cmem.store.files import GLOBAL, Fault, Scan, Store, describe, faults_in
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.upkeep import forget, indexing
-from cmem.upkeep.doctor_findings import NOTE, OK, PROBLEM, Said
-from cmem.upkeep.refresh import is_current, last_overview
+from cmem.upkeep import forget
+from cmem.upkeep.catalog.refresh import is_current, last_overview
+from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM, Said
+from cmem.upkeep.index import indexing
 
 _REINDEX = "cmem reindex"
 _NEWEST_FILES = 3

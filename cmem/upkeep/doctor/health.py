@@ -7,8 +7,9 @@ from cmem.model import short
 from cmem.store import verdicts
 from cmem.store.files import describe
 from cmem.store.project import ProjectStore
-from cmem.upkeep import briefing, moving, summarise, syncing
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep import moving, summarise, syncing
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import briefing
 
 
 def problems(project: ProjectStore, folder: Path) -> list[str]:

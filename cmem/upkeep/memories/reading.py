@@ -19,9 +19,9 @@ from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.times import iso
 from cmem.tokens import estimate
-from cmem.upkeep.briefing import in_rule, thresholds
-from cmem.upkeep.dating import Files
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories.briefing import in_rule, thresholds
+from cmem.upkeep.memories.dating import Files
 
 _SNIPPET = 160
 

@@ -17,8 +17,8 @@ from cmem.search.scoring import Term
 from cmem.search.sealed import Damaged
 from cmem.search.vectors import Vectors
 from cmem.store.project import ProjectStore
-from cmem.upkeep import indexing
-from cmem.upkeep.documents import Reader
+from cmem.upkeep.index import indexing
+from cmem.upkeep.index.documents import Reader
 
 SAVE_EVERY = 10  # seconds of work that a kill can lose
 

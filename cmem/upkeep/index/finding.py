@@ -17,9 +17,9 @@ from cmem.search.sealed import Damaged
 from cmem.store import verdicts
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
-from cmem.upkeep import documents, indexing
-from cmem.upkeep.documents import Reader
-from cmem.upkeep.watch import Watch
+from cmem.upkeep.catalog.watch import Watch
+from cmem.upkeep.index import documents, indexing
+from cmem.upkeep.index.documents import Reader
 
 LONGEST_QUERY = 10_000
 MODES = ("auto", "keyword", "semantic", "hybrid")
@@ -81,7 +81,7 @@ def _search(
 ) -> list[Hit]:
     reader, meaning = Reader(project, index), None
     if mode in ("semantic", "hybrid") or (mode == "auto" and (project.cache / "vectors").exists()):
-        from cmem.upkeep import embedding
+        from cmem.upkeep.index import embedding
 
         named = mode != "auto"
         meaning = (

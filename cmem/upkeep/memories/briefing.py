@@ -14,9 +14,9 @@ from cmem.recall.material import Material
 from cmem.store import uses, verdicts
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
-from cmem.upkeep import standing
-from cmem.upkeep.dating import Files
-from cmem.upkeep.refresh import last_overview, mending, refresh
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import last_overview, mending, refresh
+from cmem.upkeep.memories.dating import Files
 
 EMPTY = Brief("", (), {})
 _WORKING_TURNS = 8
@@ -152,7 +152,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
 def _matches(project: ProjectStore, about: str, outdated: set[str]) -> list[Hit]:
     if not about.strip() or not project.exists:
         return []
-    from cmem.upkeep import finding
+    from cmem.upkeep.index import finding
 
     hits = finding.search([project], about, limit=3 * _MATCHES)
     return [hit for hit in hits if hit.kind != "summary" and hit.id not in outdated][:_MATCHES]
@@ -173,7 +173,8 @@ def recall(
         return "", []
     from cmem.recall import compact
     from cmem.store.sessions import local_state
-    from cmem.upkeep import finding, reading
+    from cmem.upkeep.index import finding
+    from cmem.upkeep.memories import reading
 
     check_tombstones(project)
     now, counts, limits = time.time(), uses.read(project), thresholds(project)

@@ -8,8 +8,9 @@ from cmem.model import Fact, Note, short
 from cmem.recall.compact import Stated
 from cmem.store import notes, verdicts
 from cmem.store.project import ProjectStore
-from cmem.upkeep import reading, standing
-from cmem.upkeep.refresh import refresh
+from cmem.upkeep.catalog import standing
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import reading
 
 
 def listed(project: ProjectStore) -> list[Stated]:

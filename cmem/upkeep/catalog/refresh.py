@@ -58,7 +58,7 @@ def refresh(project: ProjectStore, progress: Progress | None = None, deadline: f
         now = stamp()
         if overview.stamp == now or (overview.stamp == now + _OWING and not os.access(project.store.root, os.W_OK)):
             return overview
-    from cmem.upkeep.cataloguing import Update
+    from cmem.upkeep.catalog.cataloguing import Update
 
     def update() -> Overview:
         before = stamp()

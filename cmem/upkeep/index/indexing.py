@@ -14,9 +14,9 @@ from cmem.search.index import Snapshot, let_go, open_index
 from cmem.search.sealed import Damaged
 from cmem.store.catalog import CacheDamaged, Catalog, Digest
 from cmem.store.project import ProjectStore
-from cmem.upkeep import documents
-from cmem.upkeep.refresh import Overview, last_overview, mending, refresh
-from cmem.upkeep.watch import Watch
+from cmem.upkeep.catalog.refresh import Overview, last_overview, mending, refresh
+from cmem.upkeep.catalog.watch import Watch
+from cmem.upkeep.index import documents
 
 if TYPE_CHECKING:
     from cmem.search.writing import Writer
@@ -180,7 +180,7 @@ def _purge(project: ProjectStore, deadline: float) -> None:
 
 
 def _tidy_vectors(project: ProjectStore) -> None:
-    from cmem.upkeep import embedding
+    from cmem.upkeep.index import embedding
 
     with lock(project):
         embedding.tidy(project)

@@ -7,7 +7,7 @@ from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.catalog import WORDINGS, Catalog, Digest
 from cmem.store.files import Scan, describe, faults_in
 from cmem.store.project import ProjectStore
-from cmem.upkeep import digesting, standing
+from cmem.upkeep.catalog import digesting, standing
 
 _UNSAVED = "unsaved"  # there while digests may be ahead of the tables
 

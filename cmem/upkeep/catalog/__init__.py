@@ -1,0 +1,1 @@
+"""Derives the catalog from the store."""

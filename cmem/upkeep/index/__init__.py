@@ -1,0 +1,1 @@
+"""Derives the search index from the catalog, and searches it."""
