@@ -114,7 +114,7 @@ _WORDED = frozenset(
 
 
 def of_turn(exchange: Exchange, made: Choice | None) -> float:
-    return _chance(_odds(weights.TURN, turn_features(exchange, made)))
+    return _chance(_odds(weights.TURN, sorted(turn_features(exchange, made))))
 
 
 def of_sentence(exchange: Exchange, sentence: Sentence, given: Sequence[Sentence]) -> float:
@@ -125,6 +125,7 @@ def of_sentence(exchange: Exchange, sentence: Sentence, given: Sequence[Sentence
 
 
 def _odds(model: Mapping[str, float], features: Iterable[str]) -> float:
+    """The order of `features` must be the same in every run: it decides the rounding, and so tips a tie."""
     return sum([model[feature] for feature in features if feature in model])
 
 
@@ -227,7 +228,8 @@ def sentence_features(exchange: Exchange, sentence: Sentence) -> list[str]:
         ),
     ]
     says = "user says " if own else "agent says "
-    return [side + feature for feature in features] + [says + cue for cue in _WORDED.intersection(sentence.cues)]
+    cues = sorted(_WORDED.intersection(sentence.cues))
+    return [side + feature for feature in features] + [says + cue for cue in cues]
 
 
 def joining_features(exchange: Exchange, sentence: Sentence, given: Sequence[Sentence]) -> list[str]:
