@@ -55,6 +55,18 @@ _PLURALS = (("coes", "cao"), ("soes", "sao"), ("roes", "rao"), ("veis", "vel"), 
 _VOWELS = frozenset("aeiouy")
 
 
+def _endings_by_tail() -> dict[str, list[tuple[int, str]]]:
+    """`_ENDINGS` by their last two letters, so that a word is compared with few of them."""
+    found: dict[str, list[tuple[int, str]]] = {}
+    for least, endings in _ENDINGS:
+        for ending in endings:
+            found.setdefault(ending[-2:], []).append((least, ending))
+    return found
+
+
+_BY_TAIL = _endings_by_tail()
+
+
 @lru_cache(1 << 16)
 def stem(word: str) -> str:
     """What the forms of a folded word share."""
@@ -69,9 +81,9 @@ def stem(word: str) -> str:
 
 
 def _underived(word: str) -> str:
-    for least, endings in _ENDINGS:
-        if word.endswith(endings, least):
-            return word.removesuffix(next(each for each in endings if word.endswith(each, least)))
+    for least, ending in _BY_TAIL.get(word[-2:], ()):
+        if word.endswith(ending, least):
+            return word.removesuffix(ending)
     return word
 
 

@@ -13,7 +13,8 @@ LONGEST_TERM = 64
 
 
 @cache
-def _pattern(source: str) -> re.Pattern[str]:
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiled on first use. Quicker to look up than in `re`'s own cache, which counts when done for every word."""
     return re.compile(source)
 
 
@@ -30,7 +31,7 @@ def clean(text: str) -> str:
     """Without escape sequences, control characters, bidi overrides or lone surrogates. Keeps newlines and tabs."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    text = _pattern(_ESCAPES).sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = pattern(_ESCAPES).sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -39,7 +40,7 @@ def one_line(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def fold(text: str) -> str:
@@ -50,7 +51,7 @@ def fold(text: str) -> str:
 def _plain(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _pattern("[\u0300-\u036f]+").sub("", unicodedata.normalize("NFKD", text)))
+    return unicodedata.normalize("NFC", pattern("[\u0300-\u036f]+").sub("", unicodedata.normalize("NFKD", text)))
 
 
 def is_wide(term: str) -> bool:
@@ -72,7 +73,7 @@ def terms(text: str, *, every_word: bool = False) -> list[str]:
 
 @lru_cache(1 << 16)
 def _telling_terms(chunk: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in words(chunk) if word not in STOP_WORDS)
+    return tuple([stem(word) for word in words(chunk) if word not in STOP_WORDS])
 
 
 @lru_cache(1 << 16)
@@ -82,8 +83,10 @@ def _all_terms(chunk: str) -> tuple[str, ...]:
 
 def words(text: str) -> list[str]:
     """As `terms`, but with every word, and unstemmed."""
+    if text.isascii() and text.isalnum():
+        return _parts(text)
     found = []
-    for word in _pattern(r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?").findall(_plain(text).replace("\u2019", "'")):
+    for word in pattern(r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?").findall(_plain(text).replace("\u2019", "'")):
         if word.isascii() or not any(map(is_wide, word)):
             found += _parts(word)
             continue
@@ -114,6 +117,6 @@ def _parts(word: str) -> list[str]:
         return []
     if len(word) > LONGEST_TERM or word[-1] in "+#":
         return [joined]
-    parts = _pattern(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+").split(word)
+    parts = pattern(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+").split(word)
     parts = [part.casefold() for part in parts if part]
     return [joined, *parts] if len(parts) > 1 else [joined]

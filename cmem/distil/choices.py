@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cmem.distil.exchange import Exchange
 from cmem.distil.prose import Sentence, size, telling, terms_of
-from cmem.text import fold
+from cmem.text import fold, pattern
 
 _ORDINALS = (
     "1 a first former primeira primeiro 一 前",
@@ -16,27 +16,37 @@ _ORDINALS = (
 )
 _NUMBER = {word: number for number, words in enumerate(_ORDINALS, 1) for word in words.split()}
 _WORDY = "|".join(word for word in _NUMBER if len(word) > 1)
-_PICK = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|sure|hm+|let'?s|go|going|with|do|take|pick|use|i|i'd|think|prefer|like|the|please|sim|vai"
-    r"|vamos|vou|pode|ser|faz|prefiro|de|na|no|com|a|o)[ ,.]+|[好行嗯那就选用按走来要的吧,] ?){0,5}?"
-    r"(?:(?:option|approach|number|opcao|alternativa|方案|选项|第|#) ?([1-4a-d一二三四])(?![a-z0-9])"
+_LEAD_INS = (
+    "ok|okay|yes|yeah|sure|let's|lets|go|going|with|do|take|pick|use|i|i'd|think|prefer|like|the|please|sim|vai"
+    "|vamos|vou|pode|ser|faz|prefiro|de|na|no|com|a|o"
+)
+_LABELS = "option|approach|number|opcao|alternativa|方案|选项|第|#"
+_PICK = (
+    rf"(?:(?:{_LEAD_INS}|hm+)[ ,.]+|[好行嗯那就选用按走来要的吧,] ?){{0,5}}?"
+    rf"(?:(?:{_LABELS}) ?([1-4a-d一二三四])(?![a-z0-9])"
     rf"|({_WORDY})(?= one| option| opcao| ?[,.!]|$)"
     r"|([1-4a-d])(?= ?(?:$|[,.!):;。吧]| (?:but|and|please|pls|with|it is|sounds|then|mas|com|mesmo)\b))(?![.,:]\d)"
     r"|([前后])(?:者|一))"
 )
-# The last option and the middle one are counted from the end.
+_PICK_WORDS = frozenset([*_LEAD_INS.split("|"), *_NUMBER])
+_PICK_PREFIXES = ("hm", *_LABELS.split("|"))
+# What follows an article, and the same in Chinese. The last option and the middle one are counted from the end.
 _PLACES = {
-    1: r"(?:the|n?[oa]) (?:first|former|primeir[oa])|前面?[那一]|前者|第一[个种条]",
-    2: r"(?:the|n?[oa]) (?:second|segund[oa])|第二[个种条]",
-    3: r"(?:the|n?[oa]) (?:third|terceir[oa])|第三[个种条]",
-    -1: r"(?:the|n?[oa]) (?:latter|last|ultim[oa])|后面?[那一]|后者",
-    -2: r"(?:the|n?[oa]) (?:middle|do meio)|中间[那的]",
+    1: ("first|former|primeiro|primeira", "前面?[那一]|前者|第一[个种条]"),
+    2: ("second|segundo|segunda", "第二[个种条]"),
+    3: ("third|terceiro|terceira", "第三[个种条]"),
+    -1: ("latter|last|ultimo|ultima", "后面?[那一]|后者"),
+    -2: ("middle|do meio", "中间[那的]"),
 }
-_PLACE = re.compile("(?<![a-z])(?:" + "|".join(f"({words})" for words in _PLACES.values()) + ")")
-_NO_NOUN = re.compile(r" one| option| opcao| ?[,.!]|$|[^\x00-\x7f]")  # "the first", but not "the first page"
-_OR = re.compile(r"[,;] or |, ou |, while |，或者?|，也|；")
-_CLAUSES = re.compile(r"[,.;，。；]")
-_NEGATIONS = re.compile(r"\b(?:no|not|nobody|never|don'?t|nao|nem|ninguem)\b|[不别没]")
+_PLACE_WORDS = [word for words, _ in _PLACES.values() for word in words.split("|")]
+_PLACE = "(?<![a-z])(?:{})".format(
+    "|".join(f"((?:the|n?[oa]) (?:{words})|{chinese})" for words, chinese in _PLACES.values())
+)
+_OPENING = 120  # characters of a prompt in which an option is picked
+_NO_NOUN = r" one| option| opcao| ?[,.!]|$|[^\x00-\x7f]"  # "the first", but not "the first page"
+_OR = r"[,;] or |, ou |, while |，或者?|，也|；"
+_CLAUSES = r"[,.;，。；]"
+_NEGATIONS = r"\b(?:no|not|nobody|never|don'?t|nao|nem|ninguem)\b|[不别没]"
 
 
 class Choice(NamedTuple):
@@ -46,11 +56,24 @@ class Choice(NamedTuple):
 
 def picked(prompt: str) -> int:
     """The number of the option that a prompt opens by choosing, or 0. The last option is -1."""
-    opening = fold(prompt[:120]).strip()
-    if len(prompt) < 120 and (mark := _PLACE.search(opening)) and _NO_NOUN.match(opening, mark.end()):
-        return _place(mark)
-    mark = _PICK.match(opening)
+    opening = fold(prompt[:_OPENING]).strip()
+    if len(prompt) < _OPENING and _may_name_a_place(opening):
+        mark = pattern(_PLACE).search(opening)
+        if mark and pattern(_NO_NOUN).match(opening, mark.end()):
+            return _place(mark)
+    mark = pattern(_PICK).match(opening) if _may_pick(opening) else None
     return _NUMBER[mark[mark.lastindex or 0]] if mark else 0
+
+
+def _may_pick(opening: str) -> bool:
+    """Spares most prompts `_PICK`, which is slow to compile."""
+    first = opening.partition(" ")[0]
+    return not (first.isascii() and first.isalpha()) or first in _PICK_WORDS or first.startswith(_PICK_PREFIXES)
+
+
+def _may_name_a_place(text: str) -> bool:
+    """The same for `_PLACE`."""
+    return not text.isascii() or any(word in text for word in _PLACE_WORDS)
 
 
 def _place(mark: re.Match[str]) -> int:
@@ -114,8 +137,8 @@ def stems(terms: Iterable[str]) -> set[str]:
 
 def _uptake(exchange: Exchange, previous: Exchange, candidates: Sequence[Sequence[Sentence]]) -> list[float]:
     """How much of each candidate, and of it alone, the user repeats and the agent then reports."""
-    clauses = _CLAUSES.split(fold(exchange.turn.prompt[:400]))
-    refused = stems(telling(" ".join(filter(_NEGATIONS.search, clauses))))
+    clauses = pattern(_CLAUSES).split(fold(exchange.turn.prompt[:400]))
+    refused = stems(telling(" ".join(filter(pattern(_NEGATIONS).search, clauses))))
     repeated = stems(exchange.asked | terms_of(exchange.answer[:2])) - refused
     figures = frozenset().union(*(each.figures for each in exchange.said))
     every = [stems(terms_of(option)) for option in candidates]
@@ -144,7 +167,11 @@ def _options(reply: Sequence[Sentence], offering: bool) -> list[list[Sentence]]:
         return [[each] for each in (earlier[-1], *others)]  # "We could … Alternatively …"
     for at, each in enumerate(reply[:8]):
         weighs = each.has("would", "offers") or (at and reply[at - 1].has("offers"))
-        if weighs and not each.question and len(halves := [half for half in _OR.split(each.text) if half.strip()]) > 1:
+        if (
+            weighs
+            and not each.question
+            and len(halves := [half for half in pattern(_OR).split(each.text) if half.strip()]) > 1
+        ):
             return [[Sentence(half, each.line)] for half in halves]
     return []
 
@@ -152,8 +179,10 @@ def _options(reply: Sequence[Sentence], offering: bool) -> list[list[Sentence]]:
 def _with_comments(options: list[list[Sentence]], reply: Sequence[Sentence]) -> list[list[Sentence]]:
     """What is then said of "the second" belongs to it."""
     for each in reply[:12] if options else ():
-        for clause in re.split("[;；]", each.text):
-            if (mark := _PLACE.match(fold(clause).strip())) and abs(number := _place(mark)) <= len(options):
+        for clause in each.text.replace("；", ";").split(";"):
+            folded = fold(clause).strip()
+            mark = pattern(_PLACE).match(folded) if _may_name_a_place(folded) else None
+            if mark and abs(number := _place(mark)) <= len(options):
                 options[number - (number > 0)].append(Sentence(clause))
     return options
 

@@ -1,13 +1,13 @@
 """Dead ends: what was tried and given up, and why."""
 
-import re
 from collections.abc import Iterator
 
 from cmem.distil import cues, keys, wording
 from cmem.distil.exchange import Claim, Exchange, text
 from cmem.distil.prose import Sentence, names, statement, telling
+from cmem.text import pattern
 
-_GIT_UNDO = re.compile(r"\bgit (?:revert|restore (?!--staged)|checkout (?:HEAD )?(?:--|\.)|reset --hard)")
+_GIT_UNDO = r"\bgit (?:revert|restore (?!--staged)|checkout (?:HEAD )?(?:--|\.)|reset --hard)"
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
@@ -65,7 +65,7 @@ def _taken_back(exchange: Exchange) -> Claim | None:
     previous = exchange.previous
     if not previous or not previous.said or exchange.enquires:
         return None
-    ran = any(action.kind == "command" and _GIT_UNDO.search(action.target) for action in exchange.turn.actions)
+    ran = any(action.kind == "command" and pattern(_GIT_UNDO).search(action.target) for action in exchange.turn.actions)
     asked = [each for each in exchange.said[:3] if each.has("undo")]
     tried = _tried(previous) if asked or ran else frozenset()
     if not (asked or (ran and tried)) or _given_up(previous):

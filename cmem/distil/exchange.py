@@ -1,14 +1,14 @@
 """A turn as the finders of facts see it: what the user said, what the agent answered, and what came just before."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cmem.distil.cues import BREAK
 from cmem.distil.prose import Sentence, lazy, sentences, terms_of
 from cmem.model import Turn
+from cmem.text import pattern
 
-_HEADING = re.compile(r"^#{1,4} +(\S.*)", re.MULTILINE)
+_HEADING = r"(?m)^#{1,4} +(\S.*)"
 _PASTED = 1500  # characters; nobody types more, so only the first and last lines of such a prompt are the user's own
 _REPORT = 1500  # characters; the bullets of a longer reply list edits and findings
 
@@ -29,7 +29,8 @@ class Exchange:
         self.reply = sentences(turn.reply, len(turn.reply) <= _REPORT)
         self.heading = ""  # of a pasted plan or an expanded command, whose text is not the user speaking
         prompt = turn.prompt
-        if (mark := _HEADING.search(prompt)) and "```" not in prompt[: mark.start()]:
+        mark = pattern(_HEADING).search(prompt) if "# " in prompt else None
+        if mark and "```" not in prompt[: mark.start()]:
             self.heading, prompt = mark[1][:300], prompt[: mark.start()]
         self.said = sentences(prompt)
         if sum(len(each.text) for each in self.said) > _PASTED:

@@ -1,6 +1,5 @@
 """The facts of a turn. Each kind has a finder of its own; this settles what they disagree on."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences, salience
@@ -8,8 +7,9 @@ from cmem.distil.choices import choice
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, sentences, statement, telling
 from cmem.model import DONE, FACT_KINDS, Fact, Turn
+from cmem.text import pattern
 
-_PATH = re.compile(r"(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])", re.ASCII)
+_PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
 _NOTHING = ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没")
 _SUMMARY_CUES = {
@@ -109,7 +109,7 @@ def _compacted(summary: str) -> Iterator[Claim]:
 def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:
     """The files that a text names. A bare name stands for the touched file that has it."""
     found = []
-    for path in _PATH.findall(text):
+    for path in pattern(_PATH).findall(text):
         whole = next((each for each in touched if each == path or each.endswith("/" + path)), "")
         library = path.endswith(".js") and path[0].isupper() and "/" not in path  # Node.js
         if whole or (path.rpartition(".")[2] in _ENDINGS.split() and not library):

@@ -8,10 +8,10 @@ from cmem.distil.cues import BREAK
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, statement, telling, terms_of
 from cmem.model import DONE, Action
-from cmem.text import one_line
+from cmem.text import one_line, pattern
 
-_CHECK = re.compile(r"\b(?:\w{0,8}test|tests|build|make|lint|check|tsc|mypy|deploy|migrate|tox|jest|rspec)\b")
-_LOOKS = re.compile(r"(?:cd \S+ && )?(?:git|grep|rg|ls|cat|find|sed|head|tail|echo|which|test|gh|diff)\b")
+_CHECK = r"\b(?:\w{0,8}test|tests|build|make|lint|check|tsc|mypy|deploy|migrate|tox|jest|rspec)\b"
+_LOOKS = r"(?:cd \S+ && )?(?:git|grep|rg|ls|cat|find|sed|head|tail|echo|which|test|gh|diff)\b"
 
 
 def find(exchange: Exchange, blocked: bool) -> Iterator[Claim]:
@@ -91,7 +91,12 @@ def checks(exchange: Exchange) -> dict[str, Action]:
     last: dict[str, Action] = {}
     for action in exchange.turn.actions:
         head = action.target[:300]
-        if action.kind == "command" and action.status is not None and _CHECK.search(head) and not _LOOKS.match(head):
+        if (
+            action.kind == "command"
+            and action.status is not None
+            and pattern(_CHECK).search(head)
+            and not pattern(_LOOKS).match(head)
+        ):
             command = one_line(re.split(r" 2>| \|", head)[0])
             last.pop(command, None)
             last[command] = action

@@ -1,6 +1,5 @@
 """Next steps: work that is put off. Each step is a fact of its own, so that it can be finished alone."""
 
-import re
 from collections.abc import Iterator
 
 from cmem.distil import keys, wording
@@ -8,12 +7,13 @@ from cmem.distil.choices import Choice, stems
 from cmem.distil.cues import BREAK
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence, names, statement, telling, width
+from cmem.text import pattern
 
-_STEP = re.compile(
+_STEP = (
     r"(?i)(?:[,;] (?:and |e )?| (?:and|e) )(?=(?:then|after that|afterwards|depois|em seguida)\b)"
     r"|[，；,;] ?(?=然后|之后|再|接着|其次)"
 )
-_AFTERTHOUGHT = re.compile(r"，|, (?=\w+ \w+ \w)")
+_AFTERTHOUGHT = r"，|, (?=\w+ \w+ \w)"
 
 
 def find(exchange: Exchange, made: Choice | None) -> list[Claim]:
@@ -52,10 +52,10 @@ def _planned(exchange: Exchange) -> Iterator[Claim]:
     if own and not (leaving or idle or _put_off(exchange, own[0], restated)):
         return
 
-    steps = [Sentence(step) for each in own for step in _STEP.split(each.text) if step]
+    steps = [Sentence(step) for each in own for step in pattern(_STEP).split(each.text) if step]
     covered = set()
     for step in [step for step in steps if step.size >= 1 + step.has("leaving")][:6]:
-        core = frozenset(telling(_AFTERTHOUGHT.split(step.text)[0]))
+        core = frozenset(telling(pattern(_AFTERTHOUGHT).split(step.text)[0]))
         core = core if len(core) > 1 else step.terms
         same = [each for each in restated if len(each.terms & core) >= max(len(core) * 0.3, 1)]
         best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
@@ -92,7 +92,7 @@ def _put_off(exchange: Exchange, first: Sentence, restated: list[Sentence]) -> b
 def _says_it_all(tidy: Sentence, step: Sentence) -> bool:
     """Whether the agent's wording, which is usually the tidier, is of this step alone and leaves little out."""
     little = len(step.terms - tidy.terms) <= max(len(step.terms) * 0.6, 2)
-    return little and tidy.size >= 2 and names(step.text) <= tidy.terms and not _STEP.search(tidy.text)
+    return little and tidy.size >= 2 and names(step.text) <= tidy.terms and not pattern(_STEP).search(tidy.text)
 
 
 def _run(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]:

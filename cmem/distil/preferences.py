@@ -1,19 +1,19 @@
 """Preferences: what the user corrects or asks for in a way that outlasts the task."""
 
-import re
 from collections.abc import Iterator
 
 from cmem.distil import keys, wording
 from cmem.distil.exchange import Claim, Exchange
 from cmem.distil.prose import Sentence
+from cmem.text import pattern
 
-_PORTUGUESE = re.compile("[ãõçáéêíóú]| (?:para|pra|que|com|uma?|de|da) ")  # where "no" means "in the"
+_PORTUGUESE = "[ãõçáéêíóú]| (?:para|pra|que|com|uma?|de|da) "  # where "no" means "in the"
 
 
 def find(exchange: Exchange) -> Iterator[Claim]:
     if not (exchange.user("standing", "ban", "always", "don't", "none") or exchange.agent("promises")):
         return
-    english = not _PORTUGUESE.search(f"{exchange.turn.prompt[:300]} {exchange.turn.reply[:300]}")
+    english = not pattern(_PORTUGUESE).search(f"{exchange.turn.prompt[:300]} {exchange.turn.reply[:300]}")
     scored = [(_force(each, english), each) for each in exchange.said]
     opening = [each for each in exchange.reply[:4] if each.terms & exchange.asked or each is exchange.reply[0]]
     vows = [each for each in exchange.reply[:4] if each.has("promises") and not each.question and not each.has("later")]

@@ -1,47 +1,51 @@
 """A message as sentences, without its code, logs, tables and quotations."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from cmem.distil import cues
-from cmem.distil.lexicon import chinese
-from cmem.text import one_line, terms
+from cmem.distil.lexicon import chinese, english, portuguese
+from cmem.language import STOP_WORDS, stem
+from cmem.text import one_line, pattern, terms
 
 T = TypeVar("T")
 
 HEAD, TAIL = 1500, 3500  # characters read of a long message: what matters is said first or last
 WIDEST = 270  # of a fact, in `width`
 
-_FENCE = re.compile(r"\s*(```|~~~)")
-_ITEM = re.compile(r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,2})[、）]")
-_OPTION = re.compile(r"(?i)(?:option|approach|op[cç][aã]o|alternativa|方案|选项)\s*([1-9a-d一二三四])\s*[:：.)—–-]\s*")
-_NOT_PROSE = re.compile(
+_FENCE = r"\s*(```|~~~)"
+_ITEM = r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,2})[、）]"
+_OPTION_STARTS = ("op", "ap", "al", "方案", "选项")
+_OPTION = r"(?i)(?:option|approach|op[cç][aã]o|alternativa|方案|选项)\s*([1-9a-d一二三四])\s*[:：.)—–-]\s*"
+_NOT_PROSE = (
     r"[|>$❯⎿│├└┌+@{}\[<]|//|/\*|at \S+ ?[:(]|File \"|Traceback|\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d|\S+:\d+[:)]"
     r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|hint|panic|remote|npm \w+)[:!]"
     r"|[A-Z]{4,}:? +\S*[/:=\[]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b|\w+=\S+ \w+=|[0-9a-f]{7,40} "
 )
-_LOCATION = re.compile(r"\.\w{1,4}:\d+:\d+: ")  # a compiler's message
-_SENTENCE = re.compile(
-    r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*"
-)
-_LINK = re.compile(r"\[([^\[\]]{1,80})\]\([^\s()]{1,300}\)")
-_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
-_PAUSE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")  # a space typed for a comma
-_WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
-_CLAUSE_END = re.compile(r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]")
-_NAME = re.compile(r"`[^`]+`|\b(?:(?<=[^.!?] )[A-Z][\w-]+|[A-Za-z][a-z]*+[A-Z0-9_]\w*)", re.ASCII)
-_LATIN = re.compile(r"`[^`]+`|[A-Za-z]\w+", re.ASCII)
-_FILE = re.compile(r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$")
-_FIGURE = re.compile(r"(?<![A-Za-z\d.,_])\d+(?:[.,]\d+)?")
-_BRIEFED = re.compile(r"\[\w{8} \d{4}-\d\d-\d\d\]")  # ends a line of our own brief
-_LABEL = re.compile(
+_LOCATION = r"\.\w{1,4}:\d+:\d+: "  # a compiler's message
+_SENTENCE = r"(?:`[^`]{1,200}`|\b(?:e\.g|i\.e|vs|etc|ex)\.|[^.!?。！？`]+|[.!?](?![\s.!?]|$)|`)+[.!?。！？]*"
+_LINK = r"\[([^\[\]]{1,80})\]\([^\s()]{1,300}\)"
+_EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?"
+_PAUSE = r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])"  # a space typed for a comma
+_WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
+_CLAUSE_END = r"[,;:](?= )|[，；：]| [—–-] |[.!?](?= )|[。！？]"
+_NAME = r"(?a)`[^`]+`|\b(?:(?<=[^.!?] )[A-Z][\w-]+|[A-Za-z][a-z]*+[A-Z0-9_]\w*)"
+_LATIN = r"(?a)`[^`]+`|[A-Za-z]\w+"
+_FILE = r"/\S*\.\w+`$|\.(?:py|tsx?|go|rs|md|json|ya?ml|vue|php|java)`$"
+_FIGURE = r"(?<![A-Za-z\d.,_])\d+(?:[.,]\d+)?"
+_BRIEFED = r"\[\w{8} \d{4}-\d\d-\d\d\]"  # ends a line of our own brief
+_LABEL = (
     r"(?i)(?:next(?: steps?| up)?|to-?do|decision|decided|blocke[dr]|pr[oó]ximos? passos?|decis[aã]o|bloqueio"
     r"|下一步|待办|决定|结论) ?[:：] ?(?=\S)"
 )
-_COMMON = frozenset(term for language in cues.LANGUAGES for term in terms(language.COMMON))
+_COMMON = frozenset(
+    stem(word)
+    for language in (english, portuguese, chinese)
+    for word in language.COMMON.split()
+    if word not in STOP_WORDS
+)
 _PARTICLES = frozenset(chinese.PARTICLES)
 
 
@@ -52,14 +56,26 @@ def telling(text: str) -> list[str]:
 
 @lru_cache(1 << 15)
 def _telling(chunk: str) -> tuple[str, ...]:
-    return tuple(term for term in terms(chunk) if term not in _COMMON and _PARTICLES.isdisjoint(term))
+    return tuple([term for term in terms(chunk) if term not in _COMMON and _PARTICLES.isdisjoint(term)])
+
+
+def _may_be_chinese(text: str) -> bool:
+    """Spares other text the patterns with a range of Chinese characters, which are slow to compile."""
+    return not text.isascii() and max(text) >= "\u3000"
+
+
+def _is_chinese(text: str) -> bool:
+    return _may_be_chinese(text) and bool(pattern(_WIDE).search(text))
 
 
 def names(text: str, *, files: bool = True) -> frozenset[str]:
     """The terms of its proper names and identifiers, and of Latin words among Chinese."""
-    found = (_NAME if text.isascii() or not _WIDE.search(text) else _LATIN).findall(text)
-    chunks = (chunk for name in found if files or not _FILE.search(name) for chunk in name.strip("`").split())
-    return frozenset(term for chunk in chunks for term in _telling(chunk)[: 1 if chunk.isidentifier() else None])
+    found: list[str] = []
+    for name in pattern(_LATIN if _is_chinese(text) else _NAME).findall(text):
+        if files or not (name.endswith("`") and pattern(_FILE).search(name)):
+            for chunk in name.strip("`").split():
+                found += _telling(chunk)[:1] if chunk.isidentifier() else _telling(chunk)  # a name, not its parts
+    return frozenset(found)
 
 
 def size(terms: Iterable[str]) -> float:
@@ -91,12 +107,19 @@ class Sentence:
         self.asserts = not (self.question or "narration" in self.cues or self.opens("if"))
 
     def has(self, *names: str) -> bool:
-        return not self.cues.keys().isdisjoint(names)
+        for name in names:  # noqa: SIM110 (a generator would make the commonest call here three times as slow)
+            if name in self.cues:
+                return True
+        return False
 
     def opens(self, *names: str) -> bool:
         """Whether the sentence begins with one of these cues."""
-        found = self.cues
-        return not found.keys().isdisjoint(names) and any(found[name][0][0] <= 1 for name in names if name in found)
+        for name in names:
+            if name in self.cues:
+                start, _ = self.cues[name][0]
+                if start <= 1:  # the opening BREAK, or the word after it
+                    return True
+        return False
 
     @lazy
     def terms(self) -> frozenset[str]:
@@ -113,7 +136,7 @@ class Sentence:
         if self.question or "asks" not in self.cues:
             return not self.question
         # A Chinese interrogative stands anywhere. Elsewhere, a later "which" or "where" opens a relative clause.
-        if _WIDE.search(self.text):
+        if _is_chinese(self.text):
             rest = self.words[self.cues["asks"][-1][1] : -1]
             return "都" in rest[:4] or (self.clauses > 2 and cues.BREAK in rest)  # with 都, "which" means "any"
         return not self.opens("asks")
@@ -128,7 +151,7 @@ class Sentence:
 
     @lazy
     def figures(self) -> frozenset[str]:
-        return frozenset(_FIGURE.findall(self.text))
+        return frozenset(pattern(_FIGURE).findall(self.text))
 
 
 def terms_of(some: Iterable[Sentence]) -> frozenset[str]:
@@ -138,7 +161,7 @@ def terms_of(some: Iterable[Sentence]) -> frozenset[str]:
 def _lines(message: str) -> list[str]:
     kept, fence = [], ""
     for line in message.splitlines():
-        if ("```" in line or "~~~" in line) and (mark := _FENCE.match(line)):
+        if ("```" in line or "~~~" in line) and (mark := pattern(_FENCE).match(line)):
             if line.count(mark[1]) == 1:
                 fence = "" if fence == mark[1] else fence or mark[1]
         elif not fence:
@@ -155,7 +178,7 @@ def _lines(message: str) -> list[str]:
 
 def _is_code(line: str) -> bool:
     return (
-        (": " in line and bool(_LOCATION.search(line)))
+        (": " in line and bool(pattern(_LOCATION).search(line)))
         or line.endswith(("{", "}", ");"))
         or " := " in line
         or (" = " in line and "`" not in line and len(line) < 60)
@@ -168,27 +191,34 @@ def _parse(message: str, details: bool) -> Iterator[Sentence]:
         line = raw.strip()
         if not details and not section and line[:2] in ("- ", "* "):
             continue
-        if not line or _NOT_PROSE.match(line) or _is_code(line) or ("]" in line and _BRIEFED.search(line)):
+        if (
+            not line
+            or pattern(_NOT_PROSE).match(line)
+            or _is_code(line)
+            or ("]" in line and pattern(_BRIEFED).search(line))
+        ):
             continue
         heading = line[0] == "#" and line.lstrip("#")[:1] == " "
         heading = heading or (
             line[:2] == "**" and line.rstrip(":：")[-2:] == "**" and line.count("**") == 2 and len(line) < 50
         )
         line = (line.lstrip("#") if heading else line).replace("**", "")
-        line = _LINK.sub(r"\1", line) if "](" in line else line
-        line = one_line(line if line.isascii() else _PAUSE.sub("，", _EMOJI.sub("", line)))
+        line = pattern(_LINK).sub(r"\1", line) if "](" in line else line
+        line = line if line.isascii() else pattern(_EMOJI).sub("", line)
+        line = one_line(pattern(_PAUSE).sub("，", line) if _may_be_chinese(line) else line)
         item = ""
-        if mark := _ITEM.match(line):
+        if not line[:2].replace(" ", "").isalpha() and (mark := pattern(_ITEM).match(line)):
             item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]
         elif raw.startswith(("    ", "\t")):
             continue
-        if option := _OPTION.match(line):
+        option = pattern(_OPTION).match(line) if line[:2].lower() in _OPTION_STARTS else None
+        if option:
             item, line, heading = option[1].lower(), line[option.end() :], False
         if heading or (line.endswith((":", "：")) and len(line) < 40):
             section = frozenset(cue for cue in cues.read(line)[1] if cue[0] == "#")
             if heading or section:
                 continue
-        for text in _SENTENCE.findall(line):
+        for text in pattern(_SENTENCE).findall(line):
             if text := text.strip():
                 sentence = Sentence(text, number, item, section)
                 sentence.alternative = bool(option)
@@ -205,7 +235,7 @@ def sentences(message: str, details: bool = True) -> tuple[Sentence, ...]:
 
 def width(text: str) -> int:
     """Length, with a Chinese character as four: it says about as much as four letters."""
-    return len(text) if text.isascii() else len(text) + 3 * len(_WIDE.findall(text))
+    return len(text) + 3 * len(pattern(_WIDE).findall(text)) if _may_be_chinese(text) else len(text)
 
 
 def shorten(text: str, widest: int = WIDEST) -> str:
@@ -215,7 +245,7 @@ def shorten(text: str, widest: int = WIDEST) -> str:
     head = text[:widest]
     while (excess := width(head) - widest + 1) > 0:
         head = head[: -max(excess // 4, 1)]
-    ends = [end.start() for end in _CLAUSE_END.finditer(head) if not head.count("`", 0, end.start()) % 2]
+    ends = [end.start() for end in pattern(_CLAUSE_END).finditer(head) if not head.count("`", 0, end.start()) % 2]
     if ends and ends[-1] > len(head) // 2:
         return head[: ends[-1]]
     space = head.rfind(" ")
@@ -225,7 +255,7 @@ def shorten(text: str, widest: int = WIDEST) -> str:
 @lru_cache(256)
 def plain(text: str) -> str:
     """Without the "OK," or "Understood," that it opens with."""
-    while mark := _CLAUSE_END.search(text, 0, 30):
+    while mark := pattern(_CLAUSE_END).search(text, 0, 30):
         opening, rest = Sentence(text[: mark.start()] or "."), text[mark.end() :].strip()
         empty = len(opening.words) == 2 or (opening.has("chatter", "heeds", "assent", "leaving") and opening.size <= 2)
         if not (empty and rest):
@@ -243,4 +273,5 @@ def statement(*parts: str, widest: int = WIDEST) -> str:
         longer = f"{text}{stop}{'' if wide or not text else ' '}{part}"
         if not text or width(longer) <= widest or widest - width(text) > 110:
             text = shorten(longer, widest)
-    return text[label.end() :] if (label := _LABEL.match(text)) else text
+    label = pattern(_LABEL).match(text) if ":" in text or "：" in text else None
+    return text[label.end() :] if label else text
