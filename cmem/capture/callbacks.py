@@ -10,6 +10,7 @@ from cmem.model import Draft
 
 PAUSE = 0.5  # seconds without output that count as quiet
 LONGEST = 3.0  # seconds between calls while output flows
+_FINISH = 2.0  # seconds that a call under way may delay Ctrl-Z
 _SWITCH = 0.0001  # an echo takes several system calls, and after each a busy thread may keep the GIL this long
 
 
@@ -64,7 +65,7 @@ class Callbacks:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Let a call finish before the process stops, or it would hold the store's lock until `fg`."""
-        acquired = self._busy.acquire(timeout=2)
+        acquired = self._busy.acquire(timeout=_FINISH)
         try:
             yield
         finally:

@@ -10,12 +10,18 @@ from collections.abc import Callable
 
 from cmem.capture.entry import CANCEL, ENTER, Entry, Keyboard, squeeze
 from cmem.capture.page import Page
-from cmem.capture.screen import Screen, join
+from cmem.capture.screen import SCROLLBACK, Screen, join
 from cmem.model import Draft
 
-_PAUSE = 0.3
+_PAUSE = 0.3  # seconds of silence after which the reply so far is offered
 _RESTLESS = 3.0  # seconds between looks at a screen that never rests
 _WAITING = 200  # lines of a paste beyond these count as output
+_UNREAD = 200  # rows that may scroll away between looks
+_MOST_LINES, _MOST_COLUMNS = 500, 2000
+# Each delivery of a turn is stored as a revision, so those of a reply that goes on and on are spaced out.
+_UNSPACED = 2
+_UNSPACED_AT_PROMPT = 12
+_LONGEST_SPACE = 300  # seconds
 _CONTINUATIONS = ("...", "...:", ">", "->")
 _EMPTY = ("", "~", "...", "...:", ">", "❯", "›")  # a frame, a pager's filler, a prompt with nothing after it
 
@@ -34,7 +40,9 @@ class Dialogue:
         self._delivered: Draft | None = None
         self._deliveries = 0
         self._looked = self._not_before = 0.0
-        self._changed = self._answered = self._owed = False
+        self._changed = False  # since the last pause
+        self._answered = False  # whether there has been output since the last Enter
+        self._owed = False  # whether a delivery waits for `_not_before`
 
     def shown(self, data: bytes) -> None:
         self._changed = self._answered = True
@@ -42,7 +50,7 @@ class Dialogue:
         self._screen.feed(data)
         if alternate and not self._screen.alternate:
             self._typing = None  # such as the `q` that closed a pager
-        if self._screen.alternate or len(self._screen.scrolled) > 200:
+        if self._screen.alternate or len(self._screen.scrolled) > _UNREAD:
             self._look()
         if time.monotonic() > self._looked + _RESTLESS:
             self._offer()
@@ -65,7 +73,7 @@ class Dialogue:
 
     def resized(self, lines: int, columns: int) -> None:
         self._look()
-        self._screen.resize(min(lines, 500), min(columns, 2000))
+        self._screen.resize(min(lines, _MOST_LINES), min(columns, _MOST_COLUMNS))
 
     def patience(self) -> float | None:
         """The seconds of silence after which `pause` is due."""
@@ -82,7 +90,7 @@ class Dialogue:
     def end(self) -> None:
         self._look()
         if not (self._typing and self._typing.keys):
-            self._merge(range(0))
+            self._merge()
         self._send()
 
     def _enter(self, entry: Entry) -> None:
@@ -105,17 +113,19 @@ class Dialogue:
         rows = self._screen.cursor_rows()
         if entry is None or entry.ahead or entry.row >= rows.start:
             return rows
-        tall = "\n" in entry.keys or len(entry.before) + 2 * len(entry.keys) >= self._screen.columns
+        widest = len(entry.before) + 2 * len(entry.keys)  # a character takes up to two columns
+        tall = "\n" in entry.keys or widest >= self._screen.columns
         recalled = not entry.exact and entry.before and entry.before == self._prompt
         moved = entry.before and self._screen.row(rows.start).text.startswith(entry.before)
         if (tall or recalled) and not moved and (self._screen.row(entry.row).text + " ").startswith(entry.before):
-            return range(max(entry.row, rows.start - 2000), rows.stop)
+            return range(max(entry.row, rows.start - SCROLLBACK), rows.stop)
         return rows
 
     def _field(self, entry: Entry) -> list[str]:
         return join(self._screen.rows(self._field_rows(entry))) or [""]
 
     def _on_newline(self) -> None:
+        """The cursor is leaving a line, which may be the echo of the oldest waiting entry."""
         if not self._entered:
             return
         entry = self._entered[0]
@@ -123,7 +133,7 @@ class Dialogue:
         text = entry.read(lines, self._prompt)
         edited = not entry.exact or entry.seen not in ("", entry.keys)
         if len(self._entered) > 1 and not entry.fills(lines) and self._entered[1].ends(lines[-1]):
-            self._entered.popleft()
+            self._entered.popleft()  # the next one is being shown, so this one never will be
             self._on_newline()
         elif entry.fills(lines):
             self._take(entry.keys, lines[0])
@@ -135,8 +145,10 @@ class Dialogue:
             self._entered.popleft()  # its line is over, and it was never shown
 
     def _on_erase(self, everything: bool) -> None:
-        if self._entered and not (entry := self._entered[0]).seen and entry.fills(self._field(entry)):
-            entry.seen = entry.keys
+        if self._entered:
+            entry = self._entered[0]
+            if not entry.seen and entry.fills(self._field(entry)):
+                entry.seen = entry.keys
         if everything:
             self._look()
 
@@ -146,12 +158,13 @@ class Dialogue:
         first = text.strip().split("\n")[0]
         prompt = line[: line.rfind(first)] if first in line else self._entered[0].before
         self._open(text, prompt, echoed=self._screen.alternate)
-        self._merge(range(0))
+        self._merge()
         self._page.restart()
 
     def _open(self, text: str, prompt: str, echoed: bool) -> None:
+        """Begin a turn with the oldest waiting entry, or add that to the prompt of one which it continues."""
         entry, turn = self._entered.popleft(), self._turn
-        continued = prompt.strip() in _CONTINUATIONS and prompt != self._prompt if prompt else entry.ahead
+        continued = (prompt.strip() in _CONTINUATIONS and prompt != self._prompt) if prompt else entry.ahead
         if turn and continued and not self._reply():
             self._turn = turn._replace(prompt=f"{turn.prompt}\n{text.rstrip()}")
         else:
@@ -174,7 +187,8 @@ class Dialogue:
                 self._open(entry.seen, entry.before, echoed=True)
         self._merge(self._field_rows(self._entered[0] if self._entered else self._typing))
 
-    def _merge(self, without: range) -> None:
+    def _merge(self, without: range = range(0)) -> None:
+        """Give the page what the screen has shown, but for the rows that hold an entry."""
         screen = self._screen
         first = screen.top - len(screen.scrolled)
         scrolled = [row for number, row in enumerate(screen.scrolled, first) if number not in without]
@@ -194,19 +208,20 @@ class Dialogue:
         idle = (squeeze(self._prompt), *_EMPTY)
         lines = [line for line in join(self._page.new()) if not line or squeeze(line) not in idle]
         if self._echoed and self._turn:
-            repeated = [squeeze(line) for line in self._turn.prompt.split("\n") if squeeze(line)]
-            while (
-                repeated and (rest := [line for line in lines if line]) and squeeze(rest[0]).endswith(repeated.pop(0))
-            ):
-                lines.remove(rest[0])
+            for entered in filter(None, map(squeeze, self._turn.prompt.split("\n"))):
+                first = next(filter(None, lines), "")
+                if not squeeze(first).endswith(entered):
+                    break
+                lines.remove(first)
         return "\n".join(lines).strip("\n")
 
     def _offer(self) -> None:
         """Deliver the turn so far: at once if the program is asking for more, else ever more rarely."""
         self._look()
         self._looked = time.monotonic()
-        asking = bool(self._prompt) and self._screen.around_cursor()[0] == self._prompt and self._deliveries < 12
-        self._owed = not asking and self._looked < self._not_before
+        asking = bool(self._prompt) and self._screen.around_cursor()[0] == self._prompt
+        at_once = asking and self._deliveries < _UNSPACED_AT_PROMPT
+        self._owed = not at_once and self._looked < self._not_before
         if not self._owed:
             self._send()
 
@@ -215,5 +230,6 @@ class Dialogue:
         if draft and draft != self._delivered:
             self._deliver(draft)
             self._delivered = draft
+            if self._deliveries >= _UNSPACED:
+                self._not_before = time.monotonic() + min(2 ** (self._deliveries - _UNSPACED), _LONGEST_SPACE)
             self._deliveries += 1
-            self._not_before = time.monotonic() + (min(2 ** (self._deliveries - 3), 300) if self._deliveries > 2 else 0)

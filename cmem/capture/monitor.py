@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import pexpect
 
 from cmem.capture.signals import IGNORED_BY_PYTHON, shrug
-from cmem.capture.terminal import Terminal
+from cmem.capture.terminal import Terminal, rows_and_columns
 
 _REPORT = struct.Struct("i")
 _FOREGROUND, _BACKGROUND = signal.SIGUSR1, signal.SIGUSR2
@@ -35,13 +35,15 @@ class Job:
     """The running program. Raises OSError if it cannot be started."""
 
     def __init__(self, path: str, argv: Sequence[str], env: Mapping[str, str], terminal: Terminal) -> None:
-        inherited = [fd for fd in _open_fds() if fd > 2 and os.get_inheritable(fd)]  # such as the shell's <(...)
+        fds = _open_fds()
+        inherited = [fd for fd in fds if fd > 2 and os.get_inheritable(fd)]  # such as the shell's <(...)
         self.reports, report = os.pipe()
         failures, failure = os.pipe()
         ours = [report, failure]
         stderr = None
-        if 2 in _open_fds() and not os.isatty(2):  # a redirection stays one
-            ours.append(stderr := os.dup(2))
+        if 2 in fds and not os.isatty(2):  # a redirection stays one
+            stderr = os.dup(2)
+            ours.append(stderr)
         size = terminal.size()
 
         def in_new_session() -> None:
@@ -65,7 +67,7 @@ class Job:
                 os.path.abspath(path),
                 list(argv),
                 preexec_fn=in_new_session,
-                dimensions=struct.unpack("4H", size)[:2],
+                dimensions=rows_and_columns(size),
                 pass_fds=inherited + ours,
             )
         finally:
@@ -107,9 +109,10 @@ class Job:
     def hides_input(self) -> bool:
         """Whether a password is being asked for. Full-screen programs turn echo off too, but not in line mode."""
         try:
-            return bool(termios.tcgetattr(self.master)[3] & (termios.ECHO | termios.ICANON) == termios.ICANON)
+            _, _, _, local, *_ = termios.tcgetattr(self.master)
         except termios.error:
             return True
+        return bool(local & termios.ICANON) and not local & termios.ECHO
 
     def close(self) -> None:
         """Close the terminal, which hangs up a program that is still there."""

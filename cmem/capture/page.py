@@ -49,8 +49,9 @@ class Page:
             old[same].visible = True
             same += 1
         merged, old, rows = old[:same], old[same:], rows[same:]
-        for tag, i, j, k, m in SequenceMatcher(None, [line.row for line in old], rows, False).get_opcodes():
-            before, after = old[i:j], rows[k:m]
+        matcher = SequenceMatcher(a=[line.row for line in old], b=rows, autojunk=False)
+        for tag, old_start, old_end, start, end in matcher.get_opcodes():
+            before, after = old[old_start:old_end], rows[start:end]
             if tag == "replace" and not keep:
                 in_place = sum(line.visible for line in before) <= _IN_PLACE
                 before = [line for line in before if not _overwritten(line, after, in_place)]
@@ -63,7 +64,9 @@ class Page:
     def _settle(self, scrolled: int) -> None:
         """Rows that have scrolled away cannot change, and must not be taken for later ones that read the same."""
         places = [place for place, line in enumerate(self._lines) if line.visible]
-        end = max(places[scrolled - 1] + 1 if scrolled else 0, min([len(self._lines) - _REDRAWABLE, *places[:1]]))
+        gone = places[scrolled - 1] + 1 if scrolled else 0
+        too_old = min([len(self._lines) - _REDRAWABLE, *places[:1]])
+        end = max(gone, too_old)
         for line in self._lines[:end]:
             if line.new and len(self._head) < _HEAD:
                 self._head.append(line.row)

@@ -24,7 +24,8 @@ _READ = 1 << 16
 _TYPED_AHEAD = 1 << 22  # beyond this the terminal has to wait
 _LEFT_OVER = 1 << 18  # more than a terminal holds; anything further is from a process that the program left behind
 _LINGER = 0.1  # seconds to wait for such a process to let go of the terminal
-_LOOK_UP = 0.25  # `fg` sends no signal to a job that is running
+_LOOK_UP = 0.25  # seconds between looks from the background: `fg` sends no signal to a job that is running
+_LAST_WORDS = 1.0  # seconds that the terminal has to take output, once we are told to end
 
 
 def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks) -> int | None:
@@ -48,6 +49,16 @@ def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signa
         return _Pump(terminal, job, signals, callbacks, scribe).run()
 
 
+def _read(fd: int) -> bytes | None:
+    """Empty at the end, and None if there is nothing yet."""
+    try:
+        return os.read(fd, _READ)
+    except BlockingIOError:
+        return None
+    except OSError:  # Linux says EIO where BSD says end of file
+        return b""
+
+
 class _Pump:
     def __init__(self, terminal: Terminal, job: Job, signals: Signals, callbacks: Callbacks, scribe: Scribe) -> None:
         self.terminal = terminal
@@ -59,13 +70,13 @@ class _Pump:
         self.unshown = bytearray()
         self.open = True  # whether anything still holds the program's terminal
         self.ending = self.backgrounded = False
-        self.paused_at = self.flowed_until = math.inf
+        self.paused_at = self.flowed_until = math.inf  # the recorder is called at whichever comes first
 
     def run(self) -> int:
         terminal, job, wakeup = self.terminal, self.job, self.signals.fileno()
         self._resize()
         while True:
-            timeout = self._timeout(self.scribe.resting_until())
+            timeout = self._timeout()
             readers, writers = [wakeup, job.reports], self.scribe.waiting()
             if terminal.raw and not terminal.gone and len(self.typed) < _TYPED_AHEAD:
                 readers.append(terminal.input)
@@ -96,10 +107,10 @@ class _Pump:
                 self._stopped(os.WSTOPSIG(status))
             self._keep_time()
 
-    def _timeout(self, resting_until: float) -> float | None:
+    def _timeout(self) -> float | None:
         if self.backgrounded:
             return _LOOK_UP
-        due = min(self.paused_at, self.flowed_until, self.signals.deadline, resting_until)
+        due = min(self.paused_at, self.flowed_until, self.signals.deadline, self.scribe.resting_until())
         return None if due == math.inf else max(0, due - time.monotonic())
 
     def _keep_time(self) -> None:
@@ -112,12 +123,8 @@ class _Pump:
             self._resume()
 
     def _read_output(self) -> None:
-        try:
-            data = os.read(self.job.master, _READ)
-        except BlockingIOError:
+        if (data := _read(self.job.master)) is None:
             return
-        except OSError:  # Linux says EIO where BSD says end of file
-            data = b""
         if not data:
             self.open = False
             return
@@ -138,12 +145,8 @@ class _Pump:
             self._hang_up()
 
     def _read_input(self) -> None:
-        try:
-            data = os.read(self.terminal.input, _READ)
-        except BlockingIOError:
+        if (data := _read(self.terminal.input)) is None:
             return
-        except OSError:
-            data = b""
         if not data:
             self._hang_up()
             return
@@ -219,7 +222,7 @@ class _Pump:
 
     def _flush(self) -> None:
         while self.unshown:
-            ready = select.select([self.signals], [self.terminal.output], [], 1 if self.ending else None)
+            ready = select.select([self.signals], [self.terminal.output], [], _LAST_WORDS if self.ending else None)
             if not any(ready):  # we were told to end, and nobody is reading
                 self.unshown.clear()
                 return

@@ -23,6 +23,14 @@ from cmem.errors import CmemError
 from cmem.model import Draft
 
 
+class NotFound(CmemError):
+    exit_code = 127  # as from a shell
+
+
+class CannotRun(CmemError):
+    exit_code = 126
+
+
 class Outcome(NamedTuple):
     code: int  # the exit status; 128 + n after signal n
     signal: int = 0  # the one that ended the program, if any
@@ -116,18 +124,12 @@ def _find(command: str, env: Mapping[str, str]) -> str:
         if os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     if present:
-        raise _refusal(126, f"not executable: {present[0]!r}", "name a program, or allow it with chmod +x")
-    raise _refusal(127, f"command not found: {command!r}", "install it, or give its full path")
+        raise CannotRun(f"not executable: {present[0]!r}", "name a program, or allow it with chmod +x")
+    raise NotFound(f"command not found: {command!r}", "install it, or give its full path")
 
 
 def _cannot_run(command: str, error: OSError) -> CmemError:
     if error.errno == errno.ENOENT:
-        return _refusal(127, f"cannot run {command!r}: its interpreter is missing", "check its #! line")
+        return NotFound(f"cannot run {command!r}: its interpreter is missing", "check its #! line")
     hint = "a script needs a #! line" if error.errno == errno.ENOEXEC else "check that it runs without cmem"
-    return _refusal(126, f"cannot run {command!r}: {os.strerror(error.errno or 0).lower()}", hint)
-
-
-def _refusal(code: int, message: str, hint: str) -> CmemError:
-    error = CmemError(message, hint)
-    error.exit_code = code
-    return error
+    return CannotRun(f"cannot run {command!r}: {os.strerror(error.errno or 0).lower()}", hint)

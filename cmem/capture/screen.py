@@ -11,11 +11,17 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pyte
-from pyte import modes
+from pyte.modes import DECAWM, IRM
 from pyte.screens import Char, wcwidth
+
+SCROLLBACK = 2000  # rows
 
 _WRAPS = -1  # a cell that no column reaches; present if the row goes on in the next
 _ALTERNATE = {47, 1047, 1049}
+_PLACING = {6, 7}  # the private modes that decide where text lands: origin and wrapping
+_RESET, _HIDE, _REVEAL = 0, 8, 28  # attributes of text
+_COLOURED = (38, 48, 58)  # each followed by 5 and a number, or by 2 and three numbers
+_TO_END, _TO_START, _WHOLE = range(3)  # of a line or the screen, to be erased
 # What pyte would print as text: strings other than titles, and sequences with other markers or with sub-parameters.
 _FOREIGN = re.compile(
     r"\x1b[\]PX^_][^\x07\x18\x1b]*(?:\x07|\x1b\\)?|\x1b\[(?:[<=>][0-?]*[ -/]*|[0-?]*[ -/]+|[\d;]*:[\d;:]*)[@-~]"
@@ -25,6 +31,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONCEAL = re.compile(r"\x1b\[(?:[\d;]*;)?0?8[;m]")
 _MOVES = re.compile(r"\x1b(?:\[[\d;?]*[AFHdfhlr]|[M8])")
 _FLOOD = 500  # lines at each end; more than a page keeps
+_LONGEST_HELD = 256  # characters of a sequence whose end has yet to come
+_LONGEST_CELL = 16  # a character and those that combine with it
 _cell = lru_cache(4096)(Char)
 
 
@@ -38,6 +46,16 @@ def join(rows: Iterable[Row]) -> list[str]:
     return [line.rstrip() for line in "".join(row.text + ("" if row.wraps else "\n") for row in rows).splitlines()]
 
 
+def _without_flood(text: str) -> str:
+    """Leaves out the middle of a great many lines, if it would only scroll past."""
+    if text.count("\n") <= 3 * _FLOOD:
+        return text
+    lines = text.split("\n")
+    if _MOVES.search("\n".join(lines[_FLOOD:-_FLOOD])):
+        return text
+    return "\n".join([*lines[:_FLOOD], "[…]\r", *lines[-_FLOOD:]])
+
+
 class _Stream(pyte.Stream):
     csi = pyte.Stream.csi | {"S": "scroll_up", "T": "scroll_down", "b": "repeat"}
     csi |= {"s": "save_cursor", "u": "restore_cursor"}
@@ -49,7 +67,7 @@ class Screen(pyte.Screen):
     def __init__(self, on_newline: Callable[[], None], on_erase: Callable[[bool], None]) -> None:
         self.top = 0  # the number of the first row on the screen
         self.scrolled: list[Row] = []  # since someone last emptied this
-        self._history: deque[Row] = deque(maxlen=2000)
+        self._history: deque[Row] = deque(maxlen=SCROLLBACK)
         self._main: tuple[int, int] | None = None  # the cursor's place, while the alternate screen is up
         self._concealed = False
         self._last = " "
@@ -72,13 +90,10 @@ class Screen(pyte.Screen):
     def feed(self, data: bytes) -> None:
         text, self._held = self._held + self._decode(data), ""
         if unfinished := _UNFINISHED.search(text):
-            text, held = text[: unfinished.start()], unfinished[0]
-            self._held = held if len(held) < 256 else held[:2] + held[-1]  # an image, say, of which only the end counts
-        text = _FOREIGN.sub("", text)
-        if text.count("\n") > 3 * _FLOOD:
-            lines = text.split("\n")
-            if not _MOVES.search("\n".join(lines[_FLOOD:-_FLOOD])):  # then the middle would only scroll past
-                text = "\n".join([*lines[:_FLOOD], "[…]\r", *lines[-_FLOOD:]])
+            text, self._held = text[: unfinished.start()], unfinished[0]
+            if len(self._held) >= _LONGEST_HELD:  # an image, say, of which only the kind and the end count
+                self._held = self._held[:2] + self._held[-1]
+        text = _without_flood(_FOREIGN.sub("", text))
         if not (self._concealed or _CONCEAL.search(text)):
             text = _COLOUR.sub("", text)
         for piece in re.split("(?=\x1b)", text):
@@ -121,7 +136,7 @@ class Screen(pyte.Screen):
     def draw(self, data: str) -> None:
         """As pyte's, but it marks wraps, wraps wide characters whole, and keeps what follows a joiner."""
         cursor = self.cursor
-        plain = data.isascii() and data.isprintable() and not self._concealed and modes.IRM not in self.mode
+        plain = data.isascii() and data.isprintable() and not self._concealed and IRM not in self.mode
         if plain and cursor.x + len(data) <= self.columns:
             self.buffer[cursor.y].update(enumerate(map(_cell, data), cursor.x))
             cursor.x += len(data)
@@ -133,18 +148,18 @@ class Screen(pyte.Screen):
                 self._put(" " if self._concealed else character, width)
             elif width == 0 and cursor.x and character >= " " and not self._concealed:
                 cells = self.buffer[cursor.y]
-                cells[cursor.x - 1] = Char(cells[cursor.x - 1].data[:16] + character)
+                cells[cursor.x - 1] = Char(cells[cursor.x - 1].data[:_LONGEST_CELL] + character)
 
     def _put(self, character: str, width: int) -> None:
         cursor = self.cursor
         if cursor.x + width > self.columns:
-            if modes.DECAWM in self.mode:
+            if DECAWM in self.mode:
                 self.buffer[cursor.y].update(dict.fromkeys((_WRAPS, *range(cursor.x, self.columns)), _cell("")))
                 cursor.x = 0
                 self.index()
             else:
                 cursor.x = max(0, self.columns - width)
-        if modes.IRM in self.mode:
+        if IRM in self.mode:
             self.insert_characters(width)
         cells = self.buffer[cursor.y]
         cells[cursor.x] = _cell(character)
@@ -158,13 +173,13 @@ class Screen(pyte.Screen):
 
     def select_graphic_rendition(self, *attrs: int) -> None:
         """Only concealment matters: such text is on the screen but was never displayed."""
-        remaining = list(reversed(attrs or (0,)))
+        remaining = list(reversed(attrs or (_RESET,)))
         while remaining:
             attribute = remaining.pop()
-            if attribute in (38, 48, 58):
+            if attribute in _COLOURED:
                 del remaining[-2 if remaining[-1:] == [5] else -4 :]
-            elif attribute in (0, 8, 28):
-                self._concealed = attribute == 8
+            elif attribute in (_RESET, _HIDE, _REVEAL):
+                self._concealed = attribute == _HIDE
 
     def linefeed(self) -> None:
         self._on_newline()
@@ -192,19 +207,19 @@ class Screen(pyte.Screen):
             step()
         self.cursor.y = y
 
-    def erase_in_line(self, how: int = 0, private: bool = False) -> None:
+    def erase_in_line(self, how: int = _TO_END, private: bool = False) -> None:
         self._on_erase(False)
         cells, x = self.buffer[self.cursor.y], self.cursor.x
         for column in list(cells):
-            if how == 2 or (0 <= column <= x if how == 1 else column >= x or column == _WRAPS):
+            if how == _WHOLE or (0 <= column <= x if how == _TO_START else column >= x or column == _WRAPS):
                 del cells[column]
 
-    def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
-        if how > 2:  # only the scrollback
+    def erase_in_display(self, how: int = _TO_END, *args: Any, **kwargs: Any) -> None:
+        if how > _WHOLE:  # only the scrollback
             return
-        self._on_erase(how == 2 or (self.cursor.y == 0 and self.cursor.x == 0))
+        self._on_erase(how == _WHOLE or (self.cursor.y == 0 and self.cursor.x == 0))
         for y in list(self.buffer):
-            if how == 2 or (y < self.cursor.y if how == 1 else y > self.cursor.y):
+            if how == _WHOLE or (y < self.cursor.y if how == _TO_START else y > self.cursor.y):
                 del self.buffer[y]
         self.erase_in_line(how)
 
@@ -221,7 +236,7 @@ class Screen(pyte.Screen):
             self._on_erase(True)
             self._main = self.cursor.x, self.cursor.y
             self.buffer.clear()
-        super().set_mode(*(mode for mode in modes if mode in (6, 7)), private=True)
+        super().set_mode(*_PLACING.intersection(modes), private=True)
 
     def reset_mode(self, *modes: int, **kwargs: Any) -> None:
         if not kwargs.get("private"):
@@ -233,7 +248,7 @@ class Screen(pyte.Screen):
             (self.cursor.x, self.cursor.y), self._main = self._main, None
             self.ensure_hbounds()
             self.ensure_vbounds()
-        super().reset_mode(*(mode for mode in modes if mode in (6, 7)), private=True)
+        super().reset_mode(*_PLACING.intersection(modes), private=True)
 
     def resize(self, lines: int | None = None, columns: int | None = None) -> None:
         """Keeps the cursor's line in view. Nothing is wrapped anew: a row keeps the text it had."""

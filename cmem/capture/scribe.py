@@ -12,12 +12,12 @@ import signal
 import struct
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cmem.capture.callbacks import Callbacks
-from cmem.capture.terminal import silence
+from cmem.capture.terminal import rows_and_columns, silence
 from cmem.errors import CmemError
 from cmem.model import Draft
 
@@ -27,10 +27,17 @@ if TYPE_CHECKING:
 _SHOWN, _TYPED, _RESIZED = range(3)
 _HEADER = struct.Struct("=BId")  # kind, length, time
 _KEPT = 1 << 15  # bytes at each end of a flood
+_FLOOD = 16 * _KEPT
 _GAP = "\x18\r\n[…]\r\n".encode()  # begins by cancelling a sequence that was cut in two
 _BURST, _REST = 1 << 17, 0.4  # after so many bytes in so many seconds, the rest of that time is for the relay alone
-_BACKLOG = 1 << 24
+_BACKLOG = 1 << 24  # bytes that may wait for the worker before it is given up
 _PATIENCE = 20  # seconds that the worker has to catch up at the end
+
+
+class _Event(NamedTuple):
+    kind: int
+    time: float
+    data: bytearray
 
 
 class Scribe:
@@ -40,7 +47,7 @@ class Scribe:
         self.active = False
         self._callbacks = callbacks
         self._pid = 0
-        self._queue: deque[tuple[int, float, bytearray]] = deque()
+        self._queue: deque[_Event] = deque()
         self._size = 0
         self._sending = bytearray()
         self._burst, self._burst_ends = 0, 0.0
@@ -67,13 +74,14 @@ class Scribe:
             self.active = True
 
     def shown(self, data: bytes) -> None:
-        if not (self._queue and self._queue[-1][0] == _SHOWN):
+        if not (self._queue and self._queue[-1].kind == _SHOWN):
             self._add(_SHOWN, data)
             return
-        flood = self._queue[-1][2]
+        flood = self._queue[-1].data
         self._size -= len(flood)
         flood += data
-        if len(flood) > 16 * _KEPT:
+        if len(flood) > _FLOOD:
+            # Cut between lines, if there are any.
             head, tail = flood.rfind(b"\n", 0, _KEPT), flood.find(b"\n", -_KEPT, -_KEPT // 2)
             flood[head if head > 0 else _KEPT : tail + 1 if tail > 0 else -_KEPT] = _GAP
         self._size += len(flood)
@@ -137,7 +145,7 @@ class Scribe:
 
     def _add(self, kind: int, data: bytes) -> None:
         if self.active:
-            self._queue.append((kind, time.time(), bytearray(data)))
+            self._queue.append(_Event(kind, time.time(), bytearray(data)))
             self._size += len(data)
             if self._size > _BACKLOG:
                 self.active = False
@@ -164,6 +172,17 @@ def _work(link: "socket.socket", close: Sequence[int], on_turn: Callable[[Draft]
     link.sendall(json.dumps([(problem.message, problem.hint) for problem in callbacks.problems.values()]).encode())
 
 
+def _take_events(received: bytearray) -> Iterator[_Event]:
+    """Removes those that have arrived whole."""
+    while len(received) >= _HEADER.size:
+        kind, length, moment = _HEADER.unpack_from(received)
+        end = _HEADER.size + length
+        if len(received) < end:
+            return
+        yield _Event(kind, moment, received[_HEADER.size : end])
+        del received[:end]
+
+
 def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
     from cmem.capture.dialogue import Dialogue
 
@@ -178,12 +197,7 @@ def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
             return
         received += more
         shown = bytearray()  # joined, so that a flood can be told and skipped
-        while len(received) >= _HEADER.size:
-            kind, length, moment = _HEADER.unpack_from(received)
-            if len(received) < (end := _HEADER.size + length):
-                break
-            data = bytes(received[_HEADER.size : end])
-            del received[:end]
+        for kind, moment, data in _take_events(received):
             if kind == _SHOWN:
                 shown += data
                 continue
@@ -191,8 +205,8 @@ def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
                 dialogue.shown(bytes(shown))
                 shown.clear()
             if kind == _TYPED:
-                dialogue.typed(data, moment)
+                dialogue.typed(bytes(data), moment)
             else:
-                dialogue.resized(*struct.unpack("4H", data)[:2])
+                dialogue.resized(*rows_and_columns(bytes(data)))
         if shown:
             dialogue.shown(bytes(shown))

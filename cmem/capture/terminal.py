@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import select
+import struct
 import termios
 import time
 from contextlib import suppress
@@ -17,6 +18,9 @@ _MODE_OR_QUERY = (
 _USUAL = dict.fromkeys(b"1 47 1047 1049 1000 1002 1003 1004 1005 1006 1015 2004 2026 2031".split(), b"l")
 _USUAL |= {b"7": b"h", b"25": b"h"}
 _LATE_REPLY = 0.15  # seconds that a terminal may take to answer a query
+_REST_OF_REPLY = 0.02
+_LONGEST_SEQUENCE = 48  # bytes of one that `_MODE_OR_QUERY` matches
+_WINSIZE = struct.Struct("4H")
 
 
 def is_ours() -> bool:
@@ -38,6 +42,12 @@ def in_foreground() -> bool:
             return os.tcgetpgrp(tty.fileno()) == os.getpgrp()
     except OSError:
         return False
+
+
+def rows_and_columns(size: bytes) -> tuple[int, int]:
+    """Of what `Terminal.size` gives."""
+    rows, columns, _, _ = _WINSIZE.unpack(size)
+    return rows, columns
 
 
 def _reopen(fd: int, access: int) -> int:
@@ -62,7 +72,7 @@ class Terminal:
 
     def size(self) -> bytes:
         """The kernel's `winsize`: rows, columns and the size in pixels."""
-        return fcntl.ioctl(self.output, termios.TIOCGWINSZ, bytes(8))
+        return fcntl.ioctl(self.output, termios.TIOCGWINSZ, bytes(_WINSIZE.size))
 
     def take(self) -> None:
         """Go raw, keeping what was typed ahead."""
@@ -91,8 +101,8 @@ class Terminal:
             end = match.end()
             if match["modes"]:
                 for mode in match["modes"].split(b";"):
-                    usual = _USUAL.get(mode, match["switch"])
-                    self._undo[mode] = b"" if usual == match["switch"] else b"\x1b[?" + mode + usual
+                    if usual := _USUAL.get(mode):
+                        self._undo[mode] = b"" if usual == match["switch"] else b"\x1b[?" + mode + usual
             elif keys := match["keys"]:
                 if keys.endswith(b"u"):
                     self._undo[b"kitty keys"] = b"\x1b[<u" if keys.startswith(b">") else b""
@@ -100,7 +110,7 @@ class Terminal:
                     self._undo[b"xterm keys"] = b"" if keys in (b">4m", b">4;0m") else b"\x1b[>4m"
             else:
                 self._asked = time.monotonic()
-        self._tail = data[max(end, len(data) - 48) :]  # a sequence may be split between reads
+        self._tail = data[max(end, len(data) - _LONGEST_SEQUENCE) :]  # a sequence may be split between reads
 
     def repairs(self) -> bytes:
         """What undoes the modes that a crashed program left on."""
@@ -111,7 +121,7 @@ class Terminal:
         wait = self._asked + _LATE_REPLY - time.monotonic()
         if wait > 0 and self.raw and not self.gone:  # or the shell would take the answer for typing
             if select.select([self.input], [], [], wait)[0]:
-                time.sleep(0.02)
+                time.sleep(_REST_OF_REPLY)
             with suppress(termios.error):
                 termios.tcflush(0, termios.TCIFLUSH)
         self.release()

@@ -1,8 +1,10 @@
 """The relay with callbacks that only take notes: `python relayed.py FOLDER HABIT COMMAND...`."""
 
+import errno
 import json
 import os
 import pty
+import signal
 import sys
 import time
 from pathlib import Path
@@ -16,7 +18,7 @@ def note(name, value):
     with (folder / name).open("a") as file:
         print(json.dumps(value), file=file)
     if habit == "failing":
-        raise OSError(28, "No space left on device", name)
+        raise OSError(errno.ENOSPC, "No space left on device", name)
     while habit == "stuck" and name != "start" and not (folder / "go").exists():
         time.sleep(0.02)
 
@@ -35,7 +37,7 @@ outcome = relay.run(
     on_turn=lambda draft: note("turns", [draft.origin, draft.prompt, draft.reply, os.getpid()]),
 )
 if habit == "hung up":
-    os.kill(os.getpid(), 1)
+    os.kill(os.getpid(), signal.SIGHUP)
     print("saved", file=sys.stderr)
 (folder / "outcome").write_text(json.dumps(sorted(problem.message for problem in outcome.problems)))
 relay.finish(outcome)
