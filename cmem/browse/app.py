@@ -1,9 +1,7 @@
-"""The browser: what each key does, and the watch for new turns."""
+"""The browser: what each key does."""
 
 import asyncio
-import os
 import signal
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -13,33 +11,18 @@ from typing import ClassVar, TypeVar
 from textual.app import App
 from textual.binding import BindingType
 from textual.screen import ModalScreen
-from textual.timer import Timer
-from textual.widgets import Static
 
-from cmem.browse import clipboard, dialogs, keys, opening, steering, watching
-from cmem.browse.lanes import Lane
-from cmem.browse.prose import plain
-from cmem.browse.rows import Row
+from cmem.browse import clipboard, dialogs, keys, opening, steering
+from cmem.browse.failures import told
+from cmem.browse.rows import MEMORIES, Row
 from cmem.browse.scope import Scope
-from cmem.browse.view import Place, View, told
+from cmem.browse.view import Place, View
 from cmem.errors import CmemError
 from cmem.model import short
-from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.text import one_line
-from cmem.upkeep import log
 
-_SHOWN = 8  # seconds that a message stays
 _MORE = 8  # times as much of a long turn
 _T = TypeVar("_T")
-
-
-def _explain(error: Exception) -> CmemError:
-    if isinstance(error, CmemError):
-        return error
-    if os.environ.get("CMEM_DEBUG"):
-        raise error
-    return log.write(Home(), "browse", error)
 
 
 class Browser(App[None]):
@@ -66,12 +49,10 @@ class Browser(App[None]):
         super().__init__(ansi_color=True)  # else NO_COLOR would draw black on black
         self.theme, self.animation_level = "ansi-dark", "none"
         self.failure: Exception | None = None
-        self.view = View(Scope(project, folder, self._progress), Place("search" if query else "days"), query, _explain)
-        self._changes, self._watch = Lane(), Lane()
+        self.view = View(Scope(project, folder), query)
+        self.say = self.view.message.say
         self._changing = 0
         self._quitting = False
-        self._reported = time.monotonic()
-        self._message: Timer | None = None
 
     def get_default_screen(self) -> View:
         return self.view
@@ -79,50 +60,12 @@ class Browser(App[None]):
     def on_ready(self) -> None:
         if not self.is_headless:  # so that the terminal is given back as it was
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
-        self._start_watching()
-
-    def on_unmount(self) -> None:
-        self._changes.close()
-        self._watch.close()
+        self.view.start_watching()
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own report would print local variables, and with them conversations."""
         self.failure = self.failure or getattr(error, "error", error)
         self.exit(return_code=1)
-
-    def say(self, text: str, style: str = "green", seconds: float = _SHOWN) -> None:
-        line = self.view.query_one("#message", Static)
-        line.update(plain(one_line(text), style))
-        line.display = bool(text)
-        if self._message:
-            self._message.stop()
-        self._message = self.set_timer(seconds, partial(self.say, "")) if text else None
-
-    def _progress(self, label: str, done: int, total: int) -> None:
-        """Called from any lane."""
-        if time.monotonic() - self._reported > 0.5 and total > 50:
-            self._reported = time.monotonic()
-            self.call_later(self.say, f"{label.capitalize()}: {done:,} of {total:,}", "dim", 2)
-
-    def _start_watching(self) -> None:
-        self.view.start("watch", self._keep_watch)
-
-    async def _keep_watch(self) -> None:
-        view, known = self.view, set[str]()
-        while True:
-            try:
-                pulse = await self._watch.run(partial(watching.pulse, view.scope))
-            except Exception as error:
-                pulse = watching.Pulse(view.scope.name or "", 0, None, (told(_explain(error)),))
-            if new := [each for each in pulse.problems if each not in known]:
-                known.update(new)
-                self.say(new[0], "yellow")
-            before, view.pulse = view.pulse, pulse
-            if changed := not before or before.stamp != pulse.stamp:
-                view.reload()
-            if not before or before[:2] != pulse[:2]:
-                view.draw_frame()
-            await asyncio.sleep(watching.SHORTEST if changed else pulse.pause)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A dialog has the keys to itself, and the arrows are the app's only from the search box."""
@@ -169,6 +112,7 @@ class Browser(App[None]):
             self.exit()
 
     async def action_interrupt(self) -> None:
+        """Unlike `quit`, this works in a dialog too."""
         await self.action_quit()
 
     def action_unfold(self, wanted: bool) -> None:
@@ -183,30 +127,38 @@ class Browser(App[None]):
             view.set_focus(view.rows)
         elif row and row.kind == "project":
             view.switch(row.project)
-            self._start_watching()
         elif row and not view.has_class("reading"):
             view.add_class("reading")
             view.set_focus(view.page)
-            if row.is_memory:
+            if row.kind in MEMORIES:
                 self._start(self._count_use, row)
 
     def action_on_row(self, action: str) -> None:
         if not (row := self.view.rows.row):
             return
-        if not keys.applies(action, row.kind):
-            key, kinds = keys.ON_ROWS[action]
+        key, kinds = keys.ON_ROWS[action]
+        if row.kind not in kinds:
             self.say(f"{key} ({action}) is for a {' or '.join(kinds)}.", "yellow")
         elif action == "timeline":
             self.view.go(Place(self.view.place.pane, row))
         else:
-            self._start(getattr(self, f"_{action}"), row)
+            changes = {
+                "pin": self._pin,
+                "retire": self._retire,
+                "edit": self._edit,
+                "approve": self._approve,
+                "reject": self._reject,
+                "forget": self._forget,
+                "copy": self._copy,
+            }
+            self._start(changes[action], row)
 
     def _start(self, action: Callable[[Row], Awaitable[None]], row: Row) -> None:
         async def run() -> None:
             try:
                 await action(row)
             except Exception as error:
-                self.say(told(_explain(error)), "red")
+                self.say(told(error), "red")
 
         self.view.start("change", run, exclusive=False)
 
@@ -214,7 +166,7 @@ class Browser(App[None]):
         scope = self.view.scope.named(row.project)
         self._changing += 1
         try:
-            return await self._changes.run(partial(scope.run, partial(work, scope)))
+            return await self.view.lanes["change"].run(partial(scope.run, partial(work, scope)))
         finally:
             self._changing -= 1
             if self._quitting and not self._changing:
@@ -243,7 +195,7 @@ class Browser(App[None]):
         question, title = await self._work(row, partial(steering.doomed, row))
         warning = "It is erased for good: neither import nor sync brings it back."
         if await self._ask(dialogs.Confirm(question, title, warning)):
-            self.say("Erasing…", "dim", 3600)
+            self.say("Erasing…", "dim", seconds=None)
             await self._change(row, partial(steering.forget, row))
 
     async def _approve(self, row: Row) -> None:
@@ -258,7 +210,7 @@ class Browser(App[None]):
 
     async def _copy(self, row: Row) -> None:
         self.copy_to_clipboard(short(row.id))
-        await self._changes.run(partial(clipboard.copy, short(row.id)))
+        await self.view.lanes["change"].run(partial(clipboard.copy, short(row.id)))
         self.say(f"Copied {short(row.id)}.")
 
     async def _edit(self, row: Row) -> None:
@@ -267,6 +219,6 @@ class Browser(App[None]):
             try:
                 outcome = self.view.scope.named(row.project).run(partial(steering.edit, row)), "green"
             except Exception as error:
-                outcome = told(_explain(error)), "red"
+                outcome = told(error), "red"
         self.say(*outcome)
         self.view.load()

@@ -17,7 +17,8 @@ LAYERS = {
     "rest": ("▒", "blue"),
 }
 _BLOCKS = " ▁▂▃▄▅▆▇█"
-_HEIGHT = 2
+_HEIGHT = 2  # lines
+_WIDEST_DAY = 3  # columns
 
 
 def activity(turns: Mapping[str, int], today: date, width: int, row: Row | None) -> Text:
@@ -25,9 +26,9 @@ def activity(turns: Mapping[str, int], today: date, width: int, row: Row | None)
     chosen = date.fromisoformat(row.under or row.id) if row else today
     last = max(today, date.fromisoformat(max(turns)))
     span = (last - date.fromisoformat(min(turns))).days + 1
-    step = max(1, min(3, width // span))  # a short history gets wider bars
+    step = max(1, min(_WIDEST_DAY, width // span))  # a short history gets wider bars
     size = max(1, width // step)
-    last -= timedelta((last - chosen).days // size * size)
+    last -= timedelta((last - chosen).days // size * size)  # back by whole screens, to the chosen day's
     days = [(last - timedelta(back)).isoformat() for back in reversed(range(size))]
     most = max(turns.get(each, 0) for each in days)
     plot = Text()
@@ -37,13 +38,18 @@ def activity(turns: Mapping[str, int], today: date, width: int, row: Row | None)
             bar = _BLOCKS[max(0, min(8, eighths))] * max(1, step - 1)
             plot.append(bar.ljust(step), "yellow" if each == chosen.isoformat() else "blue")
         plot.append("\n")
-    axis, at = ["─"] * (size * step), days.index(chosen.isoformat()) * step
-    busiest = f" turns a day, up to {most:,} "
-    starts = {f"{days[0]} ": 0, f" {days[-1]}": len(axis) - 11, busiest: (len(axis) - len(busiest)) // 2}
-    for label, start in starts.items():
-        if start >= 0 and not start <= at < start + len(label) and set(axis[start : start + len(label)]) == {"─"}:
-            axis[start : start + len(label)] = label
-    return plot + Text.assemble(("".join(axis[:at]), "dim"), ("▲", "yellow"), ("".join(axis[at + 1 :]), "dim"))
+    return plot + _axis(days[0], days[-1], most, size * step, days.index(chosen.isoformat()) * step)
+
+
+def _axis(first: str, last: str, most: int, width: int, mark: int) -> Text:
+    """A label is left out where it would cover the mark or another label."""
+    axis = "─" * mark + "▲" + "─" * (width - mark - 1)
+    left, right, middle = f"{first} ", f" {last}", f" turns a day, up to {most:,} "
+    for label, start in ((left, 0), (right, width - len(right)), (middle, (width - len(middle)) // 2)):
+        end = start + len(label)
+        if start >= 0 and axis[start:end] == "─" * len(label):
+            axis = axis[:start] + label + axis[end:]
+    return Text.assemble((axis[:mark], "dim"), ("▲", "yellow"), (axis[mark + 1 :], "dim"))
 
 
 def tokens(spent: Mapping[str, int], budget: int, left_out: int, width: int, row: Row | None) -> Text:
@@ -56,5 +62,7 @@ def tokens(spent: Mapping[str, int], budget: int, left_out: int, width: int, row
         cap = f"/{CAPS[layer]}" if layer in CAPS else ""
         legend.append(block, style).append(f" {layer} {spent[layer]:,}{cap}  ")
     bar.append("·" * width, "dim")
-    warning = [Text(f"{count(left_out, 'pinned or user item')} did not fit in their layer", "yellow")] * bool(left_out)
-    return Text("\n").join([bar[:width], legend, *warning])
+    lines = [bar[:width], legend]
+    if left_out:
+        lines.append(Text(f"{count(left_out, 'pinned or user item')} did not fit in their layer", "yellow"))
+    return Text("\n").join(lines)

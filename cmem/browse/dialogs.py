@@ -10,8 +10,9 @@ from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from cmem.browse import keys
+from cmem.browse import frame, keys
 from cmem.browse.prose import plain
+from cmem.browse.widgets import Box
 from cmem.text import one_line
 
 
@@ -29,7 +30,7 @@ class Confirm(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog"):
-            yield Static(Text("\n\n").join([*self._parts, keys.hints([], [("y", "yes"), ("n", "no")], 0)]))
+            yield Static(Text("\n\n").join([*self._parts, frame.hints(("y", "yes"), ("n", "no"))]))
 
 
 class Wording(ModalScreen[str]):
@@ -45,8 +46,8 @@ class Wording(ModalScreen[str]):
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog"):
             yield Static(plain(f"Add this rule to {self._file}?\n", "bold"))
-            yield Input(self._rule, select_on_focus=False, compact=True)
-            yield Static(Text("\n") + keys.hints([], [("Enter", "add"), ("Esc", "cancel"), ("type", "to reword")], 0))
+            yield Box(self._rule)
+            yield Static(Text("\n") + frame.hints(("Enter", "add"), ("Esc", "cancel"), ("type", "to reword")))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(one_line(event.value))

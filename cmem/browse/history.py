@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cmem.browse import charts
 from cmem.browse.opening import locate
-from cmem.browse.rows import Listing, Row, type_cell
+from cmem.browse.rows import Listing, Row, kind_of, replaced_cell, type_cell
 from cmem.browse.scope import Scope
 from cmem.model import Session, short
 from cmem.store.catalog import Catalog
@@ -17,7 +17,7 @@ from cmem.times import day, minute
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.memories.reading import Reader
 
-AROUND = 15  # turns on either side
+_AROUND = 15  # turns on either side
 
 
 def nothing_yet(project: ProjectStore) -> str:
@@ -34,18 +34,19 @@ class Days:
     def __init__(self) -> None:
         self.unfolded: dict[str, bool] = {}
         self._version = ""
-        self._days: list[tuple[str, list[Session]]] = []
+        self._days: dict[str, list[Session]] = {}
 
     def listing(self, scope: Scope, project: ProjectStore) -> Listing:
         overview, catalog = refresh(project, scope.progress), Catalog(project)
         if not overview.sessions:
             return Listing("Sessions", empty=nothing_yet(project))
         if overview.version != self._version:
-            by_day = groupby(reversed(catalog.sessions()), lambda session: day(session.ended))
-            self._days, self._version = [(name, list(same)) for name, same in by_day], overview.version
-        self.unfolded.setdefault(self._days[0][1][0].id, True)  # where a running session's turns arrive
+            newest_first = catalog.sessions()[::-1]
+            by_day = groupby(newest_first, lambda session: day(session.ended))
+            self._days, self._version = {name: list(same) for name, same in by_day}, overview.version
+            self.unfolded.setdefault(newest_first[0].id, True)  # where a running session's turns arrive
         rows, turns, today = [], {}, date.today()
-        for name, sessions in self._days:
+        for name, sessions in self._days.items():
             turns[name] = sum(session.turns for session in sessions)
             rows.append(_day_row(name, sessions, turns[name], today))
             for session in sessions:
@@ -61,33 +62,38 @@ def _day_row(name: str, sessions: Collection[Session], turns: int, today: date) 
     return Row("day", name, cells, text=" ".join(session.id for session in sessions))
 
 
+def _clock(moment: float) -> str:
+    return minute(moment).rpartition(" ")[2]
+
+
 def _session_rows(session: Session, name: str, catalog: Catalog | None) -> Sequence[Row]:
+    """With a catalog, its turns too."""
     cells = (
-        (f"{'▾' if catalog else '▸'} {minute(session.ended)[-5:]} ", "dim"),
+        (f"{'▾' if catalog else '▸'} {_clock(session.ended)} ", "dim"),
         (f"{count(session.turns, 'turn'):9} ", "cyan"),
         (session.topic or "(no topic)", ""),
         (f"  {session.agent}", "dim"),
     )
     rows = [Row("session", session.id, cells, session.id, under=name)]
     for card in reversed(catalog.digest(session.id).cards) if catalog else ():
-        line = (f"  │ {minute(card.time)[-5:]} ", "dim"), type_cell(card.type), (card.title, "")
+        line = (f"  │ {_clock(card.time)} ", "dim"), type_cell(card.type), (card.title, "")
         rows.append(Row("turn", card.id, line, session.id, under=name))
     return rows
 
 
 def timeline(anchor: Row, scope: Scope, project: ProjectStore) -> Listing:
     refresh(project, scope.progress)
-    target, rows, session = locate(project, anchor), [], None
-    for memory in Reader(project, scope.folder).around(target, AROUND, AROUND):
-        hit, is_anchor = memory.hit, memory.id == target.id
+    target = locate(project, anchor)
+    rows: list[Row] = []
+    for memory in Reader(project, scope.folder).around(target, _AROUND, _AROUND):
+        hit, session, is_anchor = memory.hit, memory.hit.session or "", memory.id == target.id
+        branch = "│ " if rows and rows[-1].session == session else "┌ "
         cells = (
-            ("▶ " if is_anchor else "│ " if hit.session == session else "┌ ", "yellow" if is_anchor else "dim"),
+            ("▶ ", "yellow") if is_anchor else (branch, "dim"),
             (f"{minute(memory.time)} ", "dim"),
             type_cell(hit.type),
-            ("(replaced) " * bool(hit.replaced_by), "yellow"),
-            (hit.title, "bold" * is_anchor),
+            replaced_cell(hit),
+            (hit.title, "bold" if is_anchor else ""),
         )
-        session = hit.session
-        kind = "session" if hit.kind == "summary" else hit.kind
-        rows.append(Row(kind, memory.id, cells, session or "", anchor.project, under="" if is_anchor else "around"))
+        rows.append(Row(kind_of(hit), memory.id, cells, session, anchor.project, under="" if is_anchor else "around"))
     return Listing(f"Around {short(target.id)}", rows)

@@ -8,11 +8,12 @@ from rich.cells import cell_len, set_cell_size
 
 from cmem.browse import charts
 from cmem.browse.history import nothing_yet
-from cmem.browse.rows import Cell, Listing, Row, id_cell, type_cell
+from cmem.browse.rows import Cell, Listing, Row, badge, id_cell, type_cell
 from cmem.browse.scope import Scope
 from cmem.errors import CmemError
-from cmem.model import short
-from cmem.recall.compact import fact_line
+from cmem.model import Note, short
+from cmem.recall.brief import Line
+from cmem.recall.compact import Stated, fact_line
 from cmem.store import verdicts
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
@@ -23,7 +24,7 @@ from cmem.upkeep.catalog import standing
 from cmem.upkeep.catalog.refresh import last_overview, refresh
 from cmem.upkeep.memories import briefing, judging, promotion
 
-_KINDS = {"t": "turn", "s": "session", "n": "note"}
+_KINDS = {"t": "turn", "s": "session", "n": "note"}  # by an id's first letter
 _WIDEST_NAME = 24
 
 
@@ -32,35 +33,37 @@ def brief(scope: Scope, project: ProjectStore) -> Listing:
     overview, settings = refresh(project, scope.progress), project.settings
     made = briefing.brief(project, scope.folder, tools=settings["mcp"])
     facts = {each.fact.id: each for each in judging.listed(project)}
+    pinned = {name for name, stated in facts.items() if stated.status == verdicts.PINNED}
+    pinned |= {note.id for note in _notes(project) if note.pinned}
+    total, budget = estimate(made.text), briefing.budget_of(project)
+    title = f"The next session's brief: {total:,} of {budget:,} tokens"
     spent = Counter[str]()
-    rows = []
     for line in made.lines:
         spent[line.layer] += line.tokens
-        stated = facts.get(line.id)
-        cells = (
-            _layer_cell(line.layer, line.tokens),
-            id_cell(line.id),
-            ("pinned " * bool(stated and stated.status == verdicts.PINNED), "green"),
-            (line.text.removeprefix("- ").rpartition(" [")[0], ""),
-        )
-        kind = "fact" if "." in line.id else _KINDS[line.id[0]]
-        text = f"Layer {line.layer}, {line.tokens} tokens {line.text}"
-        rows.append(Row(kind, line.id, cells, stated.fact.session if stated else "", text=text))
-    total, budget = estimate(made.text), briefing.budget_of(project)
+    rows = [_line_row(line, facts.get(line.id), line.id in pinned) for line in made.lines]
     if rows:
         spent["frame"] = max(0, total - spent.total())
         whole = _layer_cell("frame", spent["frame"]), ("The whole brief, as the agent gets it", "dim")
         rows.insert(0, Row("text", "brief", whole, text=made.text))
-    for each in reversed(facts.values()):
-        if each.status not in (verdicts.CURRENT, verdicts.PINNED):
-            out = ("    - ", "dim"), id_cell(each.fact.id), (f"{each.status} ", "yellow"), (each.fact.text, "dim")
-            rows.append(Row("fact", each.fact.id, out, each.fact.session, text=f"Not in the brief: {fact_line(each)}"))
-    return Listing(
-        f"The next session's brief: {total:,} of {budget:,} tokens",
-        rows,
-        "The brief is empty: nothing fits in the budget." if overview.sessions else nothing_yet(project),
-        partial(charts.tokens, spent, budget, sum(map(len, made.overflow.values()))) if rows else None,
-    )
+    rows += [_kept_out_row(each) for each in reversed(facts.values()) if not each.in_force]
+    if not rows:
+        empty = "The brief is empty: nothing fits in the budget." if overview.sessions else nothing_yet(project)
+        return Listing(title, empty=empty)
+    return Listing(title, rows, chart=partial(charts.tokens, spent, budget, sum(map(len, made.overflow.values()))))
+
+
+def _line_row(line: Line, stated: Stated | None, pinned: bool) -> Row:
+    words = line.text.removeprefix("- ").rpartition(" [")[0]  # without the id and date that end it
+    cells = _layer_cell(line.layer, line.tokens), id_cell(line.id), badge("pinned", "green", pinned), (words, "")
+    kind = "fact" if "." in line.id else _KINDS[line.id[0]]
+    text = f"Layer {line.layer}, {line.tokens} tokens {line.text}"
+    return Row(kind, line.id, cells, stated.fact.session if stated else "", text=text)
+
+
+def _kept_out_row(stated: Stated) -> Row:
+    fact = stated.fact
+    cells = ("    - ", "dim"), id_cell(fact.id), (f"{stated.status} ", "yellow"), (fact.text, "dim")
+    return Row("fact", fact.id, cells, fact.session, text=f"Not in the brief: {fact_line(stated)}")
 
 
 def _layer_cell(layer: str, tokens: int) -> Cell:
@@ -68,14 +71,19 @@ def _layer_cell(layer: str, tokens: int) -> Cell:
     return f"{block}{tokens:4} ", style
 
 
+def _notes(project: ProjectStore) -> list[Note]:
+    return project.notes() if project.home.store.exists() else []
+
+
 def notes(scope: Scope, project: ProjectStore) -> Listing:
     rows = []
-    for note in reversed(project.notes() if project.home.store.exists() else []):
+    for note in reversed(_notes(project)):
         cells = (
             (f"{day(note.time)} ", "dim"),
             type_cell(note.type),
-            ("pinned " * note.pinned, "green"),
-            ("global " * note.is_global + "by an agent " * note.by_agent, "yellow"),
+            badge("pinned", "green", note.pinned),
+            badge("global", "yellow", note.is_global),
+            badge("by an agent", "yellow", note.by_agent),
             (note.description or note.name, ""),
         )
         rows.append(Row("note", note.id, cells))
@@ -88,9 +96,11 @@ def rules(scope: Scope, project: ProjectStore) -> Listing:
     for rule in (promotion.worded(project, each) for each in pending):
         rows.append(Row("rule", rule.id, (id_cell(rule.id), (rule.text, "bold")), text=rule.text))
         sessions = dict.fromkeys(session for turn in rule.evidence for session in catalog.holding(turn))
-        for card in (card for each in sessions for card in catalog.digest(each).cards if card.id in rule.evidence):
-            cells = (f"  seen {day(card.time)} ", "dim"), (card.title, "")
-            rows.append(Row("turn", card.id, cells, card.session, under=short(rule.id)))
+        for session in sessions:
+            for card in catalog.digest(session).cards:
+                if card.id in rule.evidence:
+                    cells = (f"  seen {day(card.time)} ", "dim"), (card.title, "")
+                    rows.append(Row("turn", card.id, cells, card.session, under=short(rule.id)))
     empty = f"No rules are pending in {project.name}. One appears when a pattern recurs in three sessions."
     return Listing(f"{count(len(pending), 'rule')} pending", rows, empty)
 

@@ -10,11 +10,13 @@ from cmem.upkeep.memories.reading import Target
 def locate(project: ProjectStore, row: Row) -> Target:
     """A fact leads to its turn. With the row's session, one digest is read instead of the whole catalog."""
     catalog, wanted = Catalog(project), row.id.partition(".")[0]
-    for session in (name for name in catalog.digest_names() if name.startswith(row.session)) if row.session else ():
+    sessions = [name for name in catalog.digest_names() if name.startswith(row.session)] if row.session else []
+    for session in sessions:
         if session.startswith(wanted):
             return Target(project, "session", session, session)
-        if turn := next((turn for turn in catalog.digest(session).own() if turn.startswith(wanted)), None):
-            return Target(project, "turn", turn, session)
+        for turn in catalog.digest(session).own():
+            if turn.startswith(wanted):
+                return Target(project, "turn", turn, session)
     return reading.find([project], wanted)
 
 

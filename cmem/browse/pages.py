@@ -21,7 +21,8 @@ from cmem.browse.scope import Scope
 from cmem.errors import CmemError
 from cmem.model import Action, Session, short
 from cmem.recall.compact import Opened, Stated
-from cmem.store.catalog import CacheDamaged, Catalog
+from cmem.store import verdicts
+from cmem.store.catalog import CacheDamaged
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import ago, minute
@@ -31,6 +32,9 @@ from cmem.upkeep.memories.reading import Reader
 
 ROOM = 6_000  # characters of each part of a page, until more is asked for
 _ITEM = 150  # of that room, for an action, a fact or a turn in a list
+_TARGET_SHARE = 20  # an action's command or path may take one part in this many
+_FACTS_SHARE = 8  # and so may the facts of one session among others
+_NARROWEST = 10
 _MATCH = Style(bold=True, color="yellow", underline=True)
 
 Parts = Iterator[RenderableType]
@@ -43,7 +47,7 @@ def page(row: Row, width: int, room: int, unwanted: Event, scope: Scope, project
 
 
 def lines(parts: Iterable[RenderableType], width: int, matches: Sequence[str] = ()) -> list[Strip]:
-    console = Console(file=io.StringIO(), width=max(width, 10), theme=prose.THEME, markup=False, emoji=False)
+    console = Console(file=io.StringIO(), width=max(width, _NARROWEST), theme=prose.THEME, markup=False, emoji=False)
     made = (line for part in parts for line in console.render_lines(part, pad=False))
     pattern = re.compile(f"({'|'.join(map(re.escape, sorted(matches, key=len, reverse=True)))})", re.IGNORECASE)
     return [Strip(_marked(line, pattern) if matches else line) for line in made]
@@ -57,9 +61,10 @@ def _marked(line: list[Segment], pattern: re.Pattern[str]) -> Iterator[Segment]:
 
 def _parts(row: Row, room: int, reader: Reader) -> Parts:
     if row.kind == "day":
-        names = row.text.split()
-        yield from _sessions([reader.catalog.digest(each).session for each in names[: room // _ITEM]], room, reader)
-        yield from [prose.left_out(len(names) - room // _ITEM, "sessions")] * (len(names) > room // _ITEM)
+        names, most = row.text.split(), room // _ITEM
+        yield from _sessions([reader.catalog.digest(each).session for each in names[:most]], room, reader)
+        if len(names) > most:
+            yield prose.left_out(len(names) - most, "sessions")
     elif row.kind == "project":
         refresh(reader.project)
         yield Text("Enter browses this project.\n", "dim")
@@ -93,7 +98,7 @@ def _sourced(row: Row, room: int, reader: Reader) -> Parts:
     facts = _table("Facts", [_fact(each) for each in memory.facts], room)
     if memory.hit.kind == "summary":
         yield from facts
-        cards = Catalog(reader.project).digest(memory.id).cards
+        cards = reader.catalog.digest(memory.id).cards
         yield from _table("Turns", [(Text(short(card.id), "cyan"), plain(card.title)) for card in cards], room)
         return
     yield _heading("Prompt")
@@ -111,7 +116,7 @@ def _about(memory: Opened, now: float) -> Parts:
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     where = ["session" if hit.kind == "summary" else what, by, memory.branch, f"~{hit.tokens:,} tokens"]
     state = [minute(memory.time), ago(memory.time, now), f"stage {memory.stage}", count(memory.uses, "use")]
-    judged = {each.status for each in memory.facts if hit.turn} - {"current"}
+    judged = {each.status for each in memory.facts if hit.turn} - {verdicts.CURRENT}
     marks = "".join(f"({status}) " for status in sorted(judged)), "yellow"
     yield Text.assemble((f"{hit.id} ", "cyan"), marks, plain(hit.title, "bold"))
     yield plain(", ".join(state), "dim")
@@ -123,9 +128,11 @@ def _about(memory: Opened, now: float) -> Parts:
 def _sessions(sessions: Sequence[Session], room: int, reader: Reader) -> Parts:
     for number, session in enumerate(sessions):
         about = [minute(session.ended), session.agent, session.branch, count(session.turns, "turn")]
-        yield Text.assemble("\n" * bool(number), (f"{short(session.id)} ", "cyan"), plain(session.topic, "bold"))
+        if number:
+            yield Text()
+        yield Text.assemble((f"{short(session.id)} ", "cyan"), plain(session.topic, "bold"))
         yield plain(", ".join(filter(None, about)), "dim")
-        yield from _table("", [_fact(each) for each in reader.facts(session.id)], room // 8)
+        yield from _table("", [_fact(each) for each in reader.facts(session.id)], room // _FACTS_SHARE)
 
 
 def _heading(name: str) -> Text:
@@ -149,11 +156,15 @@ def _table(heading: str, rows: Sequence[tuple[Text, Text]], room: int) -> Parts:
 
 def _fact(stated: Stated) -> tuple[Text, Text]:
     mark = f"replaced by {short(stated.replaced_by)}" if stated.replaced_by else stated.status
-    status = Text("" if mark == "current" else f"({mark}) ", "green" if mark == "pinned" else "yellow")
+    status = Text("" if mark == verdicts.CURRENT else f"({mark}) ", "green" if mark == verdicts.PINNED else "yellow")
     return plain(stated.fact.kind, "magenta"), Text.assemble(status, plain(stated.fact.text))
 
 
 def _action(action: Action, room: int) -> tuple[Text, Text]:
-    target = action.target[: room // 20] + "…" * (len(action.target) > room // 20)
-    failure = f" exit {action.status}" * bool(action.status) + f"\n{action.excerpt}" * bool(action.excerpt)
-    return plain(action.kind, "dim"), Text.assemble(plain(target), plain(failure, "red"))
+    most = room // _TARGET_SHARE
+    text = Text.assemble(plain(action.target[:most]), "…" if len(action.target) > most else "")
+    if action.status:
+        text.append(f" exit {action.status}", "red")
+    if action.excerpt:
+        text.append(plain(f"\n{action.excerpt}", "red"))
+    return plain(action.kind, "dim"), text

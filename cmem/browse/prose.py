@@ -1,6 +1,7 @@
 """Recorded text for the screen. Markdown gives it shape, but nothing in it can act or hide."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
@@ -53,8 +54,9 @@ def rendered(text: str) -> Iterator[RenderableType]:
         parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
         tokens = parser.disable(["link", "image", "autolink", "reference", "entity"]).parse(text)
         if len(tokens) <= _MOST_BLOCKS and all(token.level < _DEEPEST for token in tokens):
-            for child in (child for token in tokens for child in token.children or ()):
-                child.type = "hardbreak" if child.type == "softbreak" else child.type
+            for child in chain.from_iterable(token.children or () for token in tokens):
+                if child.type == "softbreak":
+                    child.type = "hardbreak"
             markdown = _Markdown("", hyperlinks=False)
             markdown.parsed = tokens
             yield markdown
@@ -75,7 +77,7 @@ def shortened(text: str, room: int) -> Iterator[RenderableType]:
     yield from rendered(head)
     yield left_out(len(text) - len(head) - len(tail), "characters")
     in_code = text[: -len(tail)].count("```") % 2
-    yield from rendered("```\n" * in_code + tail)
+    yield from rendered(f"```\n{tail}" if in_code else tail)
 
 
 def left_out(number: int, what: str) -> Text:

@@ -5,12 +5,21 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from cmem.model import short
+from cmem.model import Hit, short
 
 Cell = tuple[str, str]
 """Plain text, never markup, and its style."""
 
+MEMORIES = ("turn", "fact", "note", "session")
 _COLOURS = {"decision": "magenta", "bugfix": "red", "feature": "green", "refactor": "blue", "discovery": "yellow"}
+
+
+class RowKey(NamedTuple):
+    """The same from one listing to the next."""
+
+    project: str
+    under: str
+    id: str
 
 
 class Row(NamedTuple):
@@ -24,13 +33,8 @@ class Row(NamedTuple):
     matches: tuple[str, ...] = ()  # the words that a search found
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        """The same from one listing to the next."""
-        return self.project, self.under, self.id
-
-    @property
-    def is_memory(self) -> bool:
-        return self.kind in ("session", "turn", "fact", "note")
+    def key(self) -> RowKey:
+        return RowKey(self.project, self.under, self.id)
 
 
 class Listing(NamedTuple):
@@ -38,12 +42,24 @@ class Listing(NamedTuple):
     rows: Sequence[Row] = ()
     empty: str = ""  # what to do when there are no rows
     chart: Callable[[int, Row | None], Text] | None = None  # takes a width and the row under the cursor
-    more: bool = False
+    more: bool = False  # whether a higher limit may give more rows
+
+
+def kind_of(hit: Hit) -> str:
+    return "session" if hit.kind == "summary" else hit.kind
+
+
+def badge(word: str, style: str, shown: bool) -> Cell:
+    return f"{word} " if shown else "", style
+
+
+def replaced_cell(hit: Hit) -> Cell:
+    return badge("(replaced)", "yellow", bool(hit.replaced_by))
 
 
 def id_cell(identifier: str) -> Cell:
     return f"{short(identifier.partition('.')[0])} ", "cyan"
 
 
-def type_cell(name: str, width: int = 9) -> Cell:
-    return f"{name:{width}} ", _COLOURS.get(name, "dim")
+def type_cell(name: str) -> Cell:
+    return f"{name:9} ", _COLOURS.get(name, "dim")

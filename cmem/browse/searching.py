@@ -2,19 +2,16 @@
 
 import re
 import time
-from collections import Counter
-from itertools import islice
 from typing import NamedTuple
 
-from cmem.browse.rows import Listing, Row, type_cell
+from cmem.browse.rows import Listing, Row, badge, kind_of, replaced_cell, type_cell
 from cmem.browse.scope import INDEX, Scope
 from cmem.errors import UsageError
 from cmem.model import Hit
-from cmem.search.index import Snapshot
 from cmem.store.project import ProjectStore
-from cmem.text import count, fold, is_wide, terms
+from cmem.text import count
 from cmem.times import day, parse_moment, parse_time
-from cmem.upkeep.index import finding, indexing
+from cmem.upkeep.index import completing, finding
 
 PAGE = 40
 HELP = """Type to search turns, summaries and notes. "Quotes" ask for a phrase.
@@ -28,9 +25,6 @@ HELP = """Type to search turns, summaries and notes. "Quotes" ask for a phrase.
 
 _VALUED = ("--type", "--file", "--since", "--until", "--mode", "--limit")
 _WORD = r"""(?:--\w+=)?(?:"[^"]*"|'[^']*'(?!\S))|\S+"""
-_COMPLETIONS = 3
-_CONSIDERED = 100  # terms of a segment
-_ENDING = 4  # letters that a stem may be shorter than what has been typed
 
 
 class Typed(NamedTuple):
@@ -44,50 +38,39 @@ def read(box: str) -> Typed:
     words: list[str] = re.findall(_WORD, box)
     text, options, last = [], {}, ""
     while words:
-        name, equals, value = (word := words.pop(0)).partition("=")
-        last = ""
+        word, last = words.pop(0), ""
+        name, equals, value = word.partition("=")
         if name in _VALUED:
-            options[name[2:]] = (value if equals else words.pop(0) if words else "").strip("\"'")
+            if words and not equals:
+                value = words.pop(0)
+            if value := value.strip("\"'"):
+                options[name.removeprefix("--")] = value
         elif word == "--all":
             options["all"] = "yes"
         elif words or not any(option.startswith(word) for option in (*_VALUED, "--all")):
-            text.append(last := word)
-    unfinished = last if box.endswith(last) and last.isalpha() and not is_wide(last) else ""
-    return Typed(" ".join(text), {name: value for name, value in options.items() if value}, unfinished)
-
-
-def completed(index: Snapshot, word: str) -> list[str]:
-    """The commonest words that begin so, unless the word is one already. The index holds stems, not words."""
-    start = fold(word)
-    if len(start) < 2 or not terms(word) or index.known(terms(word)):
-        return []
-    found: Counter[str] = Counter()
-    for segment in index.segments:
-        for term, (documents, _) in islice(segment.terms.starting(start.encode()), _CONSIDERED):
-            found[term.decode()] += len(documents)
-    stems = [term for term, _ in found.most_common(_COMPLETIONS)]
-    stems = stems or index.known(start[:-cut] for cut in range(1, _ENDING) if len(start) - cut > _ENDING)[:1]
-    spelled = ([each for each in (stem, f"{stem}e", f"{stem}ed") if terms(each) == [stem]] for stem in stems)
-    return [each[0] for each in spelled if each]
+            text.append(word)
+            last = word
+    return Typed(" ".join(text), options, last if box.endswith(last) and last.isalpha() else "")
 
 
 def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listing:
+    """`limit` holds unless the box gives one."""
     text, options, unfinished = read(box)
     if not text and not options.keys() & {"type", "file"}:
         return Listing("Search", empty=HELP)
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", fixed := options.get("limit", "1")):
-        raise UsageError("--limit takes a number, 1 or more")
-    limit, now = int(fixed) if "limit" in options else limit, time.time()
+    if "limit" in options:
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", options["limit"]):
+            raise UsageError("--limit takes a number, 1 or more")
+        limit = int(options["limit"])
+    now, everywhere = time.time(), "all" in options
     since = parse_moment(options["since"], now) if "since" in options else None
     until = parse_moment(options["until"], now, end=True) if "until" in options else None
-    projects = [project, *(project.neighbours() if "all" in options else ())]
-    projects = projects if project.home.store.exists() else []
+    projects = []
+    if project.home.store.exists():
+        projects = [project, *project.neighbours()] if everywhere else [project]
     with INDEX:
         if unfinished and options.get("mode") != "semantic":
-            found = (
-                indexing.use(each, lambda index: completed(index, unfinished), scope.progress) for each in projects
-            )
-            text = text.removesuffix(unfinished) + " ".join(word for each in found for word in each or [unfinished])
+            text = text.removesuffix(unfinished) + " ".join(completing.complete(projects, unfinished, scope.progress))
         hits = finding.search(
             projects,
             text,
@@ -100,27 +83,32 @@ def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listin
             progress=scope.progress,
         )
     more = len(hits) == limit and "limit" not in options
-    where = "any project" if "all" in options else project.name
-    ideas = ["other words", *["fewer filters"] * bool(options.keys() - {"all"}), *["--all"] * ("all" not in options)]
     return Listing(
         f"The best {limit:,} hits" if more else count(len(hits), "hit"),
-        [_row(hit, project, "all" in options) for hit in hits],
-        f"No hits in {where}. Try {', or '.join(ideas)}.",
+        [_row(hit, project, everywhere) for hit in hits],
+        _no_hits(project, options),
         more=more,
     )
+
+
+def _no_hits(project: ProjectStore, options: dict[str, str]) -> str:
+    ideas = "other words, or fewer filters" if options.keys() - {"all"} else "other words"
+    if "all" in options:
+        return f"No hits in any project. Try {ideas}."
+    return f"No hits in {project.name}. Try {ideas}, or --all."
 
 
 def _row(hit: Hit, project: ProjectStore, with_project: bool) -> Row:
     cells = (
         (f"{day(parse_time(hit.time) or 0)} ", "dim"),
         type_cell("note" if hit.kind == "note" else hit.type),
-        (f"{hit.project}: " * with_project, "cyan"),
-        ("(replaced) " * bool(hit.replaced_by), "yellow"),
+        badge(f"{hit.project}:", "cyan", with_project),
+        replaced_cell(hit),
         (hit.title, ""),
         (f"  {hit.snippet.removeprefix(hit.title).lstrip(' .')}", "dim"),
     )
     return Row(
-        "session" if hit.kind == "summary" else hit.kind,
+        kind_of(hit),
         hit.id,
         cells,
         hit.session or "",

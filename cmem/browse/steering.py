@@ -11,20 +11,18 @@ from cmem.errors import CmemError
 from cmem.model import short
 from cmem.recall.compact import Stated
 from cmem.store import verdicts
-from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count, one_line
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep.memories import judging, promotion, reading
 from cmem.upkeep.memories.editing import edit_note
 
-_IN_FORCE = (verdicts.CURRENT, verdicts.PINNED)
-
 
 def _facts(row: Row, scope: Scope, project: ProjectStore) -> list[Stated]:
     reader = reading.Reader(project, scope.folder)
     if judged := verdicts.read(project).facts.get(row.id):  # it may have outlived its turn
-        return [reader.stated(judged[1])]
+        _, fact = judged
+        return [reader.stated(fact)]
     target = locate(project, row)
     own = (each for each in reader.facts(target.session) if each.fact.turn == target.id)
     return [each for each in own if row.kind == "turn" or each.fact.id == row.id]
@@ -46,14 +44,14 @@ def pin(row: Row, scope: Scope, project: ProjectStore) -> str:
         raise CmemError("this turn has no fact to pin", "`cmem remember --pin` keeps anything")
     if held := [each for each in facts if each.status == verdicts.PINNED]:
         return _judge(project, held, verdicts.AUTOMATIC, "Unpinned")
-    return _judge(project, [each for each in facts if each.status in _IN_FORCE] or facts, verdicts.PINNED, "Pinned")
+    return _judge(project, [each for each in facts if each.in_force] or facts, verdicts.PINNED, "Pinned")
 
 
 def retire(row: Row, scope: Scope, project: ProjectStore) -> str:
     """Or reinstate, if it is out of force."""
     if not (facts := _facts(row, scope, project)):
         raise CmemError("this turn has no fact to retire", "d forgets the turn itself")
-    if in_force := [each for each in facts if each.status in _IN_FORCE]:
+    if in_force := [each for each in facts if each.in_force]:
         return _judge(project, in_force, verdicts.RETIRED, "Retired")
     return _judge(project, facts, verdicts.CURRENT, "Reinstated")
 
@@ -61,10 +59,11 @@ def retire(row: Row, scope: Scope, project: ProjectStore) -> str:
 def doomed(row: Row, scope: Scope, project: ProjectStore) -> tuple[str, str]:
     """The question to ask before `forget`, and the title of what would go."""
     target = locate(project, row)
-    title = reading.Reader(project, scope.folder).open(target).hit.title
+    reader = reading.Reader(project, scope.folder)
+    title = reader.open(target).hit.title
     extent = ", which this fact comes from" if row.kind == "fact" else ""
     if target.kind == "session":
-        extent = f" and its {count(Catalog(project).digest(target.id).session.turns, 'turn')}"
+        extent = f" and its {count(reader.catalog.digest(target.id).session.turns, 'turn')}"
     elif any(note.is_global for note in project.notes() if note.id == target.id):
         extent = ", in every project"
     return f"Forget {target.kind} {short(target.id)}{extent}?", title

@@ -1,33 +1,32 @@
 """The main screen: a list, the page of the row under its cursor, and how both are kept current."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from functools import partial
 from threading import Event
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Input, Static
-from textual.worker import WorkerCancelled
+from textual.worker import Worker, WorkerCancelled
 
-from cmem.browse import history, keys, listings, pages, searching
+from cmem.browse import frame, history, keys, listings, pages, searching, watching
+from cmem.browse.failures import told
 from cmem.browse.lanes import Lane
 from cmem.browse.prose import plain
-from cmem.browse.rows import Listing, Row
+from cmem.browse.rows import Listing, Row, RowKey
 from cmem.browse.scope import Scope
-from cmem.browse.watching import Pulse
-from cmem.browse.widgets import Page, RowList
-from cmem.errors import CmemError
+from cmem.browse.widgets import Box, MessageLine, Page, RowList
 from cmem.store.project import ProjectStore
-from cmem.text import one_line
 
+_LAYOUTS = [(0, "narrow"), (110, "wide")]  # from how many columns
 _TYPING = 0.06  # seconds in which the next keystroke makes a search needless
 _SLOW = 0.3  # after which a list says that it is on its way
+_NEAR_END = 10  # rows from the last hit at which more are fetched
 
 Lister = Callable[[Scope, ProjectStore], Listing]
 
@@ -37,28 +36,25 @@ class Place(NamedTuple):
     anchor: Row | None = None  # of the timeline that is shown over the pane
 
 
-def told(error: CmemError) -> str:
-    return one_line(f"{error.message[:1].upper()}{error.message[1:]}{'; ' * bool(error.hint)}{error.hint}")
-
-
 class View(Screen[None]):
     AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = _LAYOUTS
 
-    def __init__(self, scope: Scope, place: Place, query: str, explain: Callable[[Exception], CmemError]) -> None:
+    def __init__(self, scope: Scope, query: str) -> None:
         super().__init__()
-        self.scope, self.place, self._explain = scope, place, explain
-        self.pulse: Pulse | None = None
+        self.box, self.rows, self.page, self.message = Box(placeholder="Search"), RowList(), Page(), MessageLine()
+        self.top, self.chart, self.empty, self.hints = (Static(id=each) for each in ("top", "chart", "empty", "keys"))
+        self.side = Vertical(id="side")
+        self.scope = scope._replace(progress=self.message.progress)
+        self.place = Place("search" if query else "days")
+        self._first_query = query
+        self.pulse: watching.Pulse | None = None
         self.days = history.Days()
         self.listing = Listing()
         self.limit, self.room = searching.PAGE, pages.ROOM
-        self.marks: dict[str, tuple[str, str, str]] = {}  # where the cursor was in each pane
+        self.marks: dict[str, RowKey] = {}  # where the cursor was in each pane
         # A list that is slow to make, such as a first search, holds up no other.
-        self.lanes = {name: Lane() for name in (*keys.PANES, "timeline", "page")}
-        self.box = Input(placeholder="Search", select_on_focus=False, compact=True)
-        self.box.cursor_blink, self._query = False, query
-        self.rows, self.page, self.side = RowList(), Page(), Vertical(id="side")
-        self.top, self.chart, self.empty, self.hints = (Static(id=each) for each in ("top", "chart", "empty", "keys"))
+        self.lanes = {name: Lane() for name in (*keys.PANES, "timeline", "page", "watch", "change")}
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -66,20 +62,22 @@ class View(Screen[None]):
             with self.side:
                 yield from (self.box, self.chart, self.empty, self.rows)
             yield self.page
-        yield Static(id="message")
+        yield self.message
         yield self.hints
 
     def on_mount(self) -> None:
-        self.box.insert_text_at_cursor(self._query)
+        self.box.insert_text_at_cursor(self._first_query)  # which needs a running app
         self.go(self.place)
 
     def on_unmount(self) -> None:
         for lane in self.lanes.values():
             lane.close()
 
-    def start(self, group: str, work: Callable[[], Awaitable[None]], exclusive: bool = True) -> None:
+    def start(
+        self, group: str, work: Callable[[], Coroutine[None, None, None]], exclusive: bool = True
+    ) -> Worker[None]:
         """If `exclusive`, in place of the group's earlier work."""
-        self.run_worker(cast(Callable[[], Any], work), group=group, exclusive=exclusive)
+        return self.run_worker(work, group=group, exclusive=exclusive)
 
     @property
     def busy(self) -> bool:
@@ -97,9 +95,9 @@ class View(Screen[None]):
 
     def switch(self, project: str) -> None:
         self.scope, self.days, self.pulse = self.scope.named(project), history.Days(), None
+        self.marks.clear()
         self.go(Place("days"))
-        self.marks = {}
-        self.load()
+        self.start_watching()
 
     def _lister(self) -> Lister:
         if self.place.anchor:
@@ -114,11 +112,11 @@ class View(Screen[None]):
         }
         return listers[self.place.pane]
 
-    def load(self, key: tuple[str, str, str] | None = None, *, afresh: bool = False, stay: bool = False) -> None:
-        """Make the list again. The cursor goes to `key`; to the top if `afresh`; else it follows its row, or stays."""
+    def load(self, key: RowKey | None = None, *, afresh: bool = False, stay: bool = False) -> None:
+        """Make the list again. The cursor follows its row, unless it is to go to `key`, start `afresh` or `stay`."""
         self.start("list", partial(self._load, key, afresh, stay))
 
-    def reload(self) -> None:
+    def _reload(self) -> None:
         """After the list that is on its way, if there is one: a busy session must not keep it from ever arriving."""
         loading = [each for each in self.workers if each.group == "list" and not each.is_finished]
 
@@ -130,7 +128,7 @@ class View(Screen[None]):
 
         self.start("reload", afterwards)
 
-    async def _load(self, key: tuple[str, str, str] | None, afresh: bool, stay: bool) -> None:
+    async def _load(self, key: RowKey | None, afresh: bool, stay: bool) -> None:
         anchor = self.place.anchor
         scope, lister = self.scope.named(anchor.project if anchor else ""), self._lister()
         if afresh:
@@ -140,19 +138,40 @@ class View(Screen[None]):
             lane = self.lanes["timeline" if anchor else self.place.pane]
             listing = await lane.run(partial(scope.run, partial(lister, scope)))
         except Exception as error:
-            listing = Listing(empty=told(self._explain(error)))
+            listing = Listing(empty=told(error))
         finally:
             notice.stop()
         was = self.rows.row
-        if afresh or stay or not (key or was):
-            cursor = self.rows.cursor if stay else 0
-            cursor = next((at for at, row in enumerate(listing.rows) if not row.under), 0) if anchor else cursor
-        else:
-            key = key or (was and was.key)
-            cursor = next((at for at, row in enumerate(listing.rows) if row.key == key), self.rows.cursor)
-        self._show(listing, cursor)
+        self._show(listing, self.rows.cursor if stay else self._cursor_in(listing.rows, key, afresh))
         if not (was and self.rows.row and was.key == self.rows.row.key):
             self.leave_reading()
+
+    def _cursor_in(self, rows: Sequence[Row], key: RowKey | None, afresh: bool) -> int:
+        if self.rows.row and not key:
+            key = self.rows.row.key
+        if afresh or not key:  # the first row, or a timeline's anchor
+            return next((at for at, row in enumerate(rows) if not row.under), 0)
+        return next((at for at, row in enumerate(rows) if row.key == key), self.rows.cursor)
+
+    def start_watching(self) -> None:
+        self.start("watch", self._keep_watch)
+
+    async def _keep_watch(self) -> None:
+        known: set[str] = set()
+        while True:
+            try:
+                pulse = await self.lanes["watch"].run(partial(watching.pulse, self.scope))
+            except Exception as error:
+                pulse = watching.Pulse(self.scope.name or "", live=False, stamp=None, problems=(told(error),))
+            if new := [each for each in pulse.problems if each not in known]:
+                known.update(new)
+                self.message.say(new[0], "yellow")
+            before, self.pulse = self.pulse, pulse
+            if changed := not before or before.stamp != pulse.stamp:
+                self._reload()
+            if not before or (before.project, before.live) != (pulse.project, pulse.live):
+                self.draw_frame()
+            await asyncio.sleep(watching.SHORTEST if changed else pulse.pause)
 
     def _title(self, title: str) -> None:
         self.side.border_title = plain(title if self.has_class("wide") or not title else f" {title} ")
@@ -176,7 +195,7 @@ class View(Screen[None]):
     def _moved(self) -> None:
         self.room = pages.ROOM
         self._follow()
-        if self.listing.more and self.rows.cursor >= self.limit - searching.PAGE // 4:
+        if self.listing.more and self.rows.cursor >= self.limit - _NEAR_END:
             self.limit *= 2
             self.load(stay=True)
 
@@ -199,7 +218,7 @@ class View(Screen[None]):
                 work = partial(pages.page, row, width, self.room, unwanted, scope)
                 lines = await self.lanes["page"].run(partial(scope.run, work))
             except Exception as error:
-                lines = pages.lines([plain(told(self._explain(error)), "red")], width)
+                lines = pages.lines([plain(told(error), "red")], width)
             finally:
                 unwanted.set()
             self.page.show(row.key, lines)
@@ -219,19 +238,10 @@ class View(Screen[None]):
         row, width = self.rows.row, self.size.width - 2
         if self.listing.chart and self.side.size.width:
             self.chart.update(self.listing.chart(self.side.size.width - 1, row))
-        tabs = keys.tabs(self.place.pane, brief=width < 76)
-        state = Text(one_line(self.pulse.project if self.pulse else self.scope.name or ""), "bold")
-        live = Text(" ● live" if self.pulse and self.pulse.running else "", "green")
-        state.truncate(max(1, width - tabs.cell_len - live.cell_len - 1), overflow="ellipsis")
-        self.top.update(
-            Text.assemble(tabs, " " * (width - tabs.cell_len - state.cell_len - live.cell_len), state, live)
-        )
+        project, live = (self.pulse.project, self.pulse.live) if self.pulse else (self.scope.name or "", False)
+        self.top.update(frame.top(self.place.pane, project, live, width))
         if self.focused is self.box:
-            pairs = [("↑↓", "move"), ("Enter", "to the hits"), ("--type --file --since --all", "filter")]
-            self.hints.update(keys.hints(pairs, [("Esc", "leave")], width))
-            return
-        back = self.has_class("reading") or self.place.anchor
-        pairs = [("Esc", "back")] if back else [("Enter", "open")] if row else []
-        pairs += [("→", "turns")] * bool(row and row.kind == "session" and self.place.pane == "days" and not back)
-        pairs += [(key, action) for action, (key, kinds) in keys.ON_ROWS.items() if row and row.kind in kinds]
-        self.hints.update(keys.hints([*pairs, ("/", "search")], [("?", "keys"), ("q", "quit")], width))
+            self.hints.update(frame.under_box(width))
+        else:
+            nested = self.has_class("reading") or bool(self.place.anchor)
+            self.hints.update(frame.under_row(row, self.place.pane, nested, width))

@@ -6,17 +6,18 @@ from typing import NamedTuple
 from cmem.browse.scope import Scope
 from cmem.store.files import GLOBAL
 from cmem.store.home import Home
+from cmem.store.project import ProjectStore
 from cmem.upkeep import runs
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.catch_up import catch_up_all
 
 SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
-_SHARE = 0.01  # of one core
+_SHARE = 0.01  # of one core, that looking may take
 
 
 class Pulse(NamedTuple):
     project: str
-    running: int
+    live: bool  # whether a session is being recorded
     stamp: object  # differs whenever a list might
     problems: tuple[str, ...]
     pause: float = _LONGEST
@@ -32,10 +33,12 @@ def pulse(scope: Scope) -> Pulse:
     if home.store.exists():
         stamp += project.listing("notes"), project.listing("verdicts"), home.store.listing([f"{GLOBAL}/notes"])
         stamp += (each.name for each in home.projects())
-    running = sum(
-        run.agent != runs.EDITOR and not run.private and (run.project == project.id or run.covers(str(scope.folder)))
-        for run in runs.all_open(home)
-        if run.project in ("", project.id)
-    )
+    live = any(_records(run, project, scope) for run in runs.all_open(home))
     pause = min(_LONGEST, max(SHORTEST, (time.thread_time() - began) / _SHARE))
-    return Pulse(project.name, running, stamp, (*problems, *overview.problems), pause)
+    return Pulse(project.name, live, stamp, (*problems, *overview.problems), pause)
+
+
+def _records(run: runs.Run, project: ProjectStore, scope: Scope) -> bool:
+    if run.agent == runs.EDITOR or run.private:
+        return False
+    return run.project == project.id or (not run.project and run.covers(str(scope.folder)))

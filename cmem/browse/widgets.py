@@ -1,26 +1,70 @@
-"""A list and a page that draw only the lines in view, however many they hold."""
+"""The parts of the screen. The list and the page draw only the lines in view, however many they hold."""
 
+import time
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.timer import Timer
+from textual.widgets import Input, Static
 
 from cmem.browse.keys import bind
-from cmem.browse.rows import Row
-from cmem.text import clean
+from cmem.browse.prose import plain
+from cmem.browse.rows import Row, RowKey
+from cmem.text import clean, one_line
 
 _FAR = 10**9
+_WIDEST = 500  # characters of a cell that a window could show
+_EDITS = {each.key: each.action for each in Binding.make_bindings(Input.BINDINGS)}
+_SHOWN = 8  # seconds that a message stays
+_PROGRESS_EVERY, _PROGRESS_SHOWN = 0.5, 2  # seconds
+_BRIEF_WORK = 50  # steps, which are over before their progress could be read
 
 
 def _line(text: str) -> str:
-    return clean(text[:500]).replace("\n", " ").replace("\t", " ")
+    return clean(text[:_WIDEST]).replace("\n", " ").replace("\t", " ")
+
+
+class Box(Input):
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(value, placeholder, select_on_focus=False, compact=True)
+        self.cursor_blink = False
+
+    async def on_key(self, event: events.Key) -> None:
+        """Left to its binding, a Backspace would act only after the letters that arrived behind it."""
+        if action := _EDITS.get(event.key):
+            event.stop()
+            await self.run_action(action)
+
+
+class MessageLine(Static):
+    _clearing: Timer | None = None
+    _reported = 0.0
+
+    def on_mount(self) -> None:
+        self._reported = time.monotonic()
+
+    def say(self, text: str, style: str = "green", seconds: float | None = _SHOWN) -> None:
+        """Without `seconds`, it stays until the next message."""
+        self.update(plain(one_line(text), style))
+        self.display = bool(text)
+        if self._clearing:
+            self._clearing.stop()
+        self._clearing = self.set_timer(seconds, partial(self.say, "")) if text and seconds else None
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        """Called from any lane."""
+        if time.monotonic() - self._reported > _PROGRESS_EVERY and total > _BRIEF_WORK:
+            self._reported = time.monotonic()
+            self.call_later(self.say, f"{label.capitalize()}: {done:,} of {total:,}", "dim", _PROGRESS_SHOWN)
 
 
 class RowList(ScrollView, can_focus=True):
@@ -49,8 +93,11 @@ class RowList(ScrollView, can_focus=True):
 
     def show(self, rows: Sequence[Row], cursor: int) -> None:
         """Rows that arrive above the view do not move what is in it."""
-        top = self.scroll_offset.y + cursor - self.cursor if self.scroll_offset.y else 0
-        top = top if self.rows else cursor - self.size.height // 2
+        top = self.scroll_offset.y
+        if not self.rows:
+            top = cursor - self.size.height // 2
+        elif top:
+            top += cursor - self.cursor
         self.rows, self.virtual_size = rows, Size(0, len(rows))
         self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.place(cursor)
@@ -114,7 +161,7 @@ class Page(ScrollView, can_focus=True):
         """The lines were made for another width."""
 
     lines: Sequence[Strip] = ()
-    subject: object = None
+    subject: RowKey | None = None
     _width = 0
 
     def measure(self) -> int:
@@ -122,7 +169,7 @@ class Page(ScrollView, can_focus=True):
         self._width = self.size.width
         return self._width - 1
 
-    def show(self, subject: object, lines: Sequence[Strip]) -> None:
+    def show(self, subject: RowKey | None, lines: Sequence[Strip]) -> None:
         """The reader keeps their place while the subject is the same."""
         if subject != self.subject:
             self.scroll_to(y=0, animate=False, immediate=True, force=True)

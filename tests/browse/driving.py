@@ -70,8 +70,11 @@ class Driver:
 
     async def choose(self, words, kind=None):
         """Move down to the row that says so."""
-        texts = ["".join(text for text, _ in row.cells) * (kind in (None, row.kind)) for row in self.view.rows.rows]
-        at = [index for index, text in enumerate(texts) if words in text]
+        at = [
+            index
+            for index, row in enumerate(self.view.rows.rows)
+            if kind in (None, row.kind) and words in "".join(text for text, _ in row.cells)
+        ]
         assert at, self.text
         await self.press("home", *["down"] * at[0])
 

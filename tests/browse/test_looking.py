@@ -109,6 +109,17 @@ async def test_every_beginning_of_a_word_finds_it(machine, shop):
 
 
 @piloted
+async def test_a_word_of_one_project_is_not_completed_in_another(machine, shop):
+    machine.chat(("Empty the cart", "Emptied."))
+    machine.chat(("Draw a cartoon", "Drawn."), project="blog")
+    async with browsing(machine) as ui:
+        await ui.search("--all cart")
+        assert [row.id for row in ui.view.rows.rows] == [hit["id"] for hit in machine.hits("cart", "--all")]
+        await ui.search("--all cartoo")
+        assert "cartoon" in ui.listed
+
+
+@piloted
 async def test_a_slow_search_blocks_nothing_and_its_stale_result_is_dropped(machine, shop, monkeypatch):
     began, release, real = threading.Event(), threading.Event(), finding.search
 

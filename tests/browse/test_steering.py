@@ -42,6 +42,11 @@ async def test_pinning_and_unpinning(machine):
         for pinned in (True, False):
             await ui.press("p")
             assert machine.json("notes")["notes"][0]["pinned"] is pinned is ("pinned" in ui.listed)
+        await ui.press("3")
+        await ui.choose("Tuesdays", "note")
+        for pinned in (True, False):
+            await ui.press("p")
+            assert ("pinned" in ui.listed) is pinned
 
 
 @piloted

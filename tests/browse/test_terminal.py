@@ -49,7 +49,7 @@ def test_an_unknown_project_and_a_missing_key_are_told_before_anything_is_drawn(
 @pytest.mark.parametrize("plain", [True, False])
 def test_a_burst_of_keys_is_a_search_and_no_color_is_honoured(machine, plain):
     machine.chat((CENTS[0], f"{CENTS[1]} See the index.\n```python\ndef f(): pass\n```"))
-    terminal = Terminal(machine, NO_COLOR="1" * plain)
+    terminal = Terminal(machine, NO_COLOR="1" if plain else "")
     terminal.see("integer cents")
     terminal.child.send("jj/index")  # d and x would forget and retire, if they reached the list
     terminal.see("1 hit")
@@ -58,6 +58,15 @@ def test_a_burst_of_keys_is_a_search_and_no_color_is_honoured(machine, plain):
     codes = {int(code) for found in re.findall(rb"\x1b\[([\d;]+)m", terminal.raw) for code in found.split(b";")}
     assert any(code >= 30 and code not in (39, 49) for code in codes) is not plain and 7 in codes
     assert [fact["status"] for fact in machine.json("facts", "--retired")["facts"]] == ["current"]
+
+
+def test_editing_keys_in_a_burst_act_in_the_order_typed(machine):
+    machine.chat(CENTS)
+    terminal = Terminal(machine)
+    terminal.see("integer cents")
+    terminal.child.send("/zebra\x15centz\x7fs\x01money \x05 --all")  # with Ctrl-U, Backspace, Ctrl-A and Ctrl-E
+    terminal.see("money cents --all")
+    assert terminal.end("\x03") == 0
 
 
 def test_a_note_is_edited_and_a_failing_editor_gives_the_screen_back(machine):

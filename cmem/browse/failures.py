@@ -1,0 +1,18 @@
+"""A failure as one line on the screen."""
+
+import os
+
+from cmem.errors import CmemError
+from cmem.store.home import Home
+from cmem.text import one_line
+from cmem.upkeep import log
+
+
+def told(error: Exception) -> str:
+    """An unexpected one is logged too."""
+    if not isinstance(error, CmemError):
+        if os.environ.get("CMEM_DEBUG"):
+            raise error
+        error = log.write(Home(), "browse", error)
+    line = one_line(f"{error.message}; {error.hint}" if error.hint else error.message)
+    return line[:1].upper() + line[1:]
