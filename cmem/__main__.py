@@ -4,9 +4,13 @@ import gc
 import sys
 import time
 
+from cmem.imports import deferring
+
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    with deferring("urllib.parse", "quote_from_bytes"):
+        import pathlib  # noqa: F401
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         began = time.time()

@@ -17,7 +17,7 @@ HEAVY = {
     "tinydb",
     "cmem.distil.facts",
 }
-NOT_IN_A_HOOK = HEAVY | {"typer", "cmem.cli", "dataclasses", "subprocess", "inspect", "pexpect"}
+NOT_IN_A_HOOK = HEAVY | {"typer", "cmem.cli", "dataclasses", "subprocess", "inspect", "pexpect", "urllib.parse"}
 
 
 def imported(machine, *args, stdin=""):
@@ -38,6 +38,14 @@ def talk(machine):
 def test_recording_a_turn(machine, talk):
     event = talk.turn("more").event("Stop")
     assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh", "cmem.recall"})
+
+
+def test_finding_the_folders_without_cmem_home(machine):
+    del machine.env["CMEM_HOME"]
+    modules = imported(machine, "hook", "claude", stdin=Conversation(machine).turn("more").event("Stop"))
+    assert "platformdirs" in modules
+    assert not modules & NOT_IN_A_HOOK
+    assert not modules & {"tempfile", "shutil"}
 
 
 def test_the_brief(machine, talk):

@@ -10,12 +10,11 @@ import struct
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import accumulate, chain
 from operator import sub
-from types import ModuleType
 from typing import Any
 
+from cmem.imports import deferring
 from cmem.search.sealed import SealedFile
 
 FIELD = "text"
@@ -27,31 +26,15 @@ _BLOCK_HEADER = 8  # a tag and the block's length
 Postings = tuple[Sequence[int], Sequence[int]]
 """The documents that hold a term, in order, and its weight in each."""
 
-
-@contextmanager
-def _importing_whoosh() -> Iterator[None]:
-    """Whoosh has escapes that Python warns of, and imports an HTTP client that costs more than a whole query."""
-    placeholder = ModuleType("urllib.request")
-    vars(placeholder)["urlretrieve"] = None
-    sys.modules.setdefault(placeholder.__name__, placeholder)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        if sys.modules.get(placeholder.__name__) is placeholder:
-            del sys.modules[placeholder.__name__]
-
-
-with _importing_whoosh():
+# Whoosh has escapes that Python warns of, and imports an HTTP client that costs more than a whole query.
+with warnings.catch_warnings(action="ignore"), deferring("urllib.request", "urlretrieve"), deferring("html", "escape"):
     from whoosh.filedb.filetables import OrderedHashReader
     from whoosh.filedb.structfile import StructFile
 
 
 def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
     """Whoosh's term file and posting file, from terms in order. Each list is one block."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         from whoosh.codec.whoosh3 import W3Codec, W3PostingsWriter
         from whoosh.fields import ID
         from whoosh.filedb.filestore import RamStorage

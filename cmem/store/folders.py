@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from cmem.imports import deferring
+
 
 class Folders(NamedTuple):
     config: Path  # the file
@@ -20,7 +22,8 @@ def find() -> Folders:
     if home := os.environ.get("CMEM_HOME"):
         top = Path(home).expanduser().absolute()
         return Folders(top / "config.json", top / "store", top / "cache", top / "state", top / "state" / "runtime")
-    from platformdirs import PlatformDirs
+    with deferring("tempfile", "TemporaryFile", "gettempdir"):
+        from platformdirs import PlatformDirs
 
     dirs = PlatformDirs("cmem")
     state = dirs.user_state_path
