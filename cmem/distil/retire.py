@@ -1,13 +1,15 @@
-"""Which facts later ones have retired: a reversed decision, a resolved blocker, a finished or restated step."""
+"""Which facts later ones have retired. A ledger of the work lets the next call judge only the facts that are new."""
 
-import re
+import hashlib
+import marshal
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cmem.distil import keys
-from cmem.distil.prose import Sentence, lazy, names, size, telling
+from cmem.distil.prose import telling
+from cmem.distil.retiring import LASTING, RARE, Reading, retires
 from cmem.model import DONE, Fact
 
-_LASTING = ("decision", "preference")
 _RETIRES = {
     "decision": ("decision", "preference", "rejected", "next"),
     "preference": ("decision", "preference"),
@@ -16,212 +18,105 @@ _RETIRES = {
     "next": ("next",),
     DONE: ("blocker", "next"),
 }
-_MEASURE = re.compile(r"(?<![a-z\d.])(\d[\d.,]*) ?(%|[a-z]{1,3}|[\u3400-\u9fff])")  # a figure, and how its unit starts
 _REACH = 6  # how many of the latest facts that share a term are compared, which keeps the work linear
-_RARE = 3  # a term is rare while the facts of no more turns than this have held it
 
 
-class _Reading:
-    """A fact's terms, by the part they play."""
+class Ledger(NamedTuple):
+    """What is known of a list of facts, by position."""
 
-    def __init__(self, fact: Fact) -> None:
-        self.fact = fact
-        self.terms = frozenset(telling(fact.text))
-        marks = fact.keys
-        if not marks and fact.kind in (*_LASTING, "rejected"):  # a model's fact has only its text
-            marks = keys.of_decision(Sentence(fact.text), ())
-            if fact.kind == "rejected" and not any(mark[:1] == keys.DROPPED for mark in marks):
-                marks += keys.mark(keys.DROPPED, self.names)
-        self.marks = marks
-        self.topic = self.terms.union(marks)  # a marked key never equals a term
+    checksums: Sequence[int] = ()
+    terms: Sequence[str] = ()  # between spaces
+    retired: Sequence[Sequence[int]] = ()  # a fact, and the one that retired it
 
-    def role(self, sign: str) -> frozenset[str]:
-        return frozenset(mark[1:] for mark in self.marks if mark[:1] == sign)
+    def replaced(self, facts: Sequence[Fact]) -> dict[str, str]:
+        """Each retired fact's id, to the id of the turn that retired it."""
+        return {facts[old].id: facts[new].turn for old, new in self.retired}
 
-    @lazy
-    def subject(self) -> frozenset[str]:
-        return self.role(keys.SUBJECT)
 
-    @lazy
-    def dropped(self) -> frozenset[str]:
-        return self.role(keys.DROPPED)
-
-    @lazy
-    def names(self) -> frozenset[str]:
-        return names(self.fact.text)
+BLANK = Ledger()
 
 
 def replaced(facts: Sequence[Fact]) -> dict[str, str]:
-    """Each retired fact's id, to the id of the turn that retired it. `facts` are in time order."""
-    retired: dict[str, str] = {}
-    index: dict[str, dict[str, list[_Reading]]] = {kind: {} for kind in _RETIRES}
-    gone: set[_Reading] = set()
-    turns: dict[str, set[str]] = {}  # by term, up to one more than is rare
-    for fact in facts:
-        if fact.kind not in _RETIRES:
-            continue
-        new = _Reading(fact)
-        for kind in _RETIRES[fact.kind]:
-            holders = index[kind]
-            shared: dict[_Reading, int] = {}
+    return judge(facts).replaced(facts)
+
+
+def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
+    """`facts` are in time order. The result does not depend on `earlier`, which may be of any other list."""
+    checksums = list(map(_checksum, facts))
+    known = dict(zip(earlier.checksums, earlier.terms, strict=True))
+    terms = [
+        known[checksum] if checksum in known else " ".join(telling(fact.text))
+        for fact, checksum in zip(facts, checksums, strict=True)
+    ]
+    settled = _shared_start(checksums, earlier.checksums)
+    retired = [(old, new) for old, new in earlier.retired if new < settled]
+    fresh = {at: Reading(facts[at], frozenset(terms[at].split())) for at in range(settled, len(facts))}
+    in_force = _InForce({term for reading in fresh.values() for term in reading.topic})
+    gone = {old for old, _ in retired}
+    for at in range(settled):
+        if facts[at].kind != DONE:
+            in_force.add(at, Reading(facts[at], frozenset(terms[at].split())), standing=at not in gone)
+    for at, new in fresh.items():
+        retired += ((old, at) for old in in_force.retire(new))
+        if new.fact.kind != DONE:
+            in_force.add(at, new, standing=True)
+    return Ledger(checksums, terms, retired)
+
+
+def _checksum(fact: Fact) -> int:
+    data = marshal.dumps(tuple(fact), 2)  # later versions' bytes depend on reference counts
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
+
+
+def _shared_start(ours: Sequence[int], theirs: Sequence[int]) -> int:
+    differing = (at for at, (mine, other) in enumerate(zip(ours, theirs, strict=False)) if mine != other)
+    return next(differing, min(len(ours), len(theirs)))
+
+
+class _InForce:
+    """The facts that still stand, by kind and by those of their terms that will be asked for."""
+
+    def __init__(self, asked: set[str]) -> None:
+        self._asked = asked
+        self._readings: dict[int, Reading] = {}
+        self._standing: dict[str, dict[str, list[int]]] = {kind: {} for kind in _RETIRES}
+        self._turns: dict[str, set[str]] = {}
+
+    def add(self, at: int, reading: Reading, standing: bool) -> None:
+        fact = reading.fact
+        if fact.kind not in _RETIRES:  # from a later release
+            return
+        self._readings[at] = reading
+        for term in self._handles(reading):
+            if standing:
+                self._standing[fact.kind].setdefault(term, []).append(at)
+            if len(seen := self._turns.setdefault(term, set())) <= RARE:
+                seen.add(fact.turn)
+
+    def retire(self, new: Reading) -> list[int]:
+        """Take out the facts that this one retires, and return their positions."""
+        retired = []
+        for kind in _RETIRES.get(new.fact.kind, ()):
+            holders = self._standing[kind]
+            shared: dict[int, int] = {}
             for term in holders.keys() & new.topic:
-                for old in holders[term][-_REACH:]:
-                    shared[old] = shared.get(old, 0) + 1
+                for at in holders[term][-_REACH:]:
+                    shared[at] = shared.get(at, 0) + 1
             # One common word is no evidence, unless it is the very thing given up.
-            lone = kind not in _LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
-            for old, count in shared.items():
-                enough = count > 1 or lone or old.fact.weight < 1 <= fact.weight
-                if not enough or old in gone or old.fact.turn == fact.turn:
-                    continue
-                if _overtakes(new, old, turns) or _retires(new, old):
-                    retired[old.fact.id] = fact.turn
-                    gone.add(old)
-                    for term in _handles(old):
-                        holders[term].remove(old)
-        if fact.kind != DONE:
-            for term in _handles(new):
-                index[fact.kind].setdefault(term, []).append(new)
-                if len(seen := turns.setdefault(term, set())) <= _RARE:
-                    seen.add(fact.turn)
-    return retired
+            lone = kind not in LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
+            for at, count in shared.items():
+                old = self._readings[at]
+                enough = count > 1 or lone or old.fact.weight < 1 <= new.fact.weight
+                if enough and old.fact.turn != new.fact.turn and retires(new, old, self._turns):
+                    retired.append(at)
+                    for term in self._handles(old):
+                        holders[term].remove(at)
+        return sorted(retired)
 
-
-def _handles(reading: _Reading) -> set[str]:
-    """What a later fact may find this one by."""
-    turn = reading.fact.turn
-    return {*reading.terms, *[keys.WORK] * bool(reading.role(keys.COMMAND)), keys.TURN + turn, keys.SETTLES + turn}
-
-
-def _overtakes(new: _Reading, old: _Reading, turns: dict[str, set[str]]) -> bool:
-    """A later session returns to a subject that little else has touched. Then less evidence will do."""
-    kind, marks = old.fact.kind, new.marks
-    if new.fact.session == old.fact.session:
-        return False
-    if kind in ("blocker", "next") and new.fact.kind == DONE:
-        opening = keys.RESUMED in marks and keys.CLEAR in marks
-        least = 1 if opening or keys.NEWS in marks else 1.2 if kind == "next" and keys.CLEAR in marks else 0
-        return bool(least) and not old.role(keys.COMMAND) and size(_rare(old.terms & new.topic, turns)) >= least
-    # A sure decision is not retired so lightly: the brief shows it with its sequel.
-    if old.fact.weight >= 1 or kind == "rejected" or new.fact.kind != "decision" or keys.SWITCH not in marks:
-        return False
-    shared = _rare(old.terms & new.terms, turns)
-    return size(shared) >= 1.8 and bool(shared & old.names)
-
-
-def _rare(terms: frozenset[str], turns: dict[str, set[str]]) -> set[str]:
-    return {term for term in terms if len(turns[term]) <= _RARE and not term.isdigit()}
-
-
-def _retires(new: _Reading, old: _Reading) -> bool:
-    kind = old.fact.kind
-    if old.fact.weight < 1 and keys.SETTLES + old.fact.turn in new.marks:
-        return True
-    if kind == "blocker":
-        return _unblocks(new, old)
-    if kind == "next":
-        return _completes(new, old)
-    said_again = kind == new.fact.kind and old.terms <= new.terms and len(new.terms) <= 2 * len(old.terms)
-    if said_again and new.fact.weight >= old.fact.weight:
-        return True
-    if kind == "rejected":
-        return new.fact.kind == "decision" and _revives(new, old)
-    undone = keys.TURN + old.fact.turn in new.marks
-    return undone or _gives_up(new, old) or _supersedes(new, old) or _alters(new, old)
-
-
-def _unblocks(new: _Reading, old: _Reading) -> bool:
-    if commands := old.role(keys.COMMAND):
-        # The same check has since been run, or one that includes it.
-        return any(command.startswith(later) for command in commands for later in new.role(keys.COMMAND))
-    shared = old.terms & new.topic
-    if new.fact.kind == "blocker":
-        restated = size(shared) >= 2 and len(shared) >= 0.25 * min(len(old.terms), len(new.terms))
-        return (
-            restated
-            and new.fact.weight >= min(old.fact.weight, 1)
-            and bool(shared & old.names or size(shared) >= 3 or len(shared) >= 0.6 * len(old.terms))
-        )
-    if keys.WORK in new.marks:  # the very work that was held up goes ahead
-        later = keys.CLEAR in new.marks and new.fact.session != old.fact.session
-        return later and size(shared) + 0.5 * len(shared & old.names) >= (2.4 if old.fact.weight >= 1 else 1.8)
-    if "unblock" in new.topic:
-        return True
-    return size(shared) + 0.5 * len(shared & old.names) >= 2 or len(shared) * 3 >= len(old.terms)
-
-
-def _completes(new: _Reading, old: _Reading) -> bool:
-    core = old.subject or old.terms
-    if new.fact.kind == "next":
-        # A headless run does not displace a person's plan.
-        displaces = (old.fact.headless or not new.fact.headless) and new.fact.weight >= min(old.fact.weight, 1)
-        return displaces and len(core & new.terms) >= 0.8 * len(core)
-    shared = core & (new.dropped if new.fact.kind == "rejected" else new.topic if new.fact.kind == DONE else new.terms)
-    if new.fact.kind == "decision" and not new.fact.keys:
-        return False  # a model reports finished work as such
-    enough = 0.6 if keys.RESUMED in new.marks else 2
-    if new.fact.kind == DONE and new.fact.session != old.fact.session and size(old.terms & new.topic) >= enough:
-        return True
-    return len(shared) > 0.5 * len(core) or (size(shared) >= 2 and len(shared) >= 0.4 * len(core))
-
-
-def _revives(new: _Reading, old: _Reading) -> bool:
-    """What was given up is taken up after all."""
-    again = (old.dropped & new.terms & new.names) - new.dropped - new.subject
-    return new.fact.weight >= 1 and bool(again) and len(again) * 2 >= len(old.dropped) and not new.dropped & old.dropped
-
-
-def _gives_up(new: _Reading, old: _Reading) -> bool:
-    """The new fact names, as given up, what the old one chose."""
-    given_up = (new.dropped & old.terms) - old.dropped
-    # "Celery for webhooks was wrong" gives up Celery, not webhooks, which the new fact is itself about.
-    thing = given_up - new.subject - old.subject
-    named = thing & (old.names | new.names)
-    if not given_up or (new.fact.weight < min(old.fact.weight, 1) and not thing & old.names & new.names):
-        return False
-    also_shared = (old.terms & new.topic) - (named or thing)
-    if named:  # unless the two are about different things: one tool may serve several
-        return bool(also_shared or not old.subject or not (new.subject or new.fact.kind == "rejected"))
-    if old.fact.kind == "preference" and new.fact.kind != "preference" and old.fact.weight >= 1.4:
-        return False
-    on_topic = size(also_shared) >= 1 and (not old.subject or bool(old.subject & new.topic))
-    return bool(thing and on_topic and new.fact.weight >= 1) or len(given_up) >= 0.6 * len(old.terms)
-
-
-def _supersedes(new: _Reading, old: _Reading) -> bool:
-    """The new fact settles the same matter otherwise, with no word of giving anything up."""
-    if new.fact.kind == "rejected" or new.fact.weight < min(old.fact.weight, 1):
-        return False
-    shared, switches = old.terms & new.terms, keys.SWITCH in new.marks
-    if not old.subject or old.subject != new.subject:
-        related = old.subject <= new.subject or new.subject <= old.subject
-        return switches and related and size(shared) >= 2 and len(shared) * 2 >= min(len(old.terms), len(new.terms))
-    if len(shared) * 2 >= len(old.terms | new.terms):
-        return True
-    if switches and (size(shared - old.subject) >= 1 or (old.names and new.names)):
-        return True
-    if keys.USES in old.marks and keys.USES in new.marks and len(old.terms) <= len(old.subject) + 3:
-        return True
-    # Another name; and the old name only in an afterword, or the old fact only a remark.
-    afterword = new.terms.difference(telling(re.split(r"[,;，；]", new.fact.text)[0]))
-    renamed = old.fact.session != new.fact.session and bool(new.names - old.terms)
-    return renamed and (old.fact.weight < 0.9 or bool((old.names - old.subject) & afterword))
-
-
-def _alters(new: _Reading, old: _Reading) -> bool:
-    """A turn that changes something returns to the old fact's subject, and leaves its name or its figure behind."""
-    if old.fact.kind != "decision" or new.fact.weight < min(old.fact.weight, 0.6):
-        return False
-    left = (new.role(keys.LEFT) | new.dropped) - old.dropped
-    if keys.CHANGE not in new.marks:  # with no word of change, only a remark gives way, and only to a decision
-        later = new.fact.session != old.fact.session and new.fact.kind == "decision"
-        return later and old.fact.weight < 1 <= new.fact.weight and bool(left & old.names)
-    shared = {term for term in old.terms & (new.topic | left) if not term.isdigit()}
-    if named := left & old.names:
-        return size(shared - named) >= 1
-    remark = old.fact.weight < 1 and new.fact.session != old.fact.session
-    if remark and shared & new.dropped and size(shared & (new.terms | new.dropped)) >= 2:
-        return True
-    was, now = (_MEASURE.findall(each.fact.text.casefold()) for each in (old, new))
-    units = {unit for _, unit in was} & {unit for _, unit in set(now) - set(was)}
-    subject = size(term for term in shared & new.terms if not term.startswith(tuple(units)))
-    return bool(units) and subject >= (1.8 if new.fact.session == old.fact.session else 0.6)
+    def _handles(self, reading: Reading) -> set[str]:
+        """What a later fact may find this one by."""
+        fact = reading.fact
+        handles = {*reading.terms, keys.TURN + fact.turn, keys.SETTLES + fact.turn}
+        if keys.WORK in self._asked and any(key[:1] == keys.COMMAND for key in fact.keys):
+            handles.add(keys.WORK)
+        return handles & self._asked

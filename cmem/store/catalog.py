@@ -14,7 +14,11 @@ from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
 
+# The files beside the tables.
 OVERVIEW = "overview"
+STANDING = "standing"
+REPLACED = "replaced"
+LEDGER = "ledger"
 WORDINGS = "wordings"
 SIGNALS = "signals"
 _DIGESTS = "digests"
@@ -163,7 +167,7 @@ class Catalog:
         return {session: row["facts"] for session, row in self._sessions.items()}
 
     def replaced(self) -> dict[str, str]:
-        return {fact: turn for chunk in self.read("replaced").values() for fact, turn in chunk.items()}
+        return {fact: turn for chunk in self.read(REPLACED).values() for fact, turn in chunk.items()}
 
     def read(self, name: str) -> Any:
         """A file that every update leaves beside the tables."""

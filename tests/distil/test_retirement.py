@@ -1,11 +1,17 @@
 """Later facts retire earlier ones, and only those."""
 
-import pytest
+import json
+from functools import cache
 
-from cmem.distil.retire import replaced
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cmem.distil.facts import extract
+from cmem.distil.retire import Ledger, judge, replaced
 from cmem.model import DONE, Action, Fact
 from cmem.recall.brief import compose
-from tests.distil.chats import NOW, material, says, session
+from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
 
 REDIS = ("We decided to use Redis for the job queue.", "OK.")
 BLOCKED = ("ship it", "The release is blocked on the security team approving the pentest report.")
@@ -114,3 +120,22 @@ def test_a_models_facts_have_no_keys_and_are_retired_too():
     ]
     facts = [Fact(kind, text, f"t{at}", f"s{at}", at) for at, (kind, text) in enumerate(said)]
     assert replaced(facts) == {facts[0].id: "t3", facts[1].id: "t4", facts[2].id: "t5"}
+
+
+@cache
+def many_facts():
+    sessions = [turns for path in CONVERSATIONS for turns in load(path)[0]]
+    return [fact for turns in sessions for at, turn in enumerate(turns) for fact in extract(turn, turns[:at][-3:])]
+
+
+@given(st.data())
+def test_a_ledger_of_other_facts_changes_nothing(data):
+    every = many_facts()
+    start = data.draw(st.integers(0, len(every) - 120))
+    facts = every[start : start + 120]
+    dropped = data.draw(st.sets(st.integers(0, 119), max_size=2))
+    before = [fact for at, fact in enumerate(facts[: data.draw(st.integers(0, 120))]) if at not in dropped]
+    for first, second in ((before, facts), (facts, before)):
+        kept = Ledger(*json.loads(json.dumps(judge(first))))
+        assert judge(second, kept) == judge(second)
+    assert judge(facts).retired

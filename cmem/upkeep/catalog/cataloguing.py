@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from itertools import chain
 
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.catalog import WORDINGS, Catalog, Digest
@@ -24,6 +25,7 @@ class Update:
         self.marks = self.catalog.rows("files") if usable else {}
         self.basis = basis
         self.complete = True
+        self._kept: set[str] = set()  # the sessions that this update has written
 
     def run(self, progress: Progress | None, deadline: float) -> bool:
         """True if it found tombstoned records in the store, and erased them."""
@@ -109,6 +111,7 @@ class Update:
     def _keep(self, digest: Digest) -> None:
         digest.session = digesting.describe(digest)
         self.catalog.save_digest(digest)
+        self._kept.add(digest.id)
         self.rows[digest.id] = {
             "session": digest.session,
             "ids": " ".join(digest.ids()),
@@ -120,12 +123,7 @@ class Update:
 
     def _settle_forks(self) -> None:
         """A turn that several sessions hold belongs to the earliest, unless a later one has more of it."""
-        ids = {session: row["ids"].split() for session, row in self.rows.items()}
-        counts = Counter(each for names in ids.values() for each in names)
-        shared = {each for each, count in counts.items() if count > 1}
-        involved = [
-            session for session, names in ids.items() if self.rows[session]["lends"] or shared.intersection(names)
-        ]
+        shared, involved = self._sharing()
         digests = sorted(map(self.catalog.digest, involved), key=lambda d: (d.about["started"], len(d.entries), d.id))
         owners: dict[str, Digest] = {}
         for digest in digests:
@@ -137,6 +135,15 @@ class Update:
             if lent != digest.lent:
                 digest.lent = lent
                 self._keep(digest)
+
+    def _sharing(self) -> tuple[set[str], list[str]]:
+        """The ids that several sessions hold, and the sessions to settle. Of two that share, one lends or is new."""
+        lenders = {session for session, row in self.rows.items() if row["lends"]}
+        suspect = {each for session in lenders | self._kept for each in self.rows[session]["ids"].split()}
+        held = {session: suspect.intersection(row["ids"].split()) for session, row in self.rows.items()}
+        counts = Counter(chain.from_iterable(held.values()))
+        shared = {each for each, count in counts.items() if count > 1}
+        return shared, [session for session, ids in held.items() if session in lenders or ids & shared]
 
     def _save(self) -> None:
         about: Json = {"basis": self.basis, "tombstones": self.project.tombstones.version}

@@ -4,13 +4,16 @@ Sessions are taken in runs of about `RUN` facts, and a fact can be retired from 
 does not grow with the history, and a rebuilt catalog gives the same answer as one that grew.
 """
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.model import DONE, Card, Fact, Session, make_id
-from cmem.store.catalog import Catalog
+from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog
 from cmem.store.project import ProjectStore
 
 RUN = 600
+_MOST_FACTS = 2 * RUN  # a very long session is a run of its own, and should not slow every brief
 _LAST_SESSIONS = 8
 _LAST_TURNS = 40
 
@@ -25,7 +28,7 @@ class Standing(NamedTuple):
 def read(project: ProjectStore) -> Standing:
     if not project.exists:
         return Standing([], [], [], [])
-    facts, retired, cards, sessions = Catalog(project).read("standing")
+    facts, retired, cards, sessions = Catalog(project).read(STANDING)
     return Standing(
         list(map(Fact._make, facts)),
         list(map(Fact._make, retired)),
@@ -35,47 +38,65 @@ def read(project: ProjectStore) -> Standing:
 
 
 def update(project: ProjectStore, catalog: Catalog) -> None:
-    from functools import lru_cache
-
-    from cmem.distil import VERSION, retire
-
-    sessions, counts = catalog.sessions(), catalog.fact_counts()
-    runs: list[list[Session]] = [[]]
-    size = 0.0
-    for session in sessions:
-        if size >= RUN:
-            runs, size = [*runs, []], 0.0
-        if counts[session.id]:
-            runs[-1].append(session)
-            size += counts[session.id]
-
-    @lru_cache(maxsize=2)
-    def facts_in(number: int) -> list[Fact]:
-        return [fact for run in runs[number : number + 1] for each in run for fact in catalog.digest(each.id).facts]
-
-    def pair(number: int) -> list[Fact]:
-        return sorted(facts_in(number) + facts_in(number + 1), key=lambda fact: fact.time)
-
-    earlier, replaced = project.sealed.read("replaced") or {}, {}
-    for number in range(last := max(len(runs) - 1, 1)):
-        key = make_id("", str(VERSION), *(each.version for run in runs[number : number + 2] for each in run))
-        replaced[key] = earlier[key] if key in earlier else retire.replaced(pair(number))
-    project.sealed.write("replaced", replaced, compress=True)
-
-    gone = {fact for chunk in list(replaced.values())[-2:] for fact in chunk}
+    sessions = catalog.sessions()
+    facts, gone = _retire(project, catalog, _runs(catalog))
     turns = {fact.partition(".")[0] for fact in gone}
     standing = Standing([], [], [], _latest(sessions))
-    for fact in pair(last - 1):
-        if fact.kind != DONE:
-            retired = fact.turn in turns and fact.id in gone
-            (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
+    for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
+        retired = fact.turn in turns and fact.id in gone  # the first test spares working out most ids
+        (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
     for session in reversed(standing.sessions):
         if len(standing.cards) < _LAST_TURNS:
             standing.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
-    project.sealed.write("standing", standing)
+    project.sealed.write(STANDING, standing)
+
+
+def _runs(catalog: Catalog) -> list[list[Session]]:
+    """At least two, of which the last may be empty."""
+    counts = catalog.fact_counts()
+    runs: list[list[Session]] = [[]]
+    size = 0.0
+    for session in catalog.sessions():
+        if size >= RUN:
+            runs.append([])
+            size = 0
+        if counts[session.id]:
+            runs[-1].append(session)
+            size += counts[session.id]
+    return runs if len(runs) > 1 else [*runs, []]
+
+
+def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]) -> tuple[list[Fact], set[str]]:
+    """Judge each pair of runs that has changed. Returns the last pair's facts, and the ids of those retired."""
+    from cmem.distil import VERSION, retire
+
+    @lru_cache(maxsize=2)
+    def facts_in(run: int) -> list[Fact]:
+        return [fact for session in runs[run] for fact in catalog.digest(session.id).facts]
+
+    def pair(first: int) -> list[Fact]:
+        return sorted(facts_in(first) + facts_in(first + 1), key=lambda fact: fact.time)
+
+    version, *fields = project.sealed.read(LEDGER) or [None]
+    ledger = retire.Ledger(*fields) if version == VERSION else retire.BLANK
+    earlier, replaced = project.sealed.read(REPLACED) or {}, {}
+    for first in range(len(runs) - 1):
+        key = make_id("", str(VERSION), *(session.version for session in runs[first] + runs[first + 1]))
+        # The last pair is judged in any case, so that the ledger keeps no word of a fact that is gone.
+        if key in earlier and first < len(runs) - 2:
+            replaced[key] = earlier[key]
+        else:
+            facts = pair(first)
+            ledger = retire.judge(facts, ledger)
+            replaced[key] = ledger.replaced(facts)
+    project.sealed.write(LEDGER, [VERSION, *ledger])
+    project.sealed.write(REPLACED, replaced, compress=True)
+    return facts, {fact for chunk in list(replaced.values())[-2:] for fact in chunk}
 
 
 def _latest(sessions: list[Session]) -> list[Session]:
     """A row of headless runs does not push out the last session that a person had."""
     latest = sessions[-_LAST_SESSIONS:]
-    return [*[each for each in sessions if not each.headless][-1:] * all(each.headless for each in latest), *latest]
+    if all(session.headless for session in latest):
+        return [session for session in sessions if not session.headless][-1:] + latest
+    return latest
