@@ -1,5 +1,7 @@
 """What cmem raises on purpose. The library never prints or exits; each door renders these."""
 
+import os
+
 
 class CmemError(Exception):
     """A failure that can be told in one line, with a hint at what to do about it."""
@@ -16,6 +18,11 @@ class UsageError(CmemError):
     """The request itself is wrong: a bad age, name or flag."""
 
     exit_code = 2
+
+
+def wants_traceback(error: BaseException) -> bool:
+    """Under CMEM_DEBUG, code that carries on after a failure lets a bug through instead."""
+    return bool(os.environ.get("CMEM_DEBUG")) and not isinstance(error, CmemError | OSError)
 
 
 def explain(error: BaseException) -> CmemError:

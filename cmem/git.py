@@ -45,8 +45,10 @@ class Repository(NamedTuple):
         root = self._ask("rev-list", "--first-parent", "--max-parents=0", "HEAD").split()
         url = self._ask("config", "--get", "remote.origin.url").strip().lower()
         remote = re.sub(r"^([a-z+]+://)?([^@/]*@)?|(\.git)?/*$", "", url).replace(":", "/")
-        shared = bool(remote) and not remote.startswith(("/", "."))
-        return [f"root:{commit}" for commit in root] + [f"remote:{remote}"] * shared
+        marks = [f"root:{commit}" for commit in root]
+        if remote and not remote.startswith(("/", ".")):  # a path means nothing on another machine
+            marks.append(f"remote:{remote}")
+        return marks
 
     def changes(self) -> dict[str, float]:
         """For each file that recent commits touched, the time of the last one."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from cmem.errors import UsageError, explain
+from cmem.errors import explain
 from cmem.model import Hit, short
 from cmem.store.home import Home, current_folder, folder_or_root
 from cmem.store.project import ProjectStore
@@ -25,9 +25,7 @@ class Memory:
         """The best matches, best first. `mode` is keyword, semantic or hybrid."""
         from cmem.upkeep.index import finding
 
-        if limit < 1:
-            raise UsageError("the limit is less than 1", "ask for at least one hit")
-        return self._do(lambda it: finding.search([it] * it.home.store.exists(), query, limit=limit, mode=mode))
+        return self._do(lambda it: finding.search([it], query, limit=limit, mode=mode))
 
     def context(self, budget: int | None = None, about: str = "") -> str:
         """The brief that the next session would get."""

@@ -29,7 +29,7 @@ def _at_least(least: float, kind: type[float] = int) -> Callable[[object], float
         except ValueError:
             number = -1
         if not least <= number < 1e9 or (kind is int and not number.is_integer()):
-            raise ValueError(f"a {'whole ' * (kind is int)}number of {least} or more")
+            raise ValueError(f"a {'whole number' if kind is int else 'number'} of {least} or more")
         return int(number) if number.is_integer() else number
 
     return check
@@ -106,6 +106,7 @@ class Setting(NamedTuple):
     help: str
 
 
+SEARCH_MODES = ("auto", "keyword", "semantic", "hybrid")
 PROVIDERS = ("local", "claude", "gemini", "openai", "anthropic", "deepseek", "ollama", "command")
 TABLE = {
     "agent": Setting("", _command, "What `start` runs when it is given no command"),
@@ -121,7 +122,7 @@ TABLE = {
     "recall_budget": Setting(1500, _at_least(0), "Tokens of recall for one prompt; 0 turns recall off"),
     "session_budget": Setting(6000, _at_least(0), "Tokens of brief and recall between compactions"),
     "recent_turns": Setting(5, _at_least(0), "How many of the last turns the brief may list"),
-    "search.mode": Setting("auto", _one_of("auto", "keyword", "semantic", "hybrid"), "How `search` ranks"),
+    "search.mode": Setting("auto", _one_of(*SEARCH_MODES), "How `search` ranks"),
     "search.model": Setting("Xenova/all-MiniLM-L6-v2", _text, "The embedding model: a Hugging Face name or a folder"),
     "summary.every": Setting(4, _at_least(1), "Turns between summaries"),
     "summary.provider": Setting("local", _one_of(*PROVIDERS), "What writes summaries"),

@@ -13,11 +13,10 @@ from typing import NoReturn
 from cmem import agents, disk, settings
 from cmem.agents.base import Agent, Event
 from cmem.capture.opening import Wishes, open_run
-from cmem.errors import CmemError
-from cmem.model import Draft, Source, make_id
+from cmem.errors import CmemError, wants_traceback
+from cmem.model import Draft, Source, Transcript, make_id
 from cmem.store.cache import Cache
 from cmem.store.home import Home
-from cmem.store.project import ProjectStore
 from cmem.store.sessions import session_id
 from cmem.text import clean
 from cmem.upkeep import catch_up, due, log, runs
@@ -27,6 +26,8 @@ DEADLINE = 6.0
 _LOCK_WAIT = 1.0
 _FLUSH_WAIT = 0.6  # for the last reply to reach the transcript
 _LARGEST_EVENT = 64 << 20
+_PROMPT_AGE = 10  # seconds by which a prompt may be older than the hook that it fires
+_ACTIVE_STEP = 60  # seconds between notes that a session is still active
 
 
 def main(arguments: list[str], began: float) -> NoReturn:
@@ -68,7 +69,7 @@ class _Hook:
         try:
             yield
         except Exception as error:
-            if os.environ.get("CMEM_DEBUG") and not isinstance(error, CmemError | OSError):
+            if wants_traceback(error):
                 raise
             self.faults.append(log.write(self.home, "hook", error))
 
@@ -102,8 +103,7 @@ class _Hook:
             return known
         run, _, fault = open_run(home, runs.HOOKED, self.agent.name, Path(event.folder), Wishes(), self.notices.append)
         self.faults += filter(None, [fault])
-        # Without a start event, the prompt is a little older than this hook.
-        started = run.started - 10 * (event.kind != "start")
+        started = run.started if event.kind == "start" else run.started - _PROMPT_AGE
         run = run._replace(id=identifier, started=started, private_from=started if run.private else None)
         with self._guard():
             runs.save(home, run)
@@ -112,8 +112,8 @@ class _Hook:
     def _follow(self, run: Run) -> Run:
         def change(old: Run) -> Run:
             if settings.private() and not old.private:
-                old = old._replace(private_from=time.time() - 10)
-            if old.kind == runs.HOOKED and time.time() - old.active > 60:
+                old = old._replace(private_from=time.time() - _PROMPT_AGE)
+            if old.kind == runs.HOOKED and time.time() - old.active > _ACTIVE_STEP:
                 old = old._replace(active=time.time())
             return old.with_transcript(self.agent.name, self.event.transcript) if self.event.transcript else old
 
@@ -126,28 +126,27 @@ class _Hook:
         elif event.kind == "end" and run.kind == runs.HOOKED:
             catch_up.close(home, run, lambda _: None)
         elif transcript:
-            patience = time.monotonic() + _FLUSH_WAIT * (event.kind == "stop" and run.kind == runs.HOOKED)
-            while True:
-                final = event.kind == "end" or (run.kind == runs.HOOKED and event.kind == "stop")
-                final = final and time.monotonic() >= patience
-                last = catch_up.catch_up(home, run, self.agent.name, transcript, lambda _: None, final=final)
-                if final or not self._awaits(run, last):
-                    break
-                # Some agents mark a turn as finished only after this hook has returned.
-                if last and event.reply.strip() and last.reply.strip().endswith(event.reply.strip()):
-                    patience = 0
-                else:
-                    time.sleep(0.02)
+            if event.kind == "stop" and run.kind == runs.HOOKED:
+                self._await_turn(run, transcript)
+            else:
+                self._catch_up(run, transcript, final=event.kind == "end")
             if not run.private:
                 self._without_transcript(run, bool(catch_up.signature(transcript.path)))
 
-    def _awaits(self, run: Run, last: Draft | None) -> bool:
-        """Whether the turn that has just ended is not whole in the transcript yet. A wrapper would read it later."""
-        if self.event.kind != "stop" or run.kind != runs.HOOKED or not self.event.transcript:
-            return False
-        if last:
-            return not last.finished
-        return bool(catch_up.Bookmark(self.home, self.event.transcript).old.get("waiting", True))
+    def _catch_up(self, run: Run, transcript: Transcript, *, final: bool) -> Draft | None:
+        return catch_up.catch_up(self.home, run, self.agent.name, transcript, lambda _: None, final=final)
+
+    def _await_turn(self, run: Run, transcript: Transcript) -> None:
+        """The turn that has just ended may not be whole in the transcript yet, and no wrapper will read it later."""
+        deadline, reply = time.monotonic() + _FLUSH_WAIT, self.event.reply.strip()
+        while time.monotonic() < deadline:
+            last = self._catch_up(run, transcript, final=False)
+            if last.finished if last else not catch_up.Bookmark(self.home, transcript).old.get("waiting", True):
+                return
+            if last and reply and last.reply.strip().endswith(reply):
+                break  # some agents mark a turn as finished only after this hook has returned
+            time.sleep(0.02)
+        self._catch_up(run, transcript, final=True)
 
     def _without_transcript(self, run: Run, present: bool) -> None:
         """If the agent writes none, a turn is what its two hooks were told."""
@@ -168,9 +167,7 @@ class _Hook:
         from cmem.capture.injection import inject
         from cmem.upkeep.memories.briefing import notices
 
-        project: ProjectStore = self.home.project_with_id(run.project) or self.home.project(
-            run.name or None, Path(run.folder)
-        )
+        project = self.home.project_with_id(run.project) or self.home.project(run.name or None, Path(run.folder))
         if self.event.cause == "startup" and run.kind == runs.HOOKED:
             self.notices += notices(project)
         return inject(project, run, self.agent, self.event, self.session, self.began)

@@ -28,19 +28,19 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
     occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
     with disk.locked(home.folders.lock(f"injection.{session[-1]}"), 2 * _PATIENCE):
         account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path, _ACCOUNT)
-        if account.get("occasion") == occasion and account["time"] > began - _TWIN * (run.kind == runs.WRAPPED):
+        twins_since = began - _TWIN if run.kind == runs.WRAPPED else began
+        if account.get("occasion") == occasion and account["time"] > twins_since:
             return ""
         before, parts = dict(account), []
         # An agent that drops what its start hook says gets the brief with the next prompt.
-        cause = event.cause or "startup" if event.kind == "start" else account.pop("owed", "")
+        cause = (event.cause or "startup") if event.kind == "start" else account.pop("owed", "")
         if event.kind == "start" and cause in agent.deaf_to:
             account["owed"] = cause
         elif cause:
             parts.append(_brief(project, run, agent, cause, session, account))
         if event.kind == "prompt":
-            parts.append(
-                _recall(project, run, agent.hook_cap - len("".join(parts)) - 1, event.prompt, session, account)
-            )
+            room = agent.hook_cap - len("".join(parts)) - 1
+            parts.append(_recall(project, run, room, event.prompt, session, account))
         text = "\n".join(filter(None, parts))
         if account != before:
             disk.write_state(path, account | {"occasion": occasion, "time": time.time()})
@@ -56,16 +56,17 @@ def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: s
     # The wrapper's brief lasts through these, but knows nothing of what has happened since.
     if run.briefed and cause not in ("clear", "compact"):
         return ""
-    working = settings["budget"] * (cause == "compact")
+    compacted = cause == "compact"
+    budget = settings["budget"] * (2 if compacted else 1)  # as much again for working memory
     text = briefing.brief(
         project,
         Path(run.folder),
-        budget=max(0, min(settings["budget"] + working, settings["session_budget"] - account["spent"])),
+        budget=max(0, min(budget, settings["session_budget"] - account["spent"])),
         about=os.environ.get("CMEM_ABOUT", ""),
         cap=agent.hook_cap,
         tools=run.tools or run.kind == runs.HOOKED,
-        compacted=session * (cause == "compact"),
-        since=run.started * run.briefed,
+        compacted=session if compacted else "",
+        since=run.started if run.briefed else 0,
         deadline=time.monotonic() + _PATIENCE,
     ).text
     account["spent"] += estimate(text)

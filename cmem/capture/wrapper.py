@@ -12,9 +12,9 @@ from cmem import agents, disk, settings
 from cmem.agents.base import Agent, Launch, Plan
 from cmem.capture import relay
 from cmem.capture.opening import Wishes, open_run
-from cmem.errors import CmemError, explain
+from cmem.errors import CmemError, wants_traceback
 from cmem.model import Draft, Source
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, current_folder, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
 from cmem.upkeep import catch_up, due, log, runs
@@ -61,10 +61,7 @@ class _Wrapping:
         self._told: set[str] = set()
         with self._guard("catching up on earlier sessions"):
             catch_up.catch_up_all(home, lambda _: None, deadline=time.monotonic() + PATIENCE)
-        try:
-            self.folder = current_folder()
-        except CmemError:
-            self.folder = Path("/")
+        self.folder = folder_or_root()
         name = agent.name if agent else runs.SCREEN
         self.run, self.project, fault = open_run(home, runs.WRAPPED, name, self.folder, wishes, self._warn)
         if fault:
@@ -84,7 +81,7 @@ class _Wrapping:
         try:
             yield
         except Exception as error:
-            if os.environ.get("CMEM_DEBUG") and not isinstance(error, CmemError | OSError):
+            if wants_traceback(error):
                 raise
             self._fault(what, log.write(self.home, "start", error))
 
@@ -137,7 +134,7 @@ class _Wrapping:
             plan = plan._replace(env={**plan.env, **budget, "CMEM_ABOUT": self.wishes.about})
         self.run = self.run._replace(
             briefed=plan.briefed,
-            spent=estimate(text) * plan.briefed,
+            spent=estimate(text) if plan.briefed else 0,
             tools=tools,
             told=bool(self._told),
             marks=plan.marks,
@@ -194,10 +191,9 @@ class _Wrapping:
         if not run:
             runs.remove_litter(runs.read(self.home, self.run.id) or self.run)
             return Ended(outcome, [])
-        for problem in (
-            () if self.agent else outcome.problems
-        ):  # a transcript was read again just now; a screen cannot be
-            self._fault("some turns were not recorded", explain(problem))
+        if not self.agent:  # a transcript was read again just now; a screen cannot be
+            for problem in outcome.problems:
+                self._fault("some turns were not recorded", problem)
         for message in skipped[:3]:
             self._warn(message)
         found = run.sessions or any(catch_up.signature(path) for _, path, _ in run.transcripts)

@@ -49,7 +49,7 @@ class Tools:
     ) -> str:
         project, now = self._readable(), time.time()
         hits = finding.search(
-            [project] if project.home.store.exists() else [],
+            [project],
             query,
             limit=min(max(limit, 1), _MOST),
             type=type or None,

@@ -49,6 +49,12 @@ def _opening(reply: str) -> str:
     return clip(next(whole, ""), SUMMARY_TOKENS)
 
 
+def paths_in(*texts: str) -> list[str]:
+    """The words near the start of these texts that may name a file."""
+    words = (word.lstrip("`'\"(").rstrip("`'\"),.:;") for text in texts for word in text[:4000].split())
+    return [word for word in words if "." in word or "/" in word]
+
+
 def caveat(paths: Sequence[str], time: float, files: Mapping[str, str | float]) -> str:
     """What has since happened to the files that a memory names, as "(a.py since deleted)", or nothing.
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from cmem.language import STOP_WORDS
 from cmem.model import DONE, Card, Fact, Note, Session, short
-from cmem.recall.ageing import caveat, stage
+from cmem.recall.ageing import caveat, paths_in, stage
 from cmem.recall.material import SURE, Material, Present, next_steps, ranked, sequels
-from cmem.recall.quoting import defuse, quote
+from cmem.recall.quoting import length, quote
 from cmem.text import words
 from cmem.tokens import clip, estimate
 
-__all__ = ["CAPS", "Brief", "Line", "Material", "compose", "defuse"]
+__all__ = ["CAPS", "Brief", "Line", "Material", "compose"]
 
 OPEN, CLOSE = "<cmem-memory>", "</cmem-memory>"
 CAPS = {"identity": 200, "critical": 400, "working": 2000}
@@ -135,7 +135,7 @@ class _Page:
     def __init__(self, header: str, budget: int, cap: int | None) -> None:
         frame = f"{OPEN}\n{header}\n{CLOSE}\n"
         self.tokens = budget - estimate(frame)
-        self.characters = float("inf") if cap is None else cap - _length(frame)
+        self.characters = float("inf") if cap is None else cap - length(frame)
         self.caps = dict(CAPS)
         self.said: set[str] = set()
         self.shown: set[str] = set()
@@ -151,15 +151,15 @@ class _Page:
                 continue
             sequel = entry.sequel
             group = [sequel, entry] if sequel and sequel.gist not in (entry.gist, *self.said) else [entry]
-            cost, length = sum(map(_cost, group)), sum(_length(each.text) + 1 for each in group)
-            if cost > room or length > self.characters:
+            cost, size = sum(map(_cost, group)), sum(length(each.text) + 1 for each in group)
+            if cost > room or size > self.characters:
                 misses -= 1
                 if not misses:
                     return
                 continue
             room -= cost
             self.tokens -= cost
-            self.characters -= length
+            self.characters -= size
             if layer in self.caps:
                 self.caps[layer] -= cost
             for each in group:
@@ -169,11 +169,6 @@ class _Page:
 
     def lines(self) -> tuple[Line, ...]:
         return tuple(line for layer in self.layers.values() for _, line in sorted(layer, key=lambda pair: pair[0]))
-
-
-def _length(text: str) -> int:
-    """In UTF-16 units, which is how the agents written in JavaScript count."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 class _Writer:
@@ -207,9 +202,10 @@ class _Writer:
         text = note.description or note.name or note.body
         if note.pinned and note.body.startswith(text.rstrip("…")):
             text = note.body
-        named = f"{text} {note.body[:2000]}".split() if self.material.files else []
-        mark = caveat([word.lstrip("`'\"(").rstrip("`'\"),.:;") for word in named], note.time, self.material.files)
-        return self.entry(note.id, note.id, label + " (by an agent)" * note.by_agent, text, _day(note.time), mark)
+        if note.by_agent:
+            label += " (by an agent)"
+        mark = caveat(paths_in(text, note.body), note.time, self.material.files)
+        return self.entry(note.id, note.id, label, text, _day(note.time), mark)
 
     def card(self, card: Card, label: str) -> _Entry:
         return self.entry(card.id, card.id, label, card.title, _day(card.time))

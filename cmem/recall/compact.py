@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cmem.model import Action, Fact, Hit, short
-from cmem.recall.quoting import defuse, quote
+from cmem.recall.quoting import defuse, length, quote
 from cmem.times import ago
 from cmem.tokens import clip, estimate
 
@@ -76,7 +76,8 @@ def _heading(memory: Opened, now: float) -> str:
 
 def entry_line(memory: Opened, now: float, anchor: bool = False) -> str:
     text = memory.offered or memory.hit.title
-    return _fit(f"{'> ' * anchor}{_heading(memory, now)}: ", quote(text[:3000]), f" ~{memory.hit.tokens}", ENTRY_TOKENS)
+    pointer = "> " if anchor else ""
+    return _fit(f"{pointer}{_heading(memory, now)}: ", quote(text[:3000]), f" ~{memory.hit.tokens}", ENTRY_TOKENS)
 
 
 def _quoted(text: str) -> str:
@@ -113,7 +114,7 @@ def recall(memories: Sequence[Opened], budget: int, cap: int, now: float) -> tup
         if room < _LEAST or not memory.offered:
             continue
         grown = head + text + heading + _within(_quoted(memory.offered), room) + tail
-        if estimate(grown) <= budget and len(grown.encode("utf-16-le")) // 2 <= cap:
+        if estimate(grown) <= budget and length(grown) <= cap:
             text = grown[len(head) : -len(tail)]
             ids.append(memory.hit.id)
     return (head + text + tail if ids else ""), ids

@@ -29,3 +29,8 @@ def _is_markup(after: str) -> bool:
 def quote(text: str) -> str:
     """As `defuse`, and on one line, so that it cannot forge another."""
     return defuse(one_line(text))
+
+
+def length(text: str) -> int:
+    """In UTF-16 units, which is how the agents written in JavaScript count."""
+    return len(text.encode("utf-16-le")) // 2

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from cmem.errors import CmemError
 from cmem.search.document import fingerprint
 from cmem.search.vectors import scale
+from cmem.settings import TABLE
 from cmem.text import is_wide, one_line
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = TABLE["search.model"].default
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _HINT = f"set search.model to a name such as {DEFAULT_MODEL}, or a folder with {_TOKENIZER} and model.onnx"

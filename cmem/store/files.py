@@ -188,13 +188,14 @@ class Store:
         if usable and not (atomic and mark["size"] > _LARGEST_REPLACED):
             name = mark["name"]
         else:
-            tag = self.keys.tags(first.body["session"])[0] if first.kind in ("turn", "summary", "compaction") else ""
+            tag = self.keys.tags(first.body["session"])[0] if _OWN_FOLDERS.get(first.kind) == "sessions" else ""
             name = f"{folder}/{(tag + os.urandom(10).hex())[:20]}.jsonl"
         path = self.root / name
         data = b"".join(seal(self.keys, record) for record in records)
         if atomic or not path.exists():
             old = b"".join(self.lines(name))
-            disk.replace(path, old + b"\n" * (old[-1:] not in b"\n") + data)
+            mend = b"\n" if old and not old.endswith(b"\n") else b""
+            disk.replace(path, old + mend + data)
         else:
             _append(path, data)
             with suppress(OSError):

@@ -75,7 +75,8 @@ def _decode(code: str, passphrase: Callable[[], str]) -> list[bytes]:
         head = _bytes(letters, _HEAD)
         if head[0] not in (_PLAIN, _LOCKED) or not (count := int.from_bytes(head[1:])):
             raise CmemError("the key code is mistyped, or from a newer cmem", _AGAIN)
-        data = _bytes(letters, _HEAD + (1 + _SALT + _TAG) * (head[0] == _LOCKED) + KEY_BYTES * count + _CHECK)
+        lock = 1 + _SALT + _TAG if head[0] == _LOCKED else 0
+        data = _bytes(letters, _HEAD + lock + KEY_BYTES * count + _CHECK)
     except ValueError:
         raise mistyped from None
     if _checksum(data[:-_CHECK]) != data[-_CHECK:]:

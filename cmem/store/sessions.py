@@ -145,7 +145,8 @@ class SessionWriter:
                 self._position = number = number or draft.number or self._next_number(draft, bool(ready))
                 withheld += dead
                 if ready and revision > stored:
-                    new += [identifier] * (stored < 0)
+                    if stored < 0:
+                        new.append(identifier)
                     records.append(self._turn(identifier, number, revision, source, ready))
                     self._state["count"] = max(self._state["count"], number)
                     self._taken.add(number)

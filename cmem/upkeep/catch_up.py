@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cmem import agents, disk
 from cmem.agents.base import Trail
-from cmem.errors import CmemError, explain
+from cmem.errors import CmemError, explain, wants_traceback
 from cmem.model import Draft, Found, Json, Report, Source, Transcript, make_id
 from cmem.settings import excluded
 from cmem.store import restrictions, sessions, tombstones
@@ -165,7 +165,7 @@ def _withhold(home: Home, session: str, turns: list[str]) -> None:
         recorded = recorded or sessions.owner(home, session) is not None
         known = home.tombstones() if home.store.exists() else None
     if ids := [each for each in (turns if recorded else [session, *turns]) if not (known and each in known)]:
-        tombstones.wait(home.folders.state, tombstones.make(tombstones.PRIVATE, ids, [session] * recorded))
+        tombstones.wait(home.folders.state, tombstones.make(tombstones.PRIVATE, ids, [session] if recorded else []))
     deliver(home)
 
 
@@ -232,7 +232,7 @@ def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, but:
         try:
             (close if runs.is_over(home, run) else catch_up_run)(home, run, report)
         except Exception as error:
-            if os.environ.get("CMEM_DEBUG"):
+            if wants_traceback(error):
                 raise
             report(f"a session of {run.agent or 'an agent'} could not be saved yet: {explain(error).message}")
     if deadline == math.inf:

@@ -59,8 +59,8 @@ def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
         else:
             digest = catalog.digest(target.id)
             ids.update(set(digest.ids()) - set(digest.lent))
-            # Another chat file may bring the same label with other turns.
-            ids.update([digest.id] * (digest.session.agent != CHAT))
+            if digest.session.agent != CHAT:  # another chat file may bring the same label with other turns
+                ids.add(digest.id)
     touched = []
     # A fork may have been filed under another project.
     for holder in filter(_is_reachable, project.home.projects()) if any(each.session for each in targets) else ():

@@ -40,7 +40,12 @@ def main(machine):
         ballast.unlink()
         assert [prompt for _, prompt in exported(machine)] == prompts
         assert machine.json("status")["problems"] == []
-    assert machine.hits("Redis")
+    talk.hooked_turn("not indexed yet")
+    prompts.append("not indexed yet")
+    ballast = fill(machine, 0)
+    assert "Redis" in machine.run("search", "Redis").stdout
+    ballast.unlink()
+    assert machine.hits("indexed")
     for mode in ("ro", "rw"):
         subprocess.run(["mount", "-o", f"remount,bind,{mode}", machine.cmem_home], check=True)
         if mode == "ro":

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.model import FACT_KINDS, NOTE_TYPES, Card, Fact, Hit, Note, Session, make_id, short
-from cmem.recall.brief import CAPS, Material, compose, defuse
+from cmem.recall.brief import CAPS, Material, compose
+from cmem.recall.quoting import defuse
 from cmem.tokens import estimate
 
 NOW = 1_800_000_000.0

@@ -69,8 +69,9 @@ def refresh(project: ProjectStore, progress: Progress | None = None, deadline: f
             before, work = stamp(), Update(project, basis)
             work.run(progress, deadline)
         version, sessions, turns, problems = work.totals()
-        stamped = before + _OWING * work.owes_erasing if work.complete else ""
-        made = Overview(version, sessions, turns, problems, stamped, project.tombstones.version)
+        if work.owes_erasing:
+            before += _OWING
+        made = Overview(version, sessions, turns, problems, before if work.complete else "", project.tombstones.version)
         project.sealed.write(OVERVIEW, made)
         return made
 

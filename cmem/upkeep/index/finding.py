@@ -1,5 +1,6 @@
 """Search and recall: from a query to hits."""
 
+import errno
 import os
 import time
 from bisect import bisect_left
@@ -7,13 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from cmem import times
-from cmem.errors import UsageError
-from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, short
+from cmem.errors import UsageError, explain
+from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, Report, short
 from cmem.search import ranking
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, readings
 from cmem.search.ranking import Ranking, Request
 from cmem.search.sealed import Damaged
+from cmem.settings import SEARCH_MODES
 from cmem.store import verdicts
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
@@ -22,7 +24,7 @@ from cmem.upkeep.index import documents, indexing
 from cmem.upkeep.index.documents import Reader
 
 LONGEST_QUERY = 10_000
-MODES = ("auto", "keyword", "semantic", "hybrid")
+_NO_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
 
 
@@ -38,20 +40,28 @@ def search(
     until: float | None = None,
     progress: Progress | None = None,
     watch: Watch | None = None,
+    warn: Report = lambda _: None,
 ) -> list[Hit]:
     """The best hits of all the projects. `file` is a path, its tail or a folder."""
     if len(query) > LONGEST_QUERY:
         raise UsageError(f"the query is longer than {LONGEST_QUERY:,} characters", "search for a few words of it")
     if limit < 1:
-        raise UsageError("the limit must be 1 or more")
-    mode, type = _one_of(MODES, mode, "mode"), _one_of(TYPES, type, "type")
+        raise UsageError("the limit is less than 1", "ask for at least one hit")
+    mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(TYPES, type, "type")
     tags = ((f"type:{type}",),) if type else ()
     request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
+    projects = [project for project in projects if project.home.store.exists()]  # so that no key is made
     hits: list[Hit] = []
     for parsed in readings(query):
         for project in projects:
             work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
-            hits += indexing.use(project, work, progress, watch) or ()
+            try:
+                hits += indexing.use(project, work, progress, watch) or ()
+            except OSError as error:
+                if error.errno not in _NO_WRITING or not (index := indexing.as_it_is(project)).manifest.segments:
+                    raise
+                warn(f"the newest turns of {project.name} were not searched: {explain(error).message}")
+                hits += work(index)  # a hit's text comes from the store, so nothing forgotten is shown
         if hits:
             break
     distinct: dict[tuple[str, str], Hit] = {}

@@ -78,8 +78,9 @@ def use(
 def without_waiting(project: ProjectStore) -> Snapshot:
     """The index, with whatever the catalog already has if that is little and nobody else is writing."""
     index, overview, notes = as_it_is(project), last_overview(project), project.notes()
-    overview = overview if project.exists else Overview()
-    if overview and overview.tombstones == project.tombstones.version * project.exists:
+    if not project.exists:  # there may be global notes
+        overview = Overview(tombstones=project.tombstones.version)
+    if overview and overview.tombstones == project.tombstones.version:
         with suppress(disk.Busy, CacheDamaged, OSError):
             if not _is_current(project, index, overview, notes):
                 with lock(project, 0):

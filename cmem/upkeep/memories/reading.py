@@ -145,8 +145,7 @@ class Reader:
     def note(self, note: Note) -> Opened:
         title = note.description or note.name
         hit = self._hit(note.id, "note", note.type, note.time, title, note.body, estimate(note.body))
-        words = [word.lstrip("`'\"(").rstrip("`'\"),.:;") for word in note.body[:4000].split()]
-        caveat = ageing.caveat(words, note.time, self.files)
+        caveat = ageing.caveat(ageing.paths_in(note.body), note.time, self.files)
         agent = "agent" if note.by_agent else ""
         return Opened(note.id, hit, note.time, note.body, "full", note.body, self._uses[hit.id], caveat, agent=agent)
 
@@ -168,7 +167,7 @@ class Reader:
         hit = hit._replace(source=turn.source, turn=turn.number, session=short(card.session), replaced_by=replaced_by)
         paths = [path for each in stated for path in each.fact.files]
         paths += [action.target for action in turn.actions if action.kind == "change"]
-        paths += [word.strip("`'\"(),:;").rstrip(".") for word in f"{turn.prompt[:2000]} {turn.reply[:4000]}".split()]
+        paths += ageing.paths_in(turn.prompt, turn.reply)
         return Opened(
             id=card.id,
             hit=hit,
@@ -200,7 +199,7 @@ class Reader:
             id=session.id,
             hit=hit._replace(source=session.source, session=hit.id),
             time=session.ended,
-            text="\n".join(lines + turns * whole),
+            text="\n".join(lines + turns if whole else lines),
             stage=stage,
             offered={"archived": "", "line": session.topic}.get(stage, "\n".join(lines)),
             uses=count,
