@@ -28,6 +28,11 @@ def encoding_of(head: bytes) -> str:
     return "utf-8"
 
 
+def is_code_page(data: bytes | bytearray) -> bool:
+    """Whether it is in a Windows code page and not damaged UTF-8, as no multi-byte character in it is valid."""
+    return not data.isascii() and data.decode("utf-8", "ignore").isascii()
+
+
 def decode(data: bytes) -> str:
     """Text without its BOM. Never fails."""
     return _text(data, encoding_of(data)).removeprefix("\ufeff")
@@ -38,7 +43,7 @@ def json_lines(path: str | os.PathLike[str], offset: int, report: Report) -> Ite
 
     An indented document counts as one line. A last line without a newline counts if it is complete.
     """
-    skipped = 0
+    skipped, from_the_top = 0, offset == 0
     with open(path, "rb") as file:
         encoding = encoding_of(file.peek(4))
         if offset:
@@ -50,13 +55,14 @@ def json_lines(path: str | os.PathLike[str], offset: int, report: Report) -> Ite
             except (ValueError, RecursionError) as error:
                 skipped += 1
                 if skipped <= _REPORTS:
-                    where = f"line {number}" if number else f"the line at byte {start}"
+                    where = f"line {number}" if from_the_top else f"the line at byte {start}"
                     report(f"{path}: skipped {where}, which {_fault(error, size, ended)}")
                 continue
-            while values:
-                if not ended and not isinstance(values[0], dict | list):  # 12 may be the first half of 1234
+            values.reverse()
+            while values:  # popped, so that a huge one is freed as soon as the reader has done with it
+                if not ended and not isinstance(values[-1], dict | list):  # 12 may be the first half of 1234
                     break
-                yield start, offset, values.pop(0)
+                yield start, offset, values.pop()
     if skipped > _REPORTS:
         report(f"{path}: skipped {skipped - _REPORTS} more unreadable lines")
 
@@ -70,23 +76,25 @@ def _fault(error: Exception, size: int, ended: bool) -> str:
 
 
 def _records(file: BufferedReader, encoding: str) -> Iterator[tuple[int, int, bool, bytearray | None]]:
-    """A line's number (0 if unknown), size, whether a newline ends it, and its bytes unless they are too many."""
+    """A line's number among those read, its size, whether a newline ends it, and its bytes unless they are too many."""
     newline = "\n".encode(encoding)
     closers = ("}".encode(encoding), "]".encode(encoding))
-    count = first = int(not file.seekable() or file.tell() == 0)
+    number = first = 1
     data, size, ended, indented = bytearray(), 0, True, False
     while piece := file.readline(_PIECE):
-        piece += file.read(-len(piece) % len(newline))
+        piece += file.read(-len(piece) % len(newline))  # the rest of a wide character
         if not size:
-            first, indented = count, len(piece) < 20 and _text(piece, encoding).strip(_PADDING) in ("{", "[")
-            indented = indented and piece.endswith(newline) and _continues(file, encoding)
+            first = number
+            lone_bracket = len(piece) < 20 and _text(piece, encoding).strip(_PADDING) in ("{", "[")
+            indented = lone_bracket and piece.endswith(newline) and _continues(file, encoding)
         elif ended and piece.startswith(closers):
             indented = False
         size += len(piece)
         if size <= MAX_LINE:
             data += piece
         ended = piece.endswith(newline)
-        count += bool(count) and ended
+        if ended:
+            number += 1
         if ended and not indented:
             yield first, size, True, data if size <= MAX_LINE else None
             data, size = bytearray(), 0
@@ -123,8 +131,7 @@ def _text(data: bytes | bytearray, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        # With no valid multi-byte character in it, this is a Windows code page rather than damaged UTF-8.
-        legacy = encoding == "utf-8" and "end of data" not in error.reason and data.decode(encoding, "ignore").isascii()
+        legacy = encoding == "utf-8" and "end of data" not in error.reason and is_code_page(data)
         return data.decode("cp1252" if legacy else encoding, "replace")
 
 

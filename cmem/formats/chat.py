@@ -8,22 +8,29 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from cmem import lines
 from cmem.errors import CmemError
 from cmem.formats import chat_records
 from cmem.formats.chat_messages import CONTENT_KEYS, ROLE_KEYS, ROLES, Message, Skip, messages_in
-from cmem.formats.chat_records import AGENT, messages, note_line, summary_line
 from cmem.model import Draft, Found, Report, Source, make_id
 from cmem.text import fold
 from cmem.times import parse_time
 
-__all__ = ["AGENT", "messages", "note_line", "read", "recognises", "summary_line"]
-
 _NAMED_LINES = 5
-_NUMERIC_DATE = r"\s*(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d),?(.*)"
+_FULL_HEAD = 60_000  # a head of this many bytes is taken to be only the start of its file
+_NUMERIC_DATE = (
+    r"\s*(?P<date>(?P<first>\d\d?)(?P<sign>[./-])(?P<second>\d\d?)(?P=sign)(?P<year>\d{4}|\d\d))(?!\d),?(?P<clock>.*)"
+)
 
 _Key = tuple[str, str, str]  # project, agent and label; for a session without a label, its place in the file
+
+
+class _Survey(NamedTuple):
+    ends: dict[_Key, int]  # the index of each session's last message
+    starts: dict[_Key, object]  # each session's first timestamp
+    day_first: bool  # whether 01/02 is the first of February
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -37,7 +44,7 @@ def recognises(path: Path, head: bytes) -> bool:
     if not re.search(content, text):
         return False
     # A long first message can push its role beyond the head.
-    return bool(re.search(role, text) or (len(head) >= 60_000 and "\n" not in text.strip()))
+    return bool(re.search(role, text) or (len(head) >= _FULL_HEAD and "\n" not in text.strip()))
 
 
 def read(path: Path, report: Report) -> Iterator[Found]:
@@ -108,7 +115,7 @@ class _Session:
         digest = make_id("", prompt)
         self.seen[digest] += 1
         origin = make_id("", self.label, prompt, str(self.seen[digest]))
-        source = Source(AGENT, self.label, started=self.started)
+        source = Source(chat_records.AGENT, self.label, started=self.started)
         draft = Draft(origin, self.asked, self.prompt.text, "\n\n".join(self.replies))
         try:
             yield chat_records.restored(source, draft, self.prompt.extra)
@@ -124,38 +131,40 @@ def _keyed(path: Path, report: Report, skip: Skip) -> Iterator[tuple[_Key, Messa
     """A reply without a label belongs with the message before it."""
     key, conversation = ("", "", "\0"), 0
     for message in messages_in(path, report, skip):
-        conversation += message.opens
+        if message.opens:
+            conversation += 1
         if message.role == "user" or (message.role == "assistant" and (message.session or message.opens)):
             project, agent = (str(message.extra.get(name, "")) for name in ("project", "agent"))
             key = (project, agent, message.session or f"\0{conversation}")
         yield key, message
 
 
-def _survey(path: Path) -> tuple[dict[_Key, int], dict[_Key, object], bool]:
-    """Each session's last message and first timestamp, and whether 01/02 is the first of February."""
+def _survey(path: Path) -> _Survey:
     ends: dict[_Key, int] = {}
     starts: dict[_Key, object] = {}
-    orders: set[bool] = set()
-    doubtful = None
+    orders: set[bool] = set()  # of the dates that can be read one way only: whether the day comes first
+    doubtful: tuple[int, str] | None = None
     for index, (key, message) in enumerate(_keyed(path, lambda _: None, lambda *_: None)):
         if message.role == "other":
             continue
         ends[key] = index
-        if key not in starts and _time(message.stamp, True) is not None:
-            starts[key] = message.stamp
-        if date := _numeric_date(message.stamp):
-            starts.setdefault(key, message.stamp)
-            first, second = int(date[1]), int(date[3])
-            if max(first, second) > 12 or date[2] == ".":
+        date = _numeric_date(message.stamp)
+        if (key in starts and not date) or _time(message.stamp, day_first=True) is None:
+            continue
+        starts.setdefault(key, message.stamp)
+        if date:
+            first, second = int(date["first"]), int(date["second"])
+            if max(first, second) > 12 or date["sign"] == ".":
                 orders.add(second <= 12)
-            elif first != second:
-                doubtful = doubtful or (message.offset, date[0][: date.end(4)].strip())
+            elif first != second and not doubtful:
+                doubtful = message.offset, date["date"]
     if doubtful and len(orders) != 1:
+        offset, written = doubtful
         raise CmemError(
-            f"{path}: {_lines_at(path, [doubtful[0]], 1)}: the date {doubtful[1]} may be day/month or month/day",
+            f"{path}: {_lines_at(path, [offset], 1)}: the date {written} may be day/month or month/day",
             "write timestamps as ISO 8601, such as 2026-02-01T09:30:00Z",
         )
-    return ends, starts, True in orders
+    return _Survey(ends, starts, True in orders)
 
 
 def _numeric_date(stamp: object) -> re.Match[str] | None:
@@ -164,9 +173,9 @@ def _numeric_date(stamp: object) -> re.Match[str] | None:
 
 def _time(stamp: object, day_first: bool) -> float | None:
     if date := _numeric_date(stamp):
-        first, second, year = int(date[1]), int(date[3]), int(date[4])
+        first, second, year = int(date["first"]), int(date["second"]), int(date["year"])
         day, month = (first, second) if first > 12 or (day_first and second <= 12) else (second, first)
-        stamp = f"{year + 2000 if year < 100 else year}-{month:02}-{day:02}{date[5]}"
+        stamp = f"{year + 2000 if year < 100 else year}-{month:02}-{day:02}{date['clock']}"
     return None if stamp in (None, "") else parse_time(stamp)
 
 

@@ -26,6 +26,7 @@ ROLES = {
 }
 _TEXT_BLOCKS = ("text", "inputtext", "outputtext")
 _DEPTH = 4
+_LARGEST_DOCUMENT = 16 << 20  # that is parsed whole
 
 Skip = Callable[[int, str], None]
 """Takes the offset of a line and why something in it was skipped."""
@@ -50,7 +51,7 @@ def _values(path: Path, report: Report) -> Iterator[tuple[int, Any]]:
     with path.open("rb") as file:
         first = lines.decode(file.read(1 << 16)).lstrip().partition("\n")[0].rstrip()
     # A document may be broken into lines anywhere, which a reader of lines cannot follow.
-    if first[:1] in ("[", "{") and not first.endswith("}") and path.stat().st_size < 16 << 20:
+    if first[:1] in ("[", "{") and not first.endswith("}") and path.stat().st_size < _LARGEST_DOCUMENT:
         with suppress(ValueError, RecursionError):
             yield 0, json.loads(lines.decode(path.read_bytes()), strict=False)
             return
@@ -78,8 +79,8 @@ def _unpacked(value: Any, outer: Message, skip: Skip, depth: int) -> Iterator[Me
     elif (inner := _first(fields, _LIST_KEYS, list)) is not None:
         session = outer.session or _label(_first(fields, ("id", "uuid"), str, int))
         yield from _unpacked(inner, outer._replace(session=session, opens=True), skip, depth + 1)
-    elif (inner := _first(fields, ("message",), dict)) is not None:
-        yield from _unpacked(inner, outer, skip, depth + 1)
+    elif isinstance(fields.get("message"), dict):
+        yield from _unpacked(fields["message"], outer, skip, depth + 1)
     else:
         skip(outer.offset, "its role is not user or assistant" if "role" in fields else "it has no role")
 
@@ -112,7 +113,7 @@ def _text(content: Any, depth: int = 0) -> str | None:
         return "\n".join(filter(None, texts)) if texts or not content else None
     if isinstance(content, dict) and depth < _DEPTH:
         fields = _fields(content)
-        kind = plain(str(fields.get("type", "text")))
+        kind = _plain(str(fields.get("type", "text")))
         if kind.startswith(("image", "inputimage")):
             return "[image]"
         if (kind in _TEXT_BLOCKS or ROLES.get(kind) in ("user", "assistant")) and not fields.get("thought"):
@@ -124,13 +125,15 @@ def _role(fields: Json) -> str:
     for key in ROLE_KEYS:
         value = fields.get(key)
         name = value.get("role") if isinstance(value, dict) else value
-        role = ROLES.get(plain(name).removesuffix("message"), "") if isinstance(name, str) else ""
+        role = ROLES.get(_plain(name).removesuffix("message"), "") if isinstance(name, str) else ""
+        if key == "type" and isinstance(fields.get("message"), dict):  # an envelope; the role is inside
+            return ""
         if role or (key == "role" and name):
-            return "" if key == "type" and isinstance(fields.get("message"), dict) else role
+            return role
     return ""
 
 
-def plain(name: str) -> str:
+def _plain(name: str) -> str:
     """The same for `Session ID`, `session_id` and `sessionId`."""
     if name.isascii() and name.isalpha():
         return name.lower()
@@ -138,7 +141,7 @@ def plain(name: str) -> str:
 
 
 def _fields(value: Json) -> Json:
-    return {plain(key): each for key, each in value.items()}
+    return {_plain(key): each for key, each in value.items()}
 
 
 def _first(fields: Json, keys: tuple[str, ...], *types: type) -> Any:

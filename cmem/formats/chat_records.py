@@ -25,6 +25,9 @@ from cmem.times import iso
 
 AGENT = "chat"
 _LARGEST = 2**37  # as seconds, it is a year that can still be written
+_EARLIEST = -(2**35)  # and so is this
+_LARGEST_COUNT = 2**30  # once in the store, one that the index cannot hold would stop every search
+_ROUNDING = 0.002  # of a timestamp, which is written in milliseconds
 _T = TypeVar("_T")
 
 
@@ -78,10 +81,10 @@ def restored(source: Source, draft: Draft, extra: Json) -> Found:
         Action(_get(each, "kind", "tool"), _get(each, "target", ""), _status(each), _get(each, "excerpt", ""))
         for each in _list(extra, "actions", Json())
     )
-    time = _get(extra, "time", draft.time)
+    time = _time(extra, "time", draft.time)
     draft = draft._replace(
         origin=_get(extra, "origin", "") or draft.origin,
-        time=time if abs(time - draft.time) < 0.002 else draft.time,  # the timestamp is the one that people edit
+        time=time if abs(time - draft.time) < _ROUNDING else draft.time,  # the timestamp is the one that people edit
         actions=actions,
         branch=_get(extra, "branch", ""),
         headless=_get(extra, "headless", False),
@@ -103,7 +106,7 @@ def kept(content: str, extra: Json) -> Iterator[Found]:
             _get(fields, "description", ""),
             content,
             _one_of(_get(fields, "type", "project"), NOTE_TYPES),
-            _get(fields, "time", 0.0),
+            _time(fields, "time"),
             _get(fields, "pinned", False),
             _get(fields, "by_agent", False),
             _get(fields, "is_global", False),
@@ -114,7 +117,7 @@ def kept(content: str, extra: Json) -> Iterator[Found]:
 
 
 def _source(extra: Json, plain: Source) -> Source:
-    agent, started = _get(extra, "agent", "") or AGENT, _get(extra, "started", plain.started)
+    agent, started = _get(extra, "agent", "") or AGENT, _time(extra, "started", plain.started)
     return Source(agent, plain.id, started=started, project=_get(extra, "project", ""))
 
 
@@ -125,7 +128,7 @@ def _summary(fields: Json) -> Summary:
             _get(each, "text", ""),
             _get(each, "turn", ""),
             _get(each, "session", ""),
-            _get(each, "time", 0.0),
+            _time(each, "time"),
             _get(each, "branch", ""),
             _get(each, "headless", False),
             tuple(_list(each, "files", "")),
@@ -144,8 +147,15 @@ def _summary(fields: Json) -> Summary:
 
 
 def _count(fields: Json, name: str) -> int:
-    """Once in the store, one that the index cannot hold would stop every search."""
-    if not 0 <= (value := _get(fields, name, 0)) < 2**30:
+    value = _get(fields, name, 0)
+    if not 0 <= value < _LARGEST_COUNT:
+        raise ValueError
+    return value
+
+
+def _time(fields: Json, name: str, default: float = 0.0) -> float:
+    value = _get(fields, name, default)
+    if value < _EARLIEST:
         raise ValueError
     return value
 
@@ -169,7 +179,7 @@ def _like(value: Any, example: _T) -> _T:
     if type(example) in (int, float) and type(value) in (int, float):
         if not abs(value) < _LARGEST:  # NaN fails too
             raise ValueError
-        value = type(example)(value)  # type: ignore[call-arg]
+        value = int(value) if isinstance(example, int) else float(value)
     if not isinstance(value, type(example)):
         raise ValueError
     return value

@@ -9,8 +9,9 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cmem.errors import CmemError
 from cmem.model import Action, Draft, Found, Json, Note, Report, Source, make_id
@@ -20,11 +21,21 @@ from cmem.times import parse_time
 AGENT = "claude-mem"
 
 _OLD_NAMES = {"claude_session_id": "content_session_id", "sdk_session_id": "memory_session_id"}
-_SUMMARY = ("investigated", "learned", "completed", "next_steps", "notes")
+_SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 _FILE_LISTS = {"files_read": "read", "files_modified": "change", "files_edited": "change"}
 _FILE_TOOLS = {"Read": "read", "Edit": "change", "MultiEdit": "change", "Write": "change", "NotebookEdit": "change"}
 _AGENTS = {"claude-code": "claude", "gemini-cli": "gemini", "codex-cli": "codex"}
 _LINKS = ("session_db_id", "memory_session_id", "content_session_id")  # from a row to its session, best first
+_TABLES = ("user_prompts", "observations", "session_summaries", "tool_uses")  # in the order of `_Rows`
+
+
+class _Rows(NamedTuple):
+    """Those of one session, or of one prompt."""
+
+    prompts: list[Json]
+    observations: list[Json]
+    summaries: list[Json]
+    uses: list[Json]
 
 
 def default_path(env: Mapping[str, str]) -> Path:
@@ -77,7 +88,8 @@ class _Table:
         known = {(link, row.get(link)): key for key, row in sessions.items() for link in _LINKS if row.get(link)}
         for row in self.select([each for each in self.columns if _OLD_NAMES.get(each, each) in _LINKS]):
             links = [(link, row[link]) for link in _LINKS if row.get(link)]
-            key = next((known[link] for link in links if link in known), links[-1][1] if links else None)
+            orphans_key = links[-1][1] if links else None
+            key = next((known[link] for link in links if link in known), orphans_key)
             self.rowids[key].append(row["rowid"])
 
     def select(self, columns: list[str], where: str = "") -> Iterator[Json]:
@@ -97,20 +109,18 @@ def _everything(database: sqlite3.Connection, saved: float) -> Iterator[Found]:
     sessions: dict[Any, Json] = {
         row["rowid"]: {**row, "session_db_id": row.get("id")} for row in table.select(table.columns)
     }
-    tables = [
-        _Table(database, name, sessions) for name in ("user_prompts", "observations", "session_summaries", "tool_uses")
-    ]
+    tables = [_Table(database, name, sessions) for name in _TABLES]
     for key in dict.fromkeys([*sessions, *(key for each in tables for key in each.rowids)]):
         session = sessions.get(key) or {"content_session_id": f"{key}"}  # rows can outlive their session
-        prompts, observations, summaries, uses = (each.of(key) for each in tables)
-        source = _source(session, [*prompts, *observations, *summaries, *uses], saved)
+        rows = _Rows(*(each.of(key) for each in tables))
+        source = _source(session, list(chain(*rows)), saved)
         if source.id.startswith("manual-") or _text(session, "memory_session_id").startswith("manual-"):
-            yield from (Found(source, _note(row, source)) for row in observations)
+            yield from (Found(source, _note(row, source)) for row in rows.observations)
             continue
-        if not any(row.get("prompt_number") in (None, 0, 1) for row in prompts) and _text(session, "user_prompt"):
-            prompts.insert(0, {"prompt_number": 1, "prompt_text": _text(session, "user_prompt")})
-        for number, parts in sorted(_by_prompt(prompts, observations, summaries, uses).items()):
-            draft = _draft(source, number, *parts)
+        if not any(row.get("prompt_number") in (None, 0, 1) for row in rows.prompts) and _text(session, "user_prompt"):
+            rows.prompts.insert(0, {"prompt_number": 1, "prompt_text": _text(session, "user_prompt")})
+        for number, its_rows in sorted(_by_prompt(rows).items()):
+            draft = _draft(source, number, its_rows)
             if draft.prompt or draft.reply:
                 yield Found(source, draft)
 
@@ -126,23 +136,22 @@ def _source(session: Json, rows: list[Json], saved: float) -> Source:
     return Source(AGENT, identifier, first("cwd"), started, project, _AGENTS.get(agent, agent))
 
 
-def _by_prompt(*tables: list[Json]) -> dict[int, list[list[Json]]]:
-    """Each prompt's rows from each table. Old rows have no number, and go with the last prompt before them."""
-    turns: dict[int, list[list[Json]]] = defaultdict(lambda: [[] for _ in tables])
-    numbered = [(row.get("prompt_number"), _time(row)) for row in tables[0]]
-    for index, rows in enumerate(tables):
+def _by_prompt(session: _Rows) -> dict[int, _Rows]:
+    """Old rows have no number, and go with the last prompt before them."""
+    turns: dict[int, _Rows] = defaultdict(lambda: _Rows([], [], [], []))
+    numbered = [(row.get("prompt_number"), _time(row)) for row in session.prompts]
+    for table, rows in enumerate(session):
         for row in rows:
             number = row.get("prompt_number")
             if not isinstance(number, int) or number < 1:
                 earlier = (n for n, time in numbered if isinstance(n, int) and time <= _time(row))
-                number = len(turns) + 1 if index == 0 else max(earlier, default=1)
-            turns[number][index].append(row)
+                number = len(turns) + 1 if rows is session.prompts else max(earlier, default=1)
+            turns[number][table].append(row)
     return turns
 
 
-def _draft(
-    source: Source, number: int, prompts: list[Json], observations: list[Json], summaries: list[Json], uses: list[Json]
-) -> Draft:
+def _draft(source: Source, number: int, rows: _Rows) -> Draft:
+    prompts, observations, summaries, uses = rows
     asked = [_text(row, "prompt_text") for row in prompts] or [_text(row, "request") for row in summaries[:1]]
     told = [*map(_observation, observations), *map(_summary, summaries)]
     actions = [_action(row) for row in uses]
@@ -150,7 +159,7 @@ def _draft(
         actions += [Action(kind, file) for column, kind in _FILE_LISTS.items() for file in _strings(row.get(column))]
     inside = source.folder.rstrip("/") + "/" if source.folder else ""
     actions = [a if a.kind == "command" else a._replace(target=a.target.removeprefix(inside)) for a in actions]
-    time = min(filter(None, map(_time, (*prompts, *observations, *summaries, *uses))), default=source.started)
+    time = min(filter(None, map(_time, chain(*rows))), default=source.started)
     return Draft(
         make_id("", source.original_agent, source.id, str(number)),
         time,
@@ -172,7 +181,7 @@ def _narrative(row: Json) -> str:
 
 
 def _summary(row: Json) -> str:
-    told = ((column.replace("_", " ").capitalize(), _text(row, column)) for column in ("request", *_SUMMARY))
+    told = ((column.replace("_", " ").capitalize(), _text(row, column)) for column in _SUMMARY)
     return "\n".join(f"{label}: {text}" for label, text in told if text)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise, takewhile
 
 import yaml
 
@@ -12,12 +13,15 @@ from cmem.text import clean, one_line
 LONGEST_DESCRIPTION = 200
 _LONGEST_HEADER = 16_000
 _KNOWN = r"(?i)\s*[\"']?(?:name|title|description|type|metadata)[\"']?\s*[:：]"
+_FIELD_LIKE = rf"{_KNOWN}|\s*[a-z_]+:\s|\s+\S"
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 def note_to_text(note: Note, metadata: Mapping[str, object] | None = None) -> str:
     fields: dict[str, object] = {"name": one_line(note.name), "description": one_line(note.description)}
-    fields |= {"type": note.type, "pinned": note.pinned, **({"metadata": dict(metadata)} if metadata else {})}
+    fields |= {"type": note.type, "pinned": note.pinned}
+    if metadata:
+        fields["metadata"] = dict(metadata)
     header = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1 << 20)
     return f"---\n{header}---\n\n{clean(note.body)}\n"
 
@@ -48,7 +52,9 @@ def describe(body: str) -> str:
     text = ""
     for line in lines:
         item = re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line)
-        text += ("; " if item != line and text and text[-1] not in ".:!?;。：" else " " if text else "") + item.strip()
+        if text:
+            text += "; " if item != line and text[-1] not in ".:!?;。：" else " "
+        text += item.strip()
     return shorten(one_line(text), LONGEST_DESCRIPTION)
 
 
@@ -69,15 +75,13 @@ def split(text: str) -> tuple[dict[str, str], str]:
     opened = _is_fence(lines[0])
     if not opened and not re.match(_KNOWN, lines[0]):
         return {}, "\n".join(lines)
-    rest = lines[opened:]
+    rest = lines[1:] if opened else lines
     end = next((at for at, line in enumerate(rest) if _is_fence(line) or line.rstrip() == "..."), None)
     if end is not None and _is_header(rest[:end]):
         header, body = rest[:end], rest[end + 1 :]
     else:  # never closed: it lasts as long as the lines look like fields
-        end = next(
-            (at for at, line in enumerate(rest) if not re.match(rf"{_KNOWN}|\s*[a-z_]+:\s|\s+\S", line)), len(rest)
-        )
-        header, body = rest[:end], rest[end:]
+        header = list(takewhile(lambda line: re.match(_FIELD_LIKE, line), rest))
+        body = rest[len(header) :]
     fields = _parse("\n".join(header))
     if not (fields.keys() & {"name", "description"} or (opened and (fields or not header))):
         return {}, "\n".join(lines)
@@ -90,7 +94,7 @@ def _is_fence(line: str) -> bool:
 
 def _is_header(lines: list[str]) -> bool:
     """False if a rule in the body was taken for the closing fence: prose then follows a blank line."""
-    starts = (line for before, line in zip(["", *lines], lines, strict=False) if line.strip() and not before.strip())
+    starts = (line for before, line in pairwise(["", *lines]) if line.strip() and not before.strip())
     return all(re.match(r"\s|#|[\w\"' -]{1,30}[:：]|\{", line) for line in starts)
 
 
@@ -102,12 +106,9 @@ def _parse(header: str) -> dict[str, str]:
         root = None
     if not isinstance(root, yaml.MappingNode):
         return _parse_lines(header)
-    top = {key.value.strip().lower(): value for key, value in root.value if isinstance(key, yaml.ScalarNode)}
-    metadata = top.get("metadata")
-    inner = metadata.value if isinstance(metadata, yaml.MappingNode) else []
-    nodes = {key.value.strip().lower(): value for key, value in inner if isinstance(key, yaml.ScalarNode)} | top
+    top = _children(root)
     fields = {}
-    for key, node in nodes.items():
+    for key, node in (_children(top.get("metadata")) | top).items():
         if isinstance(node, yaml.ScalarNode):
             tail = header[node.end_mark.index :].partition("\n")[0]
             # In `description: broke in PR #12` the writer meant no comment.
@@ -115,6 +116,11 @@ def _parse(header: str) -> dict[str, str]:
         elif key in ("name", "description"):  # `name: [WIP]` is a list by accident
             fields[key] = header[node.start_mark.index : node.end_mark.index].strip()
     return {key: value for key, value in fields.items() if value and value not in ("~", "null")}
+
+
+def _children(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return {key.value.strip().lower(): value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
 
 
 def _parse_lines(header: str) -> dict[str, str]:

@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +13,11 @@ from urllib.parse import unquote
 
 from cmem import lines
 from cmem.errors import CmemError
-from cmem.formats.front_matter import describe, flag, note_from_text, note_to_text, shorten, split
-from cmem.formats.markdown_export import INDEX, NOT_A_NOTE, Exported, export
+from cmem.formats.front_matter import describe, flag, shorten, split
+from cmem.formats.markdown_export import INDEX, NOT_A_NOTE
 from cmem.model import NOTE_TYPES, Found, Note, Report, Source
 from cmem.text import fold, one_line
 from cmem.times import parse_time
-
-__all__ = ["AGENT", "Exported", "export", "note_from_text", "note_to_text", "read", "recognises"]
 
 AGENT = "markdown"
 _SUFFIXES = (".md", ".markdown")
@@ -36,6 +35,50 @@ class _Entry(NamedTuple):
     description: str
 
 
+class _Folder:
+    """What a note's neighbours say of it. It is worked out once, however many of them are imported."""
+
+    def __init__(self, path: Path, names: frozenset[str]) -> None:
+        files = (path / name for name in sorted(names))
+        self.path = path
+        self.files = [file for file in files if file.suffix.lower() in _SUFFIXES and os.path.isfile(file)]
+
+    @cached_property
+    def holds_notes(self) -> bool:
+        named_so = self.path.name.lower() in ("memory", "memories")
+        return named_so or any(_is_index(file) or _has_front_matter(_head(file)) for file in self.files)
+
+    @cached_property
+    def first_files(self) -> dict[str, str]:
+        """For each note's name, folded, the first file that bears it."""
+        firsts: dict[str, str] = {}
+        for file in self.files:
+            fields, _ = split(_head(file))
+            firsts.setdefault(fold(_name(fields, file)), file.name)
+        return firsts
+
+    @cached_property
+    def descriptions(self) -> dict[Path, str]:
+        """What the index says of each file."""
+        described: dict[Path, str] = {}
+        for index in filter(_is_index, self.files):
+            for entry in filter(None, map(_entry, _text(index).splitlines())):
+                described.setdefault(Path(entry.file), entry.description)
+        return described
+
+
+_known_folder = lru_cache(4)(_Folder)
+
+
+def _folder_of(file: Path) -> _Folder:
+    path = file.absolute().parent
+    try:
+        names = frozenset(os.listdir(path))
+    except OSError:
+        names = frozenset()
+    return _known_folder(path, names)
+
+
 def recognises(path: Path, head: bytes) -> bool:
     """Any Markdown file of a memory folder, and elsewhere one with a note's front matter. A README is no note."""
     if path.suffix.lower() not in (*_SUFFIXES, ".txt", ""):
@@ -45,12 +88,7 @@ def recognises(path: Path, head: bytes) -> bool:
         return True
     if path.suffix.lower() not in _SUFFIXES:
         return False
-    folder = path.absolute().parent
-    return (
-        text.lstrip().startswith(NOT_A_NOTE)
-        or folder.name.lower() in ("memory", "memories")
-        or any(_is_index(file) or _has_front_matter(_head(file)) for file in _markdown_files(folder))
-    )
+    return text.lstrip().startswith(NOT_A_NOTE) or _folder_of(path).holds_notes
 
 
 def holds_no_notes(path: Path) -> bool:
@@ -82,17 +120,14 @@ def _file(path: Path, report: Report) -> Iterator[Note]:
         kind = guess
     name = _name(fields, path)
     identifier = fields.get("id", "") if re.fullmatch(r"n[0-9a-z]{15}", fields.get("id", "")) else ""
-    folder = path.absolute().parent
-    files = tuple((file, file.stat().st_mtime_ns) for file in _markdown_files(folder))
-    if not identifier and _first_files(files).get(fold(name), path.name) != path.name:
+    folder = _folder_of(path)
+    if not identifier and folder.first_files.get(fold(name), path.name) != path.name:
         name = f"{name} ({path.stem})"  # or one would replace the other
-    indexes = (_text(file) for file, _ in files if _is_index(file) and "description" not in fields)
-    entries = (_entry(line) for index in indexes for line in index.splitlines())
-    listed = next((each.description for each in entries if each and Path(each.file) == Path(path.name)), "")
+    description = fields.get("description") or folder.descriptions.get(Path(path.name), "")
     yield Note(
         identifier,
         name,
-        one_line(fields.get("description") or listed) or describe(body),
+        one_line(description) or describe(body),
         body or fields["description"],
         kind,
         parse_time(fields.get("modified", "")) or path.stat().st_mtime,
@@ -104,8 +139,7 @@ def _file(path: Path, report: Report) -> Iterator[Note]:
 
 def _index(path: Path, report: Report) -> Iterator[Note]:
     folder, prose = path.absolute().parent, []
-    text = _text(path)
-    fields, body = split(text)
+    fields, body = split(_text(path))
     for line in body.split("\n"):
         entry = _entry(line)
         if not entry:
@@ -122,10 +156,11 @@ def _index(path: Path, report: Report) -> Iterator[Note]:
             except CmemError as error:
                 report(error.message)
     kind = fields.get("type", "").lower()
-    taken: dict[str, int] = {}
+    taken: Counter[str] = Counter()
     for name, note in _plain_notes(prose):
-        count = taken[fold(name)] = taken.get(fold(name), 0) + 1
-        name = name if count == 1 else f"{name} ({count})"
+        taken[fold(name)] += 1
+        if taken[fold(name)] > 1:
+            name = f"{name} ({taken[fold(name)]})"
         yield Note("", name, describe(note), note, kind if kind in NOTE_TYPES else "project", path.stat().st_mtime)
 
 
@@ -143,7 +178,8 @@ def _plain_notes(prose: list[str]) -> Iterator[tuple[str, str]]:
             notes.append(("", [re.sub(rf"^{_ITEM}", "", line)]))
         else:
             notes[-1][1].append(line)
-        fenced ^= line.lstrip().startswith("```")
+        if line.lstrip().startswith("```"):
+            fenced = not fenced
         blank = not line.strip()
     for name, rows in notes:
         body = "\n".join(rows).strip()
@@ -161,25 +197,13 @@ def _name(fields: dict[str, str], path: Path) -> str:
     return one_line(fields.get("name") or fields.get("title") or path.stem)
 
 
-@lru_cache(4)
-def _first_files(files: tuple[tuple[Path, int], ...]) -> dict[str, str]:
-    """For each name in a folder, the first file that bears it."""
-    return {fold(_name(split(_head(file))[0], file)): file.name for file, _ in reversed(files)}
-
-
 def _has_front_matter(text: str) -> bool:
-    fields = split(text[:4000])[0]
+    fields, _ = split(text[:4000])
     return fields.get("type", "").lower() in NOTE_TYPES or fields.keys() >= {"name", "description"}
 
 
 def _is_index(path: Path) -> bool:
     return path.name.lower() == INDEX.lower()
-
-
-def _markdown_files(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return sorted(file for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES and os.path.isfile(file))
-    return []
 
 
 def _head(path: Path) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from cmem.formats.front_matter import note_to_text
-from cmem.model import DONE, Fact, Note, Session, Turn, short
+from cmem.model import DONE, Action, Fact, Note, Session, Turn, short
 from cmem.text import clean, fold, one_line
 from cmem.times import day, iso
 
@@ -34,7 +34,7 @@ def export(notes: Iterable[Note], brief: str, sessions: Iterable[Exported]) -> I
     yield from _notes(notes)
     yield "context.md", f"{NOT_A_NOTE}\n\n# Brief\n\n{_fenced(brief)}\n"
     days: dict[str, list[tuple[float, str]]] = defaultdict(list)
-    current = set()
+    current = set()  # the days with a session that is not archived
     for session, turns, stage, facts in sessions:
         by_day: dict[str, list[Turn]] = defaultdict(list)
         for turn in turns:
@@ -46,7 +46,8 @@ def export(notes: Iterable[Note], brief: str, sessions: Iterable[Exported]) -> I
             if stage != "archived":
                 current.add(date)
     for date in sorted(days):
-        folder = "sessions" if date in current else f"archive/{date[:4]}-Q{(int(date[5:7]) + 2) // 3}"
+        year, month, _ = date.split("-")
+        folder = "sessions" if date in current else f"archive/{year}-Q{(int(month) + 2) // 3}"
         parts = (text for _, text in sorted(days.pop(date)))
         yield f"{folder}/{date}.md", "\n\n".join([NOT_A_NOTE, f"# {date}", *parts]) + "\n"
 
@@ -86,15 +87,17 @@ def _session(session: Session, turns: Sequence[Turn], facts: Sequence[Fact]) -> 
         parts += ["Summary:", _fenced("\n".join(shown))]
     for turn in turns:
         parts += [f"### {datetime.fromtimestamp(turn.time):%H:%M}, turn {turn.number} ({short(turn.id)})"]
-        actions = "\n".join(
-            f"{action.kind} {one_line(action.target)}"
-            + (f" (exit {action.status})" if action.status else "")
-            + (f": {one_line(action.excerpt)}" if action.excerpt else "")
-            for action in turn.actions
-        )
+        actions = "\n".join(map(_action, turn.actions))
         for label, text in (("Prompt", turn.prompt), ("Actions", actions), ("Reply", turn.reply)):
-            parts += [f"{label}:", _fenced(text)] if text else []
+            if text:
+                parts += [f"{label}:", _fenced(text)]
     return "\n\n".join(parts)
+
+
+def _action(action: Action) -> str:
+    status = f" (exit {action.status})" if action.status else ""
+    excerpt = f": {one_line(action.excerpt)}" if action.excerpt else ""
+    return f"{action.kind} {one_line(action.target)}{status}{excerpt}"
 
 
 def _fenced(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from cmem.errors import CmemError, UsageError
-from cmem.lines import encoding_of
+from cmem.lines import encoding_of, is_code_page
 from cmem.text import fold, one_line
 
 START = "<!-- cmem:rules -->"
@@ -23,11 +23,12 @@ def add_rule(content: bytes, text: str) -> bytes:
             f"the file is not valid {encoding}", "save it as UTF-8, or choose another with --file"
         ) from None
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", old)
-    start, end = _block(lines)
-    if start is None or end is None:
+    block = _block(lines)
+    if not block:
         endings = re.findall(r"\r\n|\r|\n", old)
         newline = max(dict.fromkeys(endings), key=endings.count, default="\n")
         return content + _encoded(_gap(lines, newline) + newline.join([START, HEADING, "", rule, END, ""]), encoding)
+    start, end = block
     if _essence(rule) in map(_essence, lines[start:end]):
         return content
     while not lines[end - 1].strip():  # a formatter puts a blank line before the marker
@@ -48,7 +49,7 @@ def _inert(text: str) -> str:
     return re.sub(r"^(?=```|~~~|#|>)", r"\\", text)
 
 
-def _block(lines: list[str]) -> tuple[int | None, int | None]:
+def _block(lines: list[str]) -> tuple[int, int] | None:
     """The markers' lines. Those in a closed code fence are an example, not a block."""
     marks: list[tuple[int, str]] = []
     fence, fenced_from = "", 0
@@ -63,7 +64,7 @@ def _block(lines: list[str]) -> tuple[int | None, int | None]:
             fence = ""
             del marks[fenced_from:]
     if not marks:
-        return None, None
+        return None
     if [mark for _, mark in marks[:2]] != [START, END]:
         raise CmemError(
             f"the rules block's marker on line {marks[0][0] + 1} has no partner",
@@ -76,7 +77,8 @@ def _gap(lines: list[str], newline: str) -> str:
     """What it takes to have a blank line before the block."""
     if not lines or lines == ["\ufeff"]:
         return ""
-    return newline * ((not lines[-1].endswith(("\r", "\n"))) + bool(lines[-1].strip()))
+    ending = "" if lines[-1].endswith(("\r", "\n")) else newline
+    return ending + newline if lines[-1].strip() else ending
 
 
 def _essence(line: str) -> str:
@@ -85,8 +87,7 @@ def _essence(line: str) -> str:
 
 def _encoding(content: bytes) -> str:
     encoding = encoding_of(content)
-    legacy = encoding == "utf-8" and not content.isascii() and content.decode(encoding, "ignore").isascii()
-    return "cp1252" if legacy else encoding
+    return "cp1252" if encoding == "utf-8" and is_code_page(content) else encoding
 
 
 def _encoded(text: str, encoding: str) -> bytes:

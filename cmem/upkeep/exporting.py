@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cmem.formats import chat, markdown
+from cmem.formats import chat_records, markdown_export
 from cmem.model import Json, Source, Turn
 from cmem.store import bodies
 from cmem.store.catalog import Catalog, Digest
@@ -28,21 +28,21 @@ def _turns(project: ProjectStore, digest: Digest) -> Iterator[Turn]:
 def chat_lines(project: ProjectStore) -> Iterator[Json]:
     for digest in _digests(project):
         for turn in _turns(project, digest):
-            yield from chat.messages(turn, project.name, compaction_of(project, digest, turn.id))
+            yield from chat_records.messages(turn, project.name, compaction_of(project, digest, turn.id))
         source = Source(digest.session.agent, digest.session.source, started=digest.session.started)
-        yield from (
-            chat.summary_line(bodies.summary_from(body), source, project.name) for body in digest.summaries.values()
-        )
-    yield from (chat.note_line(note, project.name) for note in project.notes())
+        for body in digest.summaries.values():
+            yield chat_records.summary_line(bodies.summary_from(body), source, project.name)
+    for note in project.notes():
+        yield chat_records.note_line(note, project.name)
 
 
 def markdown_files(project: ProjectStore, folder: Path) -> Iterator[tuple[str, str]]:
     brief = briefing.brief(project, folder)
     reader = Reader(project, folder)
 
-    def exported(digest: Digest) -> markdown.Exported:
+    def exported(digest: Digest) -> markdown_export.Exported:
         opened = reader.session(digest.session)
         facts = [each.fact for each in opened.facts if each.in_force]
-        return markdown.Exported(digest.session, list(_turns(project, digest)), opened.stage, facts)
+        return markdown_export.Exported(digest.session, list(_turns(project, digest)), opened.stage, facts)
 
-    return markdown.export(project.notes(), brief.text, map(exported, _digests(project)))
+    return markdown_export.export(project.notes(), brief.text, map(exported, _digests(project)))

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -8,7 +9,8 @@ from markdown_it import MarkdownIt
 
 from cmem import formats
 from cmem.errors import CmemError
-from cmem.formats import markdown
+from cmem.formats import markdown, markdown_export
+from cmem.formats.front_matter import note_from_text, note_to_text
 from cmem.model import Action, Fact, Note, Session, Turn, make_id
 from cmem.text import clean, fold, one_line
 
@@ -103,6 +105,15 @@ def test_a_readme_is_no_note(tmp_path):
     assert notes_in(write(tmp_path / "x", {"README.md": "# Shop", "post.md": "---\ntitle: Hi\n---\nHello"})) == []
 
 
+@pytest.mark.parametrize("text", ["No front matter.", CLEAN])
+def test_a_folder_is_not_gone_through_again_for_each_file(tmp_path, monkeypatch, text):
+    write(tmp_path / "x", {f"{number}.md": text for number in range(100)})
+    looks, stat = [], os.stat
+    monkeypatch.setattr(os, "stat", lambda path, **options: looks.append(path) or stat(path, **options))
+    notes_in(tmp_path / "x")
+    assert len(looks) < 1000
+
+
 def test_claudes_memory_folder_tells_its_project(tmp_path):
     (tmp_path / "my-shop.v2").mkdir()
     dashed = re.sub("[^A-Za-z0-9]", "-", str(tmp_path / "my-shop.v2"))
@@ -116,13 +127,13 @@ def test_claudes_memory_folder_tells_its_project(tmp_path):
 def exported(prompt="Go", time=NOON, stage="full", topic="Storage"):
     turn = Turn("t1", "s1", 1, time, prompt, "Gone", (Action("command", "make", 2, "no rule"),))
     facts = [Fact("decision", "Use WAL", "t1", "s1", time)]
-    return markdown.Exported(Session("s1", "claude", "a", time, time, 1, topic), [turn], stage, facts)
+    return markdown_export.Exported(Session("s1", "claude", "a", time, time, 1, topic), [turn], stage, facts)
 
 
 def test_an_export_has_a_file_a_day_and_archives_by_quarter():
     old = NOON - 100 * 86_400
     sessions = [exported(), exported(stage="archived"), exported(time=old, stage="archived")._replace(turns=[])]
-    files = dict(markdown.export([NOTE], "the brief", sessions))
+    files = dict(markdown_export.export([NOTE], "the brief", sessions))
     assert list(files) == [
         "tabs.md",
         "MEMORY.md",
@@ -138,7 +149,7 @@ def test_an_export_has_a_file_a_day_and_archives_by_quarter():
 def test_recorded_text_stays_text_and_can_be_grepped():
     hostile = "```\n# Heading\n<script>x</script> ![a](http://example.com/a.png) *b*\n````"
     note = NOTE._replace(name=hostile, description=hostile)
-    files = dict(markdown.export([note], hostile, [exported(hostile, topic=hostile)]))
+    files = dict(markdown_export.export([note], hostile, [exported(hostile, topic=hostile)]))
     assert hostile in files["sessions/2026-02-13.md"]
     for name in ("MEMORY.md", "context.md", "sessions/2026-02-13.md"):
         html = MarkdownIt().render(files[name])
@@ -164,7 +175,7 @@ def test_any_name_gets_a_safe_file_of_its_own(tmp_path):
     notes = [
         NOTE._replace(id=make_id("n", name), name=name, pinned=True, by_agent=True, is_global=True) for name in names
     ]
-    files = dict(markdown.export(notes, "---\nname: a\ndescription: b\n---", [exported(CLEAN)]))
+    files = dict(markdown_export.export(notes, "---\nname: a\ndescription: b\n---", [exported(CLEAN)]))
     assert len(set(map(fold, files))) == len(names) + 3
     assert {"x.md", "部署.md", "हिन्दी.md", "claude-note.md"} <= set(files)
     assert sorted(notes_in(write(tmp_path / "out", files))) == sorted(notes)
@@ -178,22 +189,22 @@ TEXT = st.lists(
 @given(TEXT, TEXT, TEXT)
 def test_an_untouched_edit_changes_nothing(name, description, body):
     note = NOTE._replace(name=one_line(name), description=one_line(description), body=clean(body).strip() or "x")
-    assert markdown.note_from_text(markdown.note_to_text(note), note) == note
+    assert note_from_text(note_to_text(note), note) == note
 
 
 def test_an_edit_changes_what_it_names():
-    text = markdown.note_to_text(NOTE).replace("feedback", "User").replace("false", "yes").replace("Use tabs", "No")
-    assert markdown.note_from_text(text, NOTE) == NOTE._replace(type="user", pinned=True, body="No.")
-    assert markdown.note_from_text("Only a body", NOTE) == NOTE._replace(body="Only a body")
+    text = note_to_text(NOTE).replace("feedback", "User").replace("false", "yes").replace("Use tabs", "No")
+    assert note_from_text(text, NOTE) == NOTE._replace(type="user", pinned=True, body="No.")
+    assert note_from_text("Only a body", NOTE) == NOTE._replace(body="Only a body")
 
 
 def test_a_description_that_quoted_the_body_follows_it():
     note = NOTE._replace(description="Use tabs.")
-    text = markdown.note_to_text(note).removesuffix("Use tabs.\n") + "Use spaces."
-    assert markdown.note_from_text(text, note).description == "Use spaces."
+    text = note_to_text(note).removesuffix("Use tabs.\n") + "Use spaces."
+    assert note_from_text(text, note).description == "Use spaces."
 
 
 @pytest.mark.parametrize("text", ["", "---\nname: a\n---\n", "---\ntype: idea\n---\nx", "---\npinned: maybe\n---\nx"])
 def test_a_bad_edit_is_refused(text):
     with pytest.raises(CmemError):
-        markdown.note_from_text(text, NOTE)
+        note_from_text(text, NOTE)

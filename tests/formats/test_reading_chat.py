@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cmem import formats
 from cmem.errors import CmemError
-from cmem.formats import chat
+from cmem.formats import chat, chat_records
 from cmem.model import Action, Fact, Note, Source, Summary, Turn
 
 NOON = 1_770_984_000  # 2026-02-13 12:00 UTC
@@ -136,6 +136,14 @@ def test_an_ambiguous_date_is_refused_unless_another_settles_it(read):
     assert read([*doubtful, say("user", "c", timestamp="02/13/2026")])[1].item.time == NOON - 42 * 86_400
 
 
+@pytest.mark.parametrize("impossible", ["99/99/9999", "02/31/2026", "00.00.0000"])
+def test_an_impossible_date_settles_nothing(read, impossible):
+    with pytest.raises(CmemError, match="01/02/2026 may be"):
+        read([say("user", "a", timestamp="01/02/2026"), say("user", "b", timestamp=impossible)])
+    found = read([say("user", "a", timestamp=impossible), say("user", "b", timestamp=NOON)])
+    assert [each.item.time for each in found] == [NOON, NOON]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_skipped_lines_are_named_without_their_text(read, encoding):
     odd = [say("narrator", "secret"), {"role": "user"}, "secret", say("user", "c", session="1", timestamp="secret")]
@@ -163,9 +171,9 @@ FACT = Fact("decision", "Use WAL", "t1", "s1", NOON, "dev", True, ("a.py",), 1.5
 SUMMARY = Summary("s1", "Storage", (FACT,), ("t1",), {"t1": ("Chose WAL", "decision")}, "model")
 SOURCE = Source("codex", "abc", started=NOON - 5, project="shop")
 EXPORT = [
-    *chat.messages(TURN, "shop", "so far"),
-    chat.summary_line(SUMMARY, SOURCE, "shop"),
-    chat.note_line(NOTE, "shop"),
+    *chat_records.messages(TURN, "shop", "so far"),
+    chat_records.summary_line(SUMMARY, SOURCE, "shop"),
+    chat_records.note_line(NOTE, "shop"),
 ]
 
 
@@ -182,7 +190,7 @@ def test_an_export_of_notes_alone_is_recognised(read):
 
 
 def test_one_label_in_two_exported_projects_is_two_sessions(read):
-    found = read([*chat.messages(TURN, "shop"), *chat.messages(TURN, "blog")])
+    found = read([*chat_records.messages(TURN, "shop"), *chat_records.messages(TURN, "blog")])
     assert [(each.source.project, each.item.reply) for each in found] == [("shop", "Gone"), ("blog", "Gone")]
 
 
@@ -190,6 +198,17 @@ def test_one_label_in_two_exported_projects_is_two_sessions(read):
 def test_a_damaged_cmem_field_costs_its_turn_only(read, damage):
     assert len(read([say("user", "x", cmem=damage), *CLEAN])) == 2
     assert read.reports == ["line 1: skipped, as its cmem field is damaged"]
+
+
+def test_a_time_before_the_calendar_is_damage(read):
+    never = -1e11
+    lines = [
+        say("user", "x", cmem={"started": never}),
+        say("system", "x", cmem={"note": {"time": never}}),
+        say("system", "x", cmem={"summary": {"facts": [{"kind": "next", "time": never}]}}),
+    ]
+    assert len(read([*lines, *CLEAN])) == 2
+    assert read.reports == ["lines 1, 2, 3: skipped, as its cmem field is damaged"]
 
 
 KEYS = st.sampled_from(
