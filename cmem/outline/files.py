@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmem import extras
 from cmem.errors import CmemError, explain
 from cmem.git import repository_of
 from cmem.lines import decode
@@ -24,11 +25,11 @@ class Code(NamedTuple):
     text: str
 
 
-def extra_missing() -> CmemError:
-    return CmemError(
-        "outlines need the outline extra",
-        "reinstall cmem from its folder with `pip install '.[outline]'`, or as 'cmem[outline] @ git+URL'",
-    )
+class _Ignores(NamedTuple):
+    """The patterns of one ignore file."""
+
+    base: Path  # the folder that they are relative to
+    spec: Any
 
 
 def confine(root: Path, path: str | Path) -> Path:
@@ -84,16 +85,11 @@ def _language(path: Path, name: str, text: str) -> str:
 
 
 def walk(folder: Path, root: Path) -> Iterator[Path]:
-    """Regular files, the shallowest first, less what .gitignore names, hidden folders, dependencies and symlinks."""
-    rules: list[tuple[Path, Any]] = []
-    if repository := repository_of(folder):
-        rules += _rules(repository.root, repository.common / "info" / "exclude")
-        root = repository.root
-    for above in reversed(folder.parents):
-        rules += _rules(above, above / ".gitignore") if above.is_relative_to(root) else []
-    if _is_ignored(folder, "/", [rule for rule in rules if rule[0] != folder]):  # but it was asked for by name
-        rules = []
-    queue = [(folder, rules)]
+    """Regular files, the shallowest first, less what .gitignore names, hidden folders, dependencies and symlinks.
+
+    A file that is no source comes out even if it is ignored: asking is slow, and the caller only counts it.
+    """
+    queue = [(folder, _inherited(folder, root))]
     for place, inherited in queue:
         rules = inherited + _rules(place, place / ".gitignore")
         with suppress(OSError), os.scandir(place) as entries:
@@ -108,15 +104,27 @@ def walk(folder: Path, root: Path) -> Iterator[Path]:
                     queue.append((path, rules))
 
 
+def _inherited(folder: Path, root: Path) -> list[_Ignores]:
+    """The rules from above a folder. None hold for one that they ignore, as it was asked for by name."""
+    rules: list[_Ignores] = []
+    if repository := repository_of(folder):
+        rules += _rules(repository.root, repository.common / "info" / "exclude")
+        root = repository.root
+    for above in reversed(folder.parents):
+        if above.is_relative_to(root):
+            rules += _rules(above, above / ".gitignore")
+    return [] if _is_ignored(folder, "/", [rule for rule in rules if rule.base != folder]) else rules
+
+
 def _may_hold_source(folder: Path) -> bool:
     return not (folder.name.startswith(".") or folder.name in _NEVER_SOURCE or os.path.exists(folder / "pyvenv.cfg"))
 
 
-def _rules(base: Path, file: Path) -> list[tuple[Path, Any]]:
+def _rules(base: Path, file: Path) -> list[_Ignores]:
     try:
         from pathspec import GitIgnoreSpec
     except ImportError:
-        raise extra_missing() from None
+        raise extras.missing("outline", "reading code") from None
     try:
         lines = [] if file.is_symlink() else decode(_bytes(file, "", LARGEST)).splitlines()
     except (OSError, CmemError):
@@ -126,10 +134,10 @@ def _rules(base: Path, file: Path) -> list[tuple[Path, Any]]:
         with suppress(ValueError, re.error):  # git too passes over a pattern that it cannot read
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
-    return [(base, GitIgnoreSpec.from_lines(valid))]
+    return [_Ignores(base, GitIgnoreSpec.from_lines(valid))]
 
 
-def _is_ignored(path: Path, slash: str, rules: list[tuple[Path, Any]]) -> bool:
+def _is_ignored(path: Path, slash: str, rules: list[_Ignores]) -> bool:
     """The nearest file that has an opinion decides."""
     for base, spec in reversed(rules):
         verdict = spec.check_file(f"{path.relative_to(base)}{slash}").include

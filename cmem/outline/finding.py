@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from cmem.errors import CmemError, UsageError
 from cmem.language import stem
@@ -23,9 +25,22 @@ LARGEST_FILE = 1 << 20
 Word = tuple[str, str]  # as written, and its stem
 
 
+class _Hit(NamedTuple):
+    score: float
+    path: str
+    symbol: Symbol
+
+
+class _Survey(NamedTuple):
+    likely: list[Path]  # the files worth parsing, the likeliest first
+    searched: int
+    skipped: int
+    complete: bool
+
+
 def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) -> View:
     """`folder` is inside `root`, and may be one file. Paths are shown from `root`."""
-    parser()
+    parser()  # a missing extra is told even if no file needs parsing
     wanted = _words(query)
     start = confine(root, folder)
     if not os.path.exists(start):
@@ -33,21 +48,22 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
     deadline = time.monotonic() + MOST_SECONDS
     files = walk(start, confine(root, ".")) if start.is_dir() else [start]
     likely, searched, skipped, complete = _survey(files, root, wanted, deadline - MOST_SECONDS / 2)
-    hits: list[tuple[float, str, Symbol]] = []
+    hits: list[_Hit] = []
     for count, path in enumerate(likely):
         if count >= MOST_PARSED or time.monotonic() > deadline:
             complete = False
             break
         with suppress(CmemError):  # it has changed since
             code = read(path, root, LARGEST_FILE)
-            scored = ((_score(wanted, symbol, code.name), symbol) for symbol in parse(code)[0])
-            hits += ((score, code.name, symbol) for score, symbol in scored if score)
-    best = sorted(hits, key=lambda hit: -hit[0])[: min(max(limit, 1), MOST_HITS)]
+            symbols, _ = parse(code)
+            scored = (_Hit(_score(wanted, symbol, code.name), code.name, symbol) for symbol in symbols)
+            hits += (hit for hit in scored if hit.score)
+    best = sorted(hits, key=lambda hit: -hit.score)[: min(max(limit, 1), MOST_HITS)]
     lines = [f"{name}:{span(symbol)} {_line(symbol)}" for _, name, symbol in best]
     if not hits:
         lines.append(f"No symbol matches, in {searched} source files. Only names are searched: grep finds other text.")
     if len(hits) > len(best):
-        lines.append(f"{len(hits) - len(best)} weaker matches are not shown.")
+        lines.append(f"Weaker matches that are not shown: {len(hits) - len(best)}.")
     if skipped:
         lines.append(f"Skipped as too large, minified, binary or unreadable: {skipped}.")
     if not complete:
@@ -57,13 +73,8 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
     return View("\n".join(lines), data)
 
 
-def _survey(
-    files: Iterable[Path], root: Path, wanted: Sequence[Word], deadline: float
-) -> tuple[list[Path], int, int, bool]:
-    """The files worth parsing, the likeliest first; how many were read and skipped; and whether that was all.
-
-    Reading is far cheaper than parsing.
-    """
+def _survey(files: Iterable[Path], root: Path, wanted: Sequence[Word], deadline: float) -> _Survey:
+    """Reading is far cheaper than parsing."""
     identifier = "".join(word for word, _ in wanted)
     promise: dict[Path, tuple[bool, int]] = {}
     searched, skipped, complete = 0, 0, True
@@ -82,16 +93,16 @@ def _survey(
         text = fold(f"{code.name} {code.text}")
         if (found := _found(wanted, text)) * 2 >= len(wanted):
             promise[path] = identifier in text.replace("_", ""), found
-    return sorted(promise, key=promise.__getitem__, reverse=True), searched, skipped, complete
+    return _Survey(sorted(promise, key=promise.__getitem__, reverse=True), searched, skipped, complete)
 
 
 def _words(query: str) -> list[Word]:
-    every = list(dict.fromkeys(words(query[:300])))
+    every = words(query[:300])
     # An identifier comes whole and in parts. The parts find it in any naming style.
-    parts = [word for word in every if sum(other in word for other in every) < 3] or every
+    parts = [word for at, word in enumerate(every) if word not in accumulate(every[at + 1 :])]
     if not parts:
         raise UsageError("the query has no word in it", "give a symbol's name, or some words of it")
-    return [(word, stem(word)) for word in parts]
+    return [(word, stem(word)) for word in dict.fromkeys(parts)]
 
 
 def _found(wanted: Sequence[Word], text: str) -> int:
@@ -107,7 +118,8 @@ def _score(wanted: Sequence[Word], symbol: Symbol, path: str) -> float:
         return 0
     covered = sum(len(word if word in name else root) for word, root in wanted if word in name or root in name)
     fit = min(covered / max(sum(map(str.isalnum, name)), 1), 1)
-    return (3 * _found(wanted, qualified) + near) / len(wanted) + fit - 0.1 * (symbol.kind in (*DATA, "test", "impl"))
+    minor = 0.1 if symbol.kind in (*DATA, "test", "impl") else 0
+    return (3 * _found(wanted, qualified) + near) / len(wanted) + fit - minor
 
 
 def _line(symbol: Symbol) -> str:

@@ -3,7 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from cmem.outline.files import Code, extra_missing
+from cmem import extras
+from cmem.outline.files import Code
 from cmem.outline.languages import SHAPES, Shape
 from cmem.text import one_line
 
@@ -34,11 +35,18 @@ class Symbol(NamedTuple):
     depth: int
 
 
+class _Open(NamedTuple):
+    """A symbol that the next one may be inside."""
+
+    symbol: Symbol
+    end: int
+
+
 def parser() -> Any:
     try:
         from ast_grep_py import SgRoot
     except ImportError:
-        raise extra_missing() from None
+        raise extras.missing("outline", "reading code") from None
     return SgRoot
 
 
@@ -50,16 +58,17 @@ def parse(code: Code) -> tuple[list[Symbol], bool]:
         for node in root.find_all({"rule": shape.rule}):
             if node.is_named():  # `class` and `module` are keywords too
                 place = node.range()
-                found.setdefault((place.start.index, -place.end.index), (node, shape))
+                found.setdefault((place.start.index, place.end.index), (node, shape))
     symbols: list[Symbol] = []
-    around: list[tuple[int, Symbol]] = []
-    for (start, minus_end), (node, shape) in sorted(found.items(), key=lambda item: item[0]):
-        while around and around[-1][0] <= start:
+    around: list[_Open] = []
+    for start, end in sorted(found, key=lambda span: (span[0], -span[1])):  # each before what it holds
+        while around and around[-1].end <= start:
             around.pop()
-        parent = around[-1][1] if around else None
+        parent = around[-1].symbol if around else None
+        node, shape = found[start, end]
         if len(around) < _DEEPEST and (symbol := _symbol(code.text, node, shape, parent)):
             symbols.append(symbol)
-            around.append((-minus_end, symbol))
+            around.append(_Open(symbol, end))
     return symbols, root.find(kind="ERROR") is None
 
 
@@ -79,15 +88,14 @@ def _symbol(text: str, node: Node, shape: Shape, parent: Symbol | None) -> Symbo
     whole = node
     while (above := whole.parent()) and above.kind() in _WRAPPERS and _holds_one(above):
         whole = above
-    start, end = whole.range().start, whole.range().end
     return Symbol(
         name=name,
         qualified=f"{owner}.{name}" if owner else name,
         kind=kind,
         signature=_signature(text, node, node if whole.kind() == "decorated_definition" else whole, kind) or name,
-        line=start.line + 1,
-        end_line=end.line + (end.column > 0),
-        doc_line=_first_line(text, whole) + 1,
+        line=whole.range().start.line + 1,
+        end_line=_last_line(whole),
+        doc_line=_first_line(text, whole),
         depth=parent.depth + 1 if parent else 0,
     )
 
@@ -95,8 +103,8 @@ def _symbol(text: str, node: Node, shape: Shape, parent: Symbol | None) -> Symbo
 def _holds_one(wrapper: Node) -> bool:
     if wrapper.child(20):  # a long group of constants, not to be listed once for each
         return False
-    extras = (*_LEADS, "template_parameter_list")
-    return sum(child.kind() not in extras for child in wrapper.named_children()) == 1
+    trimmings = (*_LEADS, "template_parameter_list")
+    return sum(child.kind() not in trimmings for child in wrapper.named_children()) == 1
 
 
 def _name(node: Node, shape: Shape) -> str:
@@ -108,7 +116,8 @@ def _name(node: Node, shape: Shape) -> str:
         return one_line(part.text()[1:-1][:80]) if part and "string" in part.kind() else ""
     while part.kind().endswith("declarator") or part.kind() in ("generic_type", "reference_type"):
         inner = part.field("declarator") or part.field("name") or part.field("type")
-        if not (inner := inner or next(reversed(part.named_children()), None)):
+        inner = inner or next(reversed(part.named_children()), None)
+        if not inner:
             break
         part = inner
     if part.kind().endswith("_pattern"):  # const {a, b} = ...
@@ -137,12 +146,18 @@ def _signature(text: str, node: Node, whole: Node, kind: str) -> str:
 
 def _first_line(text: str, node: Node) -> int:
     """Takes in the comments and attributes right above, unless one trails other code."""
-    line: int = node.range().start.line
+    line: int = node.range().start.line + 1
     if not node.prev() and node.parent().kind() in ("block", "body_statement"):  # its comment is outside the block
         node = node.parent()
     while (node := node.prev()) and node.kind() in _LEADS:
-        start, end = node.range().start, node.range().end
-        if end.line + (end.column > 0) < line or text[start.index - start.column : start.index].strip():
+        start = node.range().start
+        if _last_line(node) < line - 1 or text[start.index - start.column : start.index].strip():
             break
-        line = start.line
+        line = start.line + 1
     return line
+
+
+def _last_line(node: Node) -> int:
+    """From 1. A node that takes in its newline ends in the first column of the next line."""
+    end = node.range().end
+    return int(end.line + 1 if end.column else end.line)

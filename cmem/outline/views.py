@@ -16,6 +16,7 @@ from cmem.tokens import clip, estimate
 SHARE = 6  # an outline costs at most a sixth of its file
 SMALLEST, LARGEST = 400, 8000  # but may always cost the first, and never more than the second
 _MOST_MATCHES = 20
+_NOTICE = 20  # tokens for the line that says what was left out
 
 
 class View(NamedTuple):
@@ -35,7 +36,8 @@ def outline(path: str | Path, root: Path | None = None) -> View:
     """With `root`, a path that leaves it is refused. The data lists every symbol, even if the text cannot."""
     code = read(Path(path), root)
     symbols, whole = parse(code)
-    cost, lines = estimate(code.text), code.text.count("\n") + (code.text[-1:] not in "\n")
+    cost = estimate(code.text)
+    lines = code.text.removesuffix("\n").count("\n") + 1 if code.text else 0
     head = f"{code.name} ({code.language}, {lines} lines, {cost} tokens)"
     if not whole:
         head += "\nSome of it could not be parsed (syntax errors or macros), so symbols may be missing."
@@ -52,7 +54,7 @@ def _fitted(symbols: Sequence[Symbol], budget: int) -> tuple[str, str]:
         text = "\n".join(lines)
         if estimate(text) <= budget:
             return detail, text
-    return "cut", clip(text, budget - 20) + "\nCut short. Search for a symbol by name."
+    return "cut", clip(text, budget - _NOTICE) + "\nCut short. Search for a symbol by name."
 
 
 def _levels(symbols: Sequence[Symbol]) -> Iterator[tuple[str, list[str]]]:
@@ -64,7 +66,8 @@ def _levels(symbols: Sequence[Symbol]) -> Iterator[tuple[str, list[str]]]:
         shown = [each for each in main if each.depth <= deepest]
         left = Counter(each.kind for each in set(symbols) - set(shown))
         note = "Not listed: " + ", ".join(f"{kind} ×{count}" for kind, count in sorted(left.items()))
-        yield "fewer" if left else "names", [note] * bool(left) + _packed(shown, top)
+        packed = _packed(shown, top)
+        yield ("fewer", [note, *packed]) if left else ("names", packed)
 
 
 def _label(symbol: Symbol) -> str:
@@ -97,7 +100,7 @@ def unfold(path: str | Path, symbol: str, root: Path | None = None, budget: int 
         source = clean("\n".join(lines[match.doc_line - 1 : match.end_line]))
         found.append(describe(match) | {"line": match.doc_line, "source": source})
         head = f"{code.name}:{match.doc_line}-{match.end_line} {match.kind} {match.qualified}"
-        share = None if budget is None else budget // len(shown) - estimate(head) - 40
+        share = None if budget is None else budget // len(shown) - estimate(head) - 2 * _NOTICE
         if share is not None and estimate(source) > share:
             source = _shortened(source, match, symbols, share)
         parts.append(f"{head}\n{source}")
@@ -120,15 +123,12 @@ def _named(symbols: Sequence[Symbol], wanted: str, file: str) -> list[Symbol]:
     name = one_line(wanted[:300]).removesuffix("()")
     dotted = name.replace("::", ".").replace("#", ".").replace(".prototype.", ".")
     for spell in (str, str.casefold):
-        for ending in (False, True):
-            matches = [
-                each
-                for each in symbols
-                for form in {spell(name), spell(dotted)}
-                if (spell(each.qualified).endswith("." + form) if ending else spell(each.qualified) == form)
-            ]
-            if matches:
-                return matches
+        forms = (spell(name), spell(dotted))
+        endings = tuple(f".{form}" for form in forms)
+        matches = [each for each in symbols if spell(each.qualified) in forms]
+        matches = matches or [each for each in symbols if spell(each.qualified).endswith(endings)]
+        if matches:
+            return matches
     close = get_close_matches(dotted.rpartition(".")[2], {each.name for each in symbols}, 3)
     hint = f"did you mean {' or '.join(close)}?" if close else "the file's outline lists its symbols"
     raise CmemError(f"no symbol named {name!r} in {file}", hint)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from cmem.errors import CmemError
 from cmem.model import Json
 
+_MOST_BRACES = 100  # that are tried as the start of an answer
+
 
 class Choice(NamedTuple):
     """The `summary.*` settings that say whom to ask."""
@@ -67,7 +69,7 @@ def object_in(text: str, schema: Json) -> Json:
     if not text.strip():
         raise Fault("the answer was empty", "try another summary.model")
     decoder, found, start = json.JSONDecoder(strict=False), None, text.find("{")
-    for _ in range(100):
+    for _ in range(_MOST_BRACES):
         if start < 0:
             break
         try:
@@ -79,8 +81,9 @@ def object_in(text: str, schema: Json) -> Json:
                 found = value
         start = text.find("{", end)
     if found is None:
-        attempted = any(f'"{field}"' in text for field in schema["properties"])  # and it may well be about logging in
-        raise malformed() if attempted else notice_in(text) or malformed()
+        if any(f'"{field}"' in text for field in schema["properties"]):  # a broken answer, even if about logging in
+            raise malformed()
+        raise notice_in(text) or malformed()
     return dict(found)
 
 

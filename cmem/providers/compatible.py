@@ -5,6 +5,7 @@ import os
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from cmem import extras
 from cmem.errors import CmemError
 from cmem.model import Json
 from cmem.providers.base import Ask, Choice, Fault, Outage, Question, malformed, object_in, refusal, timed_out
@@ -47,17 +48,15 @@ def connect(choice: Choice) -> Ask:
     local = _host(url) in ("localhost", "127.0.0.1", "::1")
     key = (os.environ.get(KEY_VARIABLE) or os.environ.get(preset.key_variable, "")).strip()
     key_hint = f"export {preset.key_variable} (or {KEY_VARIABLE}) where you start your agent"
-    if not key and choice.provider != "ollama" and not (choice.provider == "openai" and choice.base_url):
+    own_server = choice.provider == "ollama" or (choice.provider == "openai" and choice.base_url)
+    if not key and not own_server:
         raise CmemError(f"the API key is missing: {preset.key_variable} is not set", key_hint)
     if not (key.isascii() and key.isprintable()):
         raise CmemError("the API key holds a character that no key has", key_hint)
     try:
         import openai
     except ImportError:
-        raise CmemError(
-            "this provider needs the llm extra",
-            "reinstall cmem from its folder with `pip install '.[llm]'`, or as 'cmem[llm] @ git+URL'",
-        ) from None
+        raise extras.missing("llm", "this provider") from None
 
     async def send(question: Question) -> Any:
         # The SDK's timeout is for each read, so a server that trickles bytes would never reach it.
@@ -80,6 +79,7 @@ def connect(choice: Choice) -> Ask:
             try:
                 return await create(model=choice.model, messages=messages, **options)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                # Not every server knows every option: ask once more without those that it names.
                 said = error.response.text.replace("json_schema", "response_format")
                 accepted = {name: value for name, value in options.items() if name not in said}
                 if accepted == options:

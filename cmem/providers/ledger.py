@@ -7,41 +7,42 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Json
 from cmem.providers.base import Fault, Outage
+from cmem.times import DAY, day
 
 PAID_TRIES = 3
 FREE_TRIES = 12  # of calls that the provider turned away
 FIRST_PAUSE, LONGEST_PAUSE = 30, 6 * 3600
-KEEP = 30 * 86400
+KEEP = 30 * DAY
 
-# Each table's rows, with their defaults. `turns` and `faults` are keyed by a turn's and a project's id.
+_FILE = "summariser.json"
 _SPEND = {"day": "", "calls": 0, "characters": 0, "capped": False}
+# Each table's new row. `turns` and `faults` are keyed by a turn's and a project's id.
 _ROWS: dict[str, Json] = {
     "turns": {"choice": "", "time": 0.0, "paid": 0, "free": 0},
     "faults": {"choice": "", "time": 0.0, "provider": "", "message": "", "hint": "", "count": 0, "until": 0.0},
 }
 
 
+def _types(row: Json) -> Json:
+    return {name: type(value) for name, value in row.items()}
+
+
+_SHAPE = _types(_SPEND) | {table: {str: _types(row)} for table, row in _ROWS.items()}
+
+
 def read(folder: Path) -> Json:
-    """Today's spend and the recent rows. Whatever is damaged counts as absent."""
-    saved = disk.read_state(folder / "summariser.json")
-    today = time.strftime("%Y-%m-%d", time.localtime(time.time()))
-    book = _shaped(saved, _SPEND) if saved.get("day") == today else {**_SPEND, "day": today}
-    for table, defaults in _ROWS.items():
-        rows = saved[table] if isinstance(saved.get(table), dict) else {}
-        shaped = ((key, _shaped(row, defaults)) for key, row in rows.items())
-        book[table] = {key: row for key, row in shaped if row["time"] > time.time() - KEEP}
+    """Today's spend and the recent rows. A damaged file counts as absent."""
+    book, now = disk.read_state(folder / _FILE, _SHAPE), time.time()
+    if book.get("day") != day(now):
+        book |= {**_SPEND, "day": day(now)}
+    for table in _ROWS:
+        book[table] = {key: row for key, row in book.get(table, {}).items() if row["time"] > now - KEEP}
     return book
-
-
-def _shaped(row: Any, defaults: Json) -> Json:
-    row = row if isinstance(row, dict) else {}
-    return {name: row[name] if type(row.get(name)) is type(value) else value for name, value in defaults.items()}
 
 
 class Ledger:
@@ -88,9 +89,10 @@ class Ledger:
             if isinstance(error, Fault):  # anything else is a setting to mend, and no call was made
                 fault["until"] = time.time() + min(FIRST_PAUSE * 4 ** min(fault["count"], 9), LONGEST_PAUSE)
                 fault["count"] += 1
-            for turn in turns if isinstance(error, Outage) else ():
-                row = self._row(book, "turns", turn)
-                row.update(paid=row["paid"] - 1, free=row["free"] + 1)
+            if isinstance(error, Outage):
+                for turn in turns:
+                    row = self._row(book, "turns", turn)
+                    row.update(paid=row["paid"] - 1, free=row["free"] + 1)
 
     def start_afresh(self) -> None:
         """Forget pauses and tries, but not the spend."""
@@ -99,15 +101,15 @@ class Ledger:
                 book[table] = {key: row for key, row in book[table].items() if row["choice"] != self._choice}
 
     def _row(self, book: Json, table: str, key: str) -> Json:
-        row = book[table].get(key)
-        if not row or row["choice"] != self._choice:
+        row: Json = book[table].get(key, {})
+        if row.get("choice") != self._choice:
             row = book[table][key] = {**_ROWS[table], "choice": self._choice}
         row["time"] = time.time()
-        return row  # type: ignore[no-any-return]
+        return row
 
     @contextmanager
     def _changing(self) -> Iterator[Json]:
         with disk.locked(self._folder / "locks" / "spend.lock", 10):
             book = read(self._folder)
             yield book
-            disk.write_state(self._folder / "summariser.json", book, durable=True)
+            disk.write_state(self._folder / _FILE, book, durable=True)

@@ -29,6 +29,7 @@ from cmem.providers.base import (
 )
 
 OUTPUT_LIMIT = 1 << 20
+_NOT_FOUND = 127  # the shell's status
 # These tie a process to the session that is being summarised.
 _WITHHELD = ("CMEM_RUN", "CMEM_CONTEXT_FILE", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "OLDPWD")
 
@@ -55,7 +56,7 @@ def command(choice: Choice) -> Ask:
         output = run(
             ["/bin/sh", "-c", choice.command], f"{question.instructions}\n\n{_inert(question.material)}\n", choice
         )
-        if output.status in (126, 127):
+        if output.status in (watchdog.CANNOT_RUN, _NOT_FOUND):
             raise Outage("summary.command could not be run", "give its absolute path: it runs in an empty folder")
         if output.status:
             raise _failure(output)
@@ -97,7 +98,9 @@ def _claude_answer(output: Output, schema: Json) -> Json:
     if not isinstance(result, dict):
         if "unknown option" in output.stderr:
             raise Outage("this Claude Code is too old to run without tools and hooks", "run `claude update`")
-        raise _failure(output) if output.status else notice_in(output.stdout) or malformed()
+        if output.status:
+            raise _failure(output)
+        raise notice_in(output.stdout) or malformed()
     text = str(result.get("result") or "")
     if result.get("is_error"):
         if isinstance(status := result.get("api_error_status"), int):

@@ -128,24 +128,30 @@ def summary_from(answer: Json, turns: Sequence[Turn], author: str, redact: Redac
         turn, title = by_number.get(str(entry.get("turn"))), _line(entry.get("title"), 30, redact)
         if turn and title:
             titles[turn.id] = title, _label(entry.get("type"), TURN_TYPES) or NEUTRAL_TYPE
+    facts = _facts(claims, turns, redact)
+    if not facts and (claims or not titles):
+        raise notice_in(topic) or malformed()
+    order = {turn.id: place for place, turn in enumerate(turns)}
+    ordered = tuple(sorted(facts, key=lambda fact: order[fact.turn]))
+    return Summary(turns[0].session, topic, ordered, tuple(order), titles, author)
+
+
+def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fact]:
+    by_number = {str(turn.number): turn for turn in turns}
+    paths = [action.target for turn in turns for action in turn.actions if action.kind in ("read", "change")]
     facts: dict[str, Fact] = {}
     for claim in _objects(claims):
         turn = by_number.get(str(claim.get("turn")), turns[-1])
         kind, text = _label(claim.get("kind"), (*FACT_KINDS, DONE)), _line(claim.get("text"), 70, redact)
         if kind and text and len(facts) < FACTS_PER_TURN * len(turns):
-            paths = (action.target for each in turns for action in each.actions if action.kind in ("read", "change"))
             files = tuple(dict.fromkeys(path for path in paths if path and path in text))
             replaces = _line(claim.get("replaces"), 40, redact)
             keys = _keys(kind, text, replaces)
             fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, keys=keys)
             facts.setdefault(text, fact)
-            if replaces and kind in ("next", "blocker"):  # only this kind ends one that is worded differently
+            if replaces and kind in ("next", "blocker"):  # in other words, only a `done` would end the old one
                 facts.setdefault(replaces, fact._replace(kind=DONE, text=replaces, files=()))
-    if not facts and (claims or not titles):
-        raise notice_in(topic) or malformed()
-    order = {turn.id: place for place, turn in enumerate(turns)}
-    ordered = tuple(sorted(facts.values(), key=lambda fact: order[fact.turn]))
-    return Summary(turns[0].session, topic, ordered, tuple(order), titles, author)
+    return list(facts.values())
 
 
 def _keys(kind: str, text: str, replaces: str) -> tuple[str, ...]:

@@ -130,3 +130,16 @@ def test_without_the_extra(monkeypatch, module):
     with pytest.raises(CmemError, match="outline extra") as raised:
         search("first", Path.cwd())
     assert "'.[outline]'" in raised.value.hint and "git+" in raised.value.hint
+
+
+@pytest.mark.parametrize(
+    ("mark", "command"),
+    [("pyvenv.cfg", "`pip install"), ("pipx_metadata.json", "`pipx install"), ("uv-receipt.toml", "`uv tool install")],
+)
+def test_the_hint_names_the_installer_that_was_used(monkeypatch, tmp_path, mark, command):
+    (tmp_path / mark).touch()
+    monkeypatch.setitem(sys.modules, "ast_grep_py", None)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    with pytest.raises(CmemError) as raised:
+        search("first", Path.cwd())
+    assert command in raised.value.hint

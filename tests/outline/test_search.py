@@ -37,13 +37,18 @@ def test_the_closest_name_comes_first(query, first):
     assert found(query)[0] == first
 
 
+def test_a_word_that_happens_to_hold_two_others_still_counts():
+    write({"a.py": "def main(): ...\ndef domain(): ...\n"})
+    assert found("in a domain")[0] == "domain"
+
+
 def test_the_text_says_where_and_what_was_left_out():
     write(
         {"src/a.py": "class Cart:\n def pay(self, card): ...\n def pay_later(self): ...\n", "b.py": "pay" + "\0" * 99}
     )
     assert search("pay", Path.cwd(), limit=1).text.splitlines() == [
         "src/a.py:2 def pay(self, card) (in Cart)",
-        "1 weaker matches are not shown.",
+        "Weaker matches that are not shown: 1.",
         "Skipped as too large, minified, binary or unreadable: 1.",
     ]
     assert search("zebra", Path.cwd()).text.startswith("No symbol matches")
