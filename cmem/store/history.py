@@ -71,13 +71,15 @@ class History:
         self._interactive = interactive
         self._env = {name: value for name, value in os.environ.items() if not _ELSEWHERE.fullmatch(name)}
         self._env |= {"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"}
-        self._env |= {} if interactive else _NO_QUESTIONS
+        if not interactive:
+            self._env |= _NO_QUESTIONS
         if not folder.is_dir():
             self._create()
         for left in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):  # by a git that was killed
             left.unlink(missing_ok=True)
 
     def _create(self) -> None:
+        """Under another name until it is whole."""
         folder, self.folder = self.folder, self.folder.with_suffix(disk.PARTIAL)
         disk.remove(self.folder)
         self._local("init", "--quiet", "--bare", "--template=")
@@ -106,8 +108,9 @@ class History:
             try:
                 yield process
             except BaseException as error:
+                kill = os.kill if self._interactive else os.killpg
                 with suppress(OSError):
-                    (os.kill if self._interactive else os.killpg)(process.pid, signal.SIGKILL)
+                    kill(process.pid, signal.SIGKILL)
                 if isinstance(error, BrokenPipeError):
                     raise self._broken(process.stderr.read() if process.stderr else b"") from None
                 raise
@@ -186,9 +189,10 @@ class Blobs:
     def read(self, identifier: str) -> bytes:
         self._asking.write(f"{identifier}\n".encode())
         self._asking.flush()
-        if (about := self._answers.readline().split())[1:2] != [b"blob"]:
-            raise self._missing
-        return self._answers.read(int(about[2]) + 1)[:-1]
+        match self._answers.readline().split():
+            case [_, b"blob", size]:
+                return self._answers.read(int(size) + 1).removesuffix(b"\n")
+        raise self._missing
 
     def write(self, data: bytes) -> None:
         self._stream.write(b"blob\ndata %d\n%b\n" % (len(data), data))

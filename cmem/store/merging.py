@@ -53,13 +53,18 @@ def is_envelope(line: bytes) -> bool:
 
 def key_ids(store: Store) -> set[str]:
     """The keys that wrote the names of projects, the tombstones, or the first line of any other file."""
-    found: set[bytes] = set()
+    found: set[str] = set()
     for name in store.listing(store.folders()):
         for line in store.lines(name):
-            found.update(_KEY.findall(line[:200]))
+            found.update(_keys_of(line))
             if name.count("/") > 1:
                 break
-    return {each.decode() for each in found}
+    return found
+
+
+def _keys_of(line: bytes) -> list[str]:
+    """The envelope names its key before the data, so the start of the line is enough."""
+    return [each.decode() for each in _KEY.findall(line[:200])]
 
 
 class Sieve:
@@ -94,7 +99,7 @@ class Sieve:
                 self._tombstones.erase(store, name)
 
     def foreign_keys(self, lines: Iterable[bytes]) -> list[str]:
-        found = {each.decode() for line in lines for each in _KEY.findall(line[:200])}
+        found = {each for line in lines for each in _keys_of(line)}
         return sorted(found - set(self._keys.by_id if self._keys else ()))
 
 
@@ -103,7 +108,8 @@ def extend(store: Store, path: str, lines: list[bytes]) -> None:
     old = list(store.lines(path))
     if old and not old[-1].endswith(b"\n"):
         torn = old.pop()
-        old += [] if any(line.startswith(torn) for line in lines) else [torn + b"\n"]
+        if not any(line.startswith(torn) for line in lines):
+            old.append(torn + b"\n")
     disk.replace(store.root / path, b"".join(old) + joined(lines))
 
 

@@ -63,6 +63,13 @@ def test_two_machines_that_began_apart_end_the_same(machine, other, remote):
     assert not [path for path in (machine.cmem_home / "state/git").rglob("*") if path.stat().st_mode & 0o077]
 
 
+def test_all_lines_are_new_to_an_empty_remote(machine, remote):
+    record(machine, "s", "first")
+    lines = sync(machine).sent
+    assert sync(machine, remote).sent == lines > 0
+    assert sync(machine, remote).sent == 0
+
+
 def test_a_new_machine_makes_no_key_of_its_own(machine, other, remote):
     assert sync(other, remote).commit == ""
     record(machine, "s", "first")
