@@ -97,6 +97,7 @@ PLACED = (
         r"(?P<s>\$(?:2[aby]|argon2i?d?|6)\$(?:\d\d\$[\w./]{53}|[\w$./+=,]{40,}))",
     ),
 )
+_PLACE_CUES = [cue for _, cues, _ in PLACED for cue in cues]
 
 _PASSWORD = "pass(?:word|wd|phrase)?|pwd|senha|密码|口令"
 _PASSWORD_CUES = ("passw", "passph", "senha", "密", "口令", "令牌")
@@ -123,7 +124,7 @@ _CODE = (
     r"|(?:~|\.\.?)/|/[a-z._-]{2,}(?:/|$)"  # a path
 )
 _LOOKUP = r"(?:os|process|import|env|self|this|settings|config|secrets)\.\w|[\w.]+\($|(?:~|\.\.?)/|/[a-z._-]{2,}(?:/|$)"
-_PROBE = 200
+_PROBE = 200  # characters of a value by which it is judged
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
@@ -138,8 +139,9 @@ def find_secrets(text: str) -> Iterator[Secret]:
             yield from _random(text)
     if "private key" in lower:
         yield from _key_blocks(text)
+    cued = {cue for cue in _PLACE_CUES if cue in lower}
     for kind, cues, pattern in PLACED:
-        if any(cue in lower for cue in cues):
+        if cued and not cued.isdisjoint(cues):
             for match in re.finditer(pattern, text, re.ASCII):
                 if not _is_placeholder(match["s"]):
                     yield *match.span("s"), kind
@@ -188,24 +190,34 @@ def _looks_random(word: str) -> bool:
     )
 
 
-def _named(text: str, names: Iterator[re.Match[str]]) -> Iterator[Secret]:
+class _Name:
+    """A name such as `DB_PASSWORD`, which is a `stem` and a telling `word`, and the `sign` that follows it."""
+
+    def __init__(self, text: str, match: re.Match[str]) -> None:
+        self.word, self.sign, self.end = match["word"], match["sign"], match.end()
+        self.is_password = bool(match["password"])
+        self.before = text[max(match.start() - 60, 0) : match.start()]  # up to the word, so with the stem
+        self.stem = self.before[len(self.before.rstrip(_NAME_CHARACTERS)) :]
+        self.whole = self.stem + self.word
+        self.is_flag = self.stem.startswith("--")
+
+
+def _named(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Secret]:
     """Values given to a name such as `password`, in a settings file, code, a flag, a query string or a sentence."""
     position = 0
-    for match in names:
+    for match in matches:
         if match.start() < position:
             continue
-        sign = match["sign"]
-        before = text[max(match.start() - 60, 0) : match.start()]
-        stem = before[len(before.rstrip(_NAME_CHARACTERS)) :]
-        if sign == " " and not (stem.startswith("--") or match["password"]):
+        name = _Name(text, match)
+        if name.sign == " " and not (name.is_flag or name.is_password):
             continue
-        if sign == ">" and not before.removesuffix(stem).endswith("<"):
+        if name.sign == ">" and not name.before.removesuffix(name.stem).endswith("<"):
             continue
-        start, end, quoted = _value(text, match.end(), stem + match["word"], sign, _PROBE)
+        start, end, quoted = _value(text, name, name.end + _PROBE)
         if end - start < 3 or text.startswith(("...", "…"), end):
             continue
-        if _is_secret(text[start:end], stem, match, quoted, before, text[end : end + 1]):
-            start, position, _ = _value(text, match.end(), stem + match["word"], sign, None)
+        if _is_secret(name, text[start:end], quoted, text[end : end + 1]):
+            start, position, _ = _value(text, name, len(text))
             yield start, position, "named"
 
 
@@ -229,12 +241,12 @@ def _names(text: str, lower: str, has_long_words: bool) -> Iterator[re.Match[str
         yield from filter(None, (pattern.match(text, place) for place in sorted(places)))
 
 
-def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tuple[int, int, bool]:
-    """The span of the value at `start`, and whether it is in quotes."""
-    window = len(text) if limit is None else start + limit
+def _value(text: str, name: _Name, window: int) -> tuple[int, int, bool]:
+    """The span of the value after a name, no further than `window`, and whether it is in quotes."""
+    start = name.end
     if match := re.compile(_QUOTED).match(text, start, window):
         return *match.span("quoted"), True
-    if sign == "=" and name.isupper():  # a .env line, where any character may be part of the value
+    if name.sign == "=" and name.whole.isupper():  # a .env line, where any character may be part of the value
         bare = r"""[^\s"'`，。；]*"""
     else:
         bare = r"""(?:(?!&\w{1,40}=|;[\w ]{1,40}=|\\[nr"]|</)[!#-&(-+\--_a-~À-ɏ])*"""
@@ -242,45 +254,71 @@ def _value(text: str, start: int, name: str, sign: str, limit: int | None) -> tu
     return start, start + len(found[0].rstrip(".,;:)}]\\") if found else ""), False
 
 
-def _is_secret(value: str, stem: str, match: re.Match[str], quoted: bool, before: str, after: str) -> bool:
-    word, sign = match["word"], match["sign"]
-    name = stem + word
-    variable = name.isupper() and (sign in ("=", ": ") or sign.endswith("value: "))
+def _is_secret(name: _Name, value: str, quoted: bool, after: str) -> bool:
+    """`after` is the character that follows the value, if any does."""
+    word, sign, stem = name.word, name.sign, name.stem
+    variable = name.whole.isupper() and (sign in ("=", ": ") or sign.endswith("value: "))
     if _is_placeholder(value) or (not quoted and re.match(_LOOKUP if variable else _CODE, value, re.ASCII)):
         return False
-    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
-    assigned = any(char in sign for char in "=:：>") or (sign == " " and stem.startswith("--"))
     if word.lower() in ("pass", "pwd") and not (stem[-1:] in ("_", ".") or (stem and word.istitle())):
-        return sign == "=" and mixed and (not stem or stem.startswith("-"))  # not `PASS: TestX` or `bypass=`
-    if match["password"]:
-        if not assigned:
-            odd = mixed or (value.isdigit() and len(value) >= 6) or bool(re.search(r"\w[!@#$%^&*]+\w", value))
-            return (odd and len(value) >= 6 and not _is_term(value)) or (quoted and "," not in sign and sign != " ")
-    elif not re.search(_CREDENTIAL, before[-20:] + word) or not assigned:
-        # A bare `key` or `auth` names many things, so the value has to speak for itself.
-        strong = bool(re.search(_CREDENTIAL, before[-20:] + word)) or word in ("密钥", "令牌")
-        is_id = re.fullmatch("[0-9a-f-]+", value) and not (strong or (name.isupper() and stem))
-        unbroken = variable and bool(stem) and value.isalnum() and len(value) >= (10 if mixed else 16)
-        return unbroken or (len(value) >= 16 and mixed and not is_id and _is_dense(value))
+        return sign == "=" and _is_mixed(value) and (not stem or stem.startswith("-"))  # not `PASS: TestX` or `bypass=`
+    assigned = any(char in sign for char in "=:：>") or (sign == " " and name.is_flag)
+    if name.is_password and not assigned:
+        return _is_told_password(value) or (quoted and "," not in sign and sign != " ")
+    if not name.is_password:
+        credential = bool(re.search(_CREDENTIAL, name.before[-20:] + word))
+        if not (credential and assigned):
+            return _speaks_for_itself(name, value, variable, credential or word in ("密钥", "令牌"))
     if variable and (sign != ": " or stem):
-        return not (value.isdigit() and len(value) < 6 and not match["password"])
-    if value.lower() == name.lower() or re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value):  # a label, or a variable's name
-        return False
-    if word.lower() == "token":  # parsers have tokens too
-        return mixed and len(value) >= 8 and not _is_term(value)
-    if quoted:
-        return " " not in value or (bool(match["password"]) and word.lower() not in value.lower())
-    if mixed or value.isdigit():
-        return not _is_term(value)
-    if stem.startswith("--") and sign == "=":
+        return name.is_password or not (value.isdigit() and len(value) < 6)
+    return _is_literal(name, value, quoted, after)
+
+
+def _is_told_password(value: str) -> bool:
+    """Whether what follows "the password is" is no ordinary word."""
+    odd = _is_mixed(value) or value.isdigit() or bool(re.search(r"\w[!@#$%^&*]+\w", value))
+    return odd and len(value) >= 6 and not _is_term(value)
+
+
+def _speaks_for_itself(name: _Name, value: str, variable: bool, credential: bool) -> bool:
+    """A bare `key` or `auth` names many things, so the value has to look like a secret."""
+    mixed = _is_mixed(value)
+    if variable and name.stem and value.isalnum() and len(value) >= (10 if mixed else 16):
         return True
-    # A plain word is taken for a variable, unless the line looks like one from a settings file.
-    signs = ("=", ": ", ">", " = ") if name.isupper() else ("=", ": ", ">")
-    setting = (
-        sign in signs and after in "\r\n<;&" + " " * (sign == "=") and not re.search("(?i)pass|pwd|secret|key", value)
-    )
-    own_line = re.search(r"(?:^|\n)[ \t-]*$", before.removesuffix(stem))
-    return setting and (sign != ": " or (bool(own_line) and not value.istitle())) and bool(match["password"] or stem)
+    is_id = re.fullmatch("[0-9a-f-]+", value) and not (credential or (name.whole.isupper() and name.stem))
+    return len(value) >= 16 and mixed and not is_id and _is_dense(value)
+
+
+def _is_literal(name: _Name, value: str, quoted: bool, after: str) -> bool:
+    """Whether what is assigned to a secret's name is the secret itself, and no label or variable."""
+    word = name.word.lower()
+    if value.lower() == name.whole.lower() or re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value):
+        return False
+    if word == "token":  # parsers have tokens too
+        return _is_mixed(value) and len(value) >= 8 and not _is_term(value)
+    if quoted:
+        return " " not in value or (name.is_password and word not in value.lower())
+    if _is_mixed(value) or value.isdigit():
+        return not _is_term(value)
+    return (name.is_flag and name.sign == "=") or _is_setting(name, value, after)
+
+
+def _is_setting(name: _Name, value: str, after: str) -> bool:
+    """A plain word is taken for a variable, unless the line looks like one from a settings file."""
+    sign = name.sign
+    if not (sign in ("=", ": ", ">") or (sign == " = " and name.whole.isupper())):
+        return False
+    ended = after in ("", "\r", "\n", "<", ";", "&") or (after == " " and sign == "=")
+    if not ended or not (name.is_password or name.stem) or re.search("(?i)pass|pwd|secret|key", value):
+        return False
+    if sign != ": ":
+        return True
+    on_own_line = re.search(r"(?:^|\n)[ \t-]*$", name.before.removesuffix(name.stem))
+    return bool(on_own_line) and not value.istitle()
+
+
+def _is_mixed(value: str) -> bool:
+    return any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
 
 
 def _is_placeholder(value: str) -> bool:

@@ -73,17 +73,20 @@ def _replace(text: str, spans: Iterable[Span], mark: str) -> str:
 
 
 def has_private(text: str) -> bool:
-    return "vate" in text.lower() and any(_private_spans(text))
+    return _may_be_private(text) and any(_private_spans(text))
+
+
+def _may_be_private(text: str) -> bool:
+    """Only the word's end is sought, as the pattern takes a Turkish İ for an i and `lower` does not."""
+    return "vate" in text.lower() and any(bracket in text for bracket in ("<", "＜", "&lt;"))
 
 
 def _drop_private(text: str) -> str:
-    return _replace(text, _private_spans(text), "") if "vate" in text.lower() else text
+    return _replace(text, _private_spans(text), "") if _may_be_private(text) else text
 
 
 def _private_spans(text: str) -> Iterator[Span]:
     """In doubt, more is dropped: an unclosed span runs to the end, and an unopened one from the start."""
-    if not any(bracket in text for bracket in ("<", "＜", "&lt;")):
-        return
     tags = list(re.finditer(_PRIVATE_TAG, text))
     last_end = max((tag.start() for tag in tags if tag["end"]), default=-1)
     depth = start = 0
@@ -107,14 +110,18 @@ def _drop_ours(text: str) -> str:
 
 def _our_blocks(text: str) -> Iterator[Span]:
     """A block runs to its closing tag. One that was cut short is told from a mention by a tag alone on its line."""
-    opened: dict[str, tuple[int, bool]] = {}
+    opened: dict[str, int] = {}
+    alone: set[str] = set()
     for tag in re.finditer(_OUR_TAG, text):
         name, before, after = tag["name"], text[max(tag.start() - 1, 0) : tag.start()], text[tag.end() : tag.end() + 1]
         if tag["end"]:
             if name in opened:
-                yield opened.pop(name)[0], tag.end()
-        elif before != "`" and not (before == " " and after in " ,.;:)"):
-            alone = before in "\n" and after in "\r\n"
-            if not (name in opened and opened[name][1]):
-                opened[name] = tag.start(), alone
-    yield from ((start, len(text)) for start, alone in opened.values() if alone)
+                yield opened.pop(name), tag.end()
+                alone.discard(name)
+            continue
+        mention = before == "`" or (before == " " and after in ("", " ", ",", ".", ";", ":", ")"))
+        if not mention and name not in alone:
+            opened[name] = tag.start()
+            if before in ("", "\n") and after in ("", "\r", "\n"):
+                alone.add(name)
+    yield from ((opened[name], len(text)) for name in alone)
