@@ -39,11 +39,5 @@ class Cache:
         if self._tagged and not (self.top / "CACHEDIR.TAG").exists():
             disk.replace(self.top / "CACHEDIR.TAG", _TAG, durable=False)
 
-    def sweep(self) -> None:
-        """Remove what killed writers left. The caller holds their lock."""
-        for pattern in (f".*{disk.PARTIAL}", f"digests/.*{disk.PARTIAL}", f"signals/.*{disk.PARTIAL}"):
-            for path in self.folder.glob(pattern):
-                path.unlink(missing_ok=True)
-
     def remove(self, name: str) -> None:
         disk.remove(self.folder / name)

@@ -4,12 +4,14 @@ TinyDB holds a row per session and per file, and is written only under the proje
 cards and facts are in a digest beside it, so that a long history does not make every open slow.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import KEPT, Card, Fact, Json, Session
+from cmem.model import ID_LENGTH, KEPT, Card, Fact, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
@@ -22,6 +24,7 @@ LEDGER = "ledger"
 WORDINGS = "wordings"
 SIGNALS = "signals"
 _DIGESTS = "digests"
+_PAIR = 3 * ID_LENGTH  # more than a fact's id and a turn's
 
 
 class CacheDamaged(CmemError):
@@ -48,7 +51,7 @@ class Digest:
         kept = kept or {}
         self.id = identifier
         self.about: Json = kept.get("about", {})  # agent, source and started
-        self.entries = {turn: Entry(*entry[: len(Entry._fields)]) for turn, entry in kept.get("entries", {}).items()}
+        self.entries = {turn: Entry._make(entry) for turn, entry in kept.get("entries", {}).items()}
         self.compactions: dict[str, list[Any]] = kept.get("compactions", {})  # by turn: revision, place and id
         self.summaries: dict[str, Json] = kept.get("summaries", {})
         self.lent: list[str] = kept.get("lent", [])  # turns that belong to the session this one was forked from
@@ -110,6 +113,16 @@ class Digest:
         return sorted(facts, key=lambda fact: fact.time)
 
 
+def paired(replaced: Mapping[str, str]) -> str:
+    """How REPLACED holds ids: thousands load far faster as one text than as objects."""
+    return " ".join(f"{fact} {turn}" for fact, turn in replaced.items())
+
+
+def unpaired(text: str) -> dict[str, str]:
+    ids = text.split()
+    return dict(zip(ids[::2], ids[1::2], strict=True))
+
+
 def _database(cache: Cache) -> Any:
     from tinydb import TinyDB
     from tinydb.middlewares import CachingMiddleware
@@ -150,10 +163,14 @@ class Catalog:
             raise self._damaged()
         return self.rows("sessions")
 
+    @cached_property
+    def _in_order(self) -> list[Session]:
+        sessions = (Session._make(row["session"]) for row in self._sessions.values() if not row["empty"])
+        return sorted(sessions, key=attrgetter("ended", "id"))
+
     def sessions(self) -> list[Session]:
         """By the time of their last turn. A fork that has added nothing yet is no session of its own."""
-        sessions = (Session(*row["session"]) for row in self._sessions.values() if not row["empty"])
-        return sorted(sessions, key=lambda session: (session.ended, session.id))
+        return list(self._in_order)
 
     def ids(self) -> dict[str, list[str]]:
         """For each session, the ids of its turns, summaries and compactions."""
@@ -167,7 +184,27 @@ class Catalog:
         return {session: row["facts"] for session, row in self._sessions.items()}
 
     def replaced(self) -> dict[str, str]:
-        return {fact: turn for chunk in self.read(REPLACED).values() for fact, turn in chunk.items()}
+        """Each retired fact's id, to the id of the turn that retired it."""
+        return unpaired(" ".join(self.read(REPLACED).values()))
+
+    @cached_property
+    def _replaced_text(self) -> str:
+        return " ".join((self._cache.read(REPLACED) or {}).values())
+
+    def replaced_in(self, turn: str) -> dict[str, str]:
+        """As `replaced`, for one turn's facts. It searches the text, which for a few hits is far quicker."""
+        text, found = self._replaced_text, {}
+        at = text.find(f"{turn}.")
+        while at >= 0:
+            fact, by = text[at : at + _PAIR].split()[:2]
+            found[fact] = by
+            at = text.find(f"{turn}.", at + 1)
+        return found
+
+    def lent(self, session: str) -> list[str]:
+        """The turns that a fork has from its parent; none if the catalog has not seen it."""
+        lent: list[str] = (self._cache.read(f"{_DIGESTS}/{session}") or {}).get("lent", [])
+        return lent
 
     def read(self, name: str) -> Any:
         """A file that every update leaves beside the tables."""
@@ -189,6 +226,12 @@ class Catalog:
     def drop_digest(self, session: str) -> None:
         self._cache.remove(f"{SIGNALS}/{session}")
         self._cache.remove(f"{_DIGESTS}/{session}")
+
+    def sweep(self) -> None:
+        """Remove what killed writers left. The caller holds the catalog's lock."""
+        for folder in ("", _DIGESTS, SIGNALS):
+            for path in (self._cache.folder / folder).glob(f".*{disk.PARTIAL}"):
+                path.unlink(missing_ok=True)
 
     def _damaged(self) -> CacheDamaged:
         self._cache.remove(OVERVIEW)

@@ -154,4 +154,4 @@ def erase(home: Home, projects: Iterable[ProjectStore]) -> None:
         else:
             indexing.erase(project)
             with project.lock("catalog", 60):
-                project.sealed.sweep()
+                Catalog(project).sweep()

@@ -6,7 +6,7 @@ from itertools import chain
 
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.catalog import WORDINGS, Catalog, Digest
-from cmem.store.files import Scan, describe, faults_in
+from cmem.store.files import Listing, Scan, describe, faults_in
 from cmem.store.project import ProjectStore
 from cmem.upkeep.catalog import digesting, standing
 
@@ -27,9 +27,8 @@ class Update:
         self.complete = True
         self._kept: set[str] = set()  # the sessions that this update has written
 
-    def run(self, progress: Progress | None, deadline: float) -> bool:
+    def run(self, listing: Listing, progress: Progress | None, deadline: float) -> bool:
         """True if it found tombstoned records in the store, and erased them."""
-        listing = self.project.listing("sessions")
         self._forget_outdated(listing)
         changed = [name for name in listing if self.marks.get(name, {}).get("signature") != listing[name]]
         self.project.sealed.write(_UNSAVED, True)
@@ -61,7 +60,7 @@ class Update:
         version = make_id("", *(session.version for session in sessions))
         return version, len(sessions), sum(session.turns for session in sessions), tuple(describe(faults))
 
-    def _forget_outdated(self, listing: dict[str, list[int]]) -> None:
+    def _forget_outdated(self, listing: Listing) -> None:
         """Drop the sessions that more than an append has happened to, so that they are read afresh."""
         tombstones, digests = self.project.tombstones, self.catalog.digest_names()
         outdated = digests ^ self.rows.keys()
@@ -73,7 +72,7 @@ class Update:
             if now != mark["signature"] and not (now and Scan(self.project.store, name, now, mark).continues):
                 outdated.update(self.marks.pop(name)["sessions"])
         if self.about.get("tombstones") != tombstones.version:
-            self.project.sealed.sweep()
+            self.catalog.sweep()
             outdated.update(
                 session
                 for session, row in self.rows.items()

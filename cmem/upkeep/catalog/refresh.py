@@ -6,12 +6,12 @@ import math
 import os
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from cmem import distil
 from cmem.model import Progress
 from cmem.store.catalog import OVERVIEW, CacheDamaged
+from cmem.store.files import Listing
 from cmem.store.project import ProjectStore
 
 _WAIT = 1800  # another process may be building a large catalog
@@ -38,45 +38,47 @@ def _basis(project: ProjectStore) -> str:
     return f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
 
 
-def _stamp(project: ProjectStore) -> str:
+def _survey(project: ProjectStore) -> tuple[Listing, str]:
+    """The session files, and a stamp that changes with them and with all else that the catalog depends on."""
     files = project.listing("sessions")
     state = (_basis(project), project.reread_tombstones().version, names := sorted(files), [*map(files.get, names)])
-    return hashlib.sha256(marshal.dumps(state, 2)).hexdigest()  # later versions' bytes depend on reference counts
+    data = marshal.dumps(state, 2)  # later versions' bytes depend on reference counts
+    return files, hashlib.sha256(data).hexdigest()
 
 
 def is_current(project: ProjectStore) -> bool:
     overview = last_overview(project)
-    return overview is not None and overview.stamp == _stamp(project)
+    return overview is not None and overview.stamp == _survey(project)[1]
 
 
 def refresh(project: ProjectStore, progress: Progress | None = None, deadline: float = math.inf) -> Overview:
     """At a deadline (by `time.monotonic`) the newest sessions are in, and the next call goes on from there."""
     if not project.exists:
         return Overview()
-    basis, stamp = _basis(project), partial(_stamp, project)
     if overview := last_overview(project):
-        now = stamp()
+        _, now = _survey(project)
         if overview.stamp == now or (overview.stamp == now + _OWING and not os.access(project.store.root, os.W_OK)):
             return overview
+    with project.lock("catalog", min(_WAIT, deadline - time.monotonic())):
+        return mending(lambda: _update(project, progress, deadline))
+
+
+def _update(project: ProjectStore, progress: Progress | None, deadline: float) -> Overview:
     from cmem.upkeep.catalog.cataloguing import Update
 
-    def update() -> Overview:
-        before = stamp()
-        if (known := last_overview(project)) and known.stamp == before:
-            return known
-        work = Update(project, basis)
-        if work.run(progress, deadline):  # erasing changes the files that the stamp was taken from
-            before, work = stamp(), Update(project, basis)
-            work.run(progress, deadline)
-        version, sessions, turns, problems = work.totals()
-        if work.owes_erasing:
-            before += _OWING
-        made = Overview(version, sessions, turns, problems, before if work.complete else "", project.tombstones.version)
-        project.sealed.write(OVERVIEW, made)
-        return made
-
-    with project.lock("catalog", min(_WAIT, deadline - time.monotonic())):
-        return mending(update)
+    files, stamp = _survey(project)
+    if (known := last_overview(project)) and known.stamp == stamp:  # made while we waited for the lock
+        return known
+    work = Update(project, _basis(project))
+    if work.run(files, progress, deadline):  # erasing has changed the files
+        files, stamp = _survey(project)
+        work = Update(project, _basis(project))
+        work.run(files, progress, deadline)
+    if work.owes_erasing:
+        stamp += _OWING
+    made = Overview(*work.totals(), stamp if work.complete else "", project.tombstones.version)
+    project.sealed.write(OVERVIEW, made)
+    return made
 
 
 def mending(work: Callable[[], _T]) -> _T:

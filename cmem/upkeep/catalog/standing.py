@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.model import DONE, Card, Fact, Session, make_id
-from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog
+from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog, paired, unpaired
 from cmem.store.project import ProjectStore
 
 RUN = 600
@@ -88,10 +88,10 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
         else:
             facts = pair(first)
             ledger = retire.judge(facts, ledger)
-            replaced[key] = ledger.replaced(facts)
+            replaced[key] = paired(ledger.replaced(facts))
     project.sealed.write(LEDGER, [VERSION, *ledger])
-    project.sealed.write(REPLACED, replaced, compress=True)
-    return facts, {fact for chunk in list(replaced.values())[-2:] for fact in chunk}
+    project.sealed.write(REPLACED, replaced)
+    return facts, set(unpaired(" ".join(list(replaced.values())[-2:])))
 
 
 def _latest(sessions: list[Session]) -> list[Session]:

@@ -3,7 +3,6 @@
 import errno
 import os
 import time
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -17,6 +16,7 @@ from cmem.search.ranking import Ranking, Request
 from cmem.search.sealed import Damaged
 from cmem.settings import SEARCH_MODES
 from cmem.store import verdicts
+from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.upkeep.catalog.watch import Watch
@@ -126,16 +126,15 @@ def relevant(
         return []
 
 
-def _replaced_by(project: ProjectStore, index: Snapshot, turn: str) -> str | None:
-    retired: list[str] = index.manifest.state.get("retired", [])
-    if not (own := retired[bisect_left(retired, f"{turn}.") : bisect_left(retired, f"{turn}/")]):  # "/" follows "."
+def _replaced_by(project: ProjectStore, catalog: Catalog, turn: str) -> str | None:
+    if not (replaced := catalog.replaced_in(turn)):
         return None
     judged = verdicts.read(project).facts  # the user's word overrules
-    return next((by for fact, by in map(str.split, own) if fact not in judged), None)
+    return next((short(by) for fact, by in sorted(replaced.items()) if fact not in judged), None)
 
 
 def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking) -> list[Hit]:
-    hits = []
+    hits, catalog = [], Catalog(project)
     for document, score in found.scores:
         if not reader.texts(document):
             continue
@@ -155,7 +154,7 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
                 tokens=stored.tokens,
                 score=round(score, 4),
                 session=stored.session and short(stored.session),
-                replaced_by=_replaced_by(project, index, identifier),
+                replaced_by=_replaced_by(project, catalog, identifier),
                 highlights=highlights,
             )
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cmem import disk
-from cmem.model import Fact, Json, Note, Progress, Session, short
+from cmem.model import Fact, Json, Note, Progress, Session
 from cmem.search.document import Entry, fingerprint
 from cmem.search.index import Snapshot, let_go, open_index
 from cmem.search.sealed import Damaged
@@ -60,7 +60,10 @@ def use(
         index = as_it_is(project)
         if not _is_current(project, index, overview, notes):
             with lock(project):
-                index = _write(project, refresh(project, progress), project.notes(), progress)
+                # Whoever held the lock may have been forgetting something.
+                if overview != last_overview(project) or overview.tombstones != project.reread_tombstones().version:
+                    overview = refresh(project, progress)
+                index = _write(project, overview, project.notes(), progress)
         return work(index)
 
     for _ in range(_RETRIES):  # a merge may have taken a segment from under this reader
@@ -118,9 +121,7 @@ def _write(
     for note in edited:
         writer.put(note.id, str(fingerprint(note)), [Entry.of(documents.of_note(note))])
     complete = _put_sessions(project, catalog, writer, changed, progress)
-    # So that a hit can say so without the catalog. Thousands load far faster as strings than as objects.
-    retired = sorted(f"{fact} {short(by)}" for fact, by in catalog.replaced().items()) if sessions else []
-    state = _basis(project, overview, notes) | {"retired": retired}
+    state = _basis(project, overview, notes)
     writer.commit(state if complete else state | {"sessions": None})
     index = as_it_is(project)
     if project.exists and (index.manifest.owes_erasing or len(index.manifest.segments) > UNTIDY):

@@ -179,7 +179,7 @@ def recall(
     check_tombstones(project)
     now, counts, limits = time.time(), uses.read(project), thresholds(project)
     live = {short(each) for each in (session, *local_state(project.home, session).get("last", ()))}
-    live.update(map(short, (project.sealed.read(f"digests/{session}") or {}).get("lent", ())))
+    live.update(map(short, Catalog(project).lent(session)))
 
     def skip(identifier: str, holder: str | None, moment: float) -> bool:
         name, holder = short(identifier), short(holder or "")
