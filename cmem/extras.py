@@ -1,23 +1,29 @@
 """What to say when a feature needs an optional dependency that is not installed."""
 
-import os
 import sys
+from pathlib import Path
 
 from cmem.errors import CmemError
 
 
 def missing(extra: str, feature: str) -> CmemError:
-    """The command names a folder or a URL, as the cmem on PyPI is someone else's."""
+    """Names the installer that made this environment, and a folder or URL: the cmem on PyPI is someone else's."""
+    installer, wanted = "pip install", extra
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        installer = "pipx install --force"
+    elif (receipt := Path(sys.prefix, "uv-receipt.toml")).exists():
+        installer = "uv tool install --force"
+        wanted = ",".join(sorted({extra, *_extras_in(receipt)}))  # uv removes those that are not named again
     return CmemError(
         f"{feature} needs the {extra} extra",
-        f"run `{_installer()} '.[{extra}]'` in cmem's source folder, or give it 'cmem[{extra}] @ git+URL'",
+        f"run `{installer} '.[{wanted}]'` in cmem's source folder, or give it 'cmem[{wanted}] @ git+URL'",
     )
 
 
-def _installer() -> str:
-    """The one that made this environment. Any other would put the extra where cmem does not look."""
-    if os.path.exists(os.path.join(sys.prefix, "pipx_metadata.json")):
-        return "pipx install --force"
-    if os.path.exists(os.path.join(sys.prefix, "uv-receipt.toml")):
-        return "uv tool install --force"
-    return "pip install"
+def _extras_in(receipt: Path) -> list[str]:
+    import tomllib
+
+    try:
+        return list(tomllib.loads(receipt.read_text("utf-8"))["tool"]["requirements"][0]["extras"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return []

@@ -134,10 +134,14 @@ def test_without_the_extra(monkeypatch, module):
 
 @pytest.mark.parametrize(
     ("mark", "command"),
-    [("pyvenv.cfg", "`pip install"), ("pipx_metadata.json", "`pipx install"), ("uv-receipt.toml", "`uv tool install")],
+    [
+        ("pyvenv.cfg", "`pip install '.[outline]'`"),
+        ("pipx_metadata.json", "`pipx install --force '.[outline]'`"),
+        ("uv-receipt.toml", "`uv tool install --force '.[llm,outline]'`"),
+    ],
 )
 def test_the_hint_names_the_installer_that_was_used(monkeypatch, tmp_path, mark, command):
-    (tmp_path / mark).touch()
+    (tmp_path / mark).write_text('[tool]\nrequirements = [{ name = "cmem", extras = ["llm"] }]')
     monkeypatch.setitem(sys.modules, "ast_grep_py", None)
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     with pytest.raises(CmemError) as raised:
