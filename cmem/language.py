@@ -109,6 +109,7 @@ def _uninflected(word: str) -> str:
         return word
     if root[-1] == root[-2] and root[-1] not in "lszf" and len(root) > 3:
         return root[:-1]
+    # "Cod" was "code" and "migrat" was "migrate", but "fix" was "fix".
     short = len(root) == 3 and root[1] in _VOWELS and not _VOWELS.intersection(root[::2]) and root[2] not in "wx"
     return root + "e" if short or root.endswith(("at", "iz", "is", "bl", "iv", "ur", "nc")) else root
 

@@ -25,6 +25,9 @@ _ESCAPES = (
     r"|\x1b[ -/]*[0-~]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
+_ACCENTS = "[\u0300-\u036f]+"
+_WORD = r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?"  # also don't, C++ and C#
+_JOINT = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+"  # in getUser, HTTPServer and user_id
 
 
 def clean(text: str) -> str:
@@ -36,6 +39,8 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     return " ".join(clean(text).split())
 
 
@@ -51,7 +56,7 @@ def fold(text: str) -> str:
 def _plain(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", pattern("[\u0300-\u036f]+").sub("", unicodedata.normalize("NFKD", text)))
+    return unicodedata.normalize("NFC", pattern(_ACCENTS).sub("", unicodedata.normalize("NFKD", text)))
 
 
 def is_wide(term: str) -> bool:
@@ -86,13 +91,18 @@ def words(text: str) -> list[str]:
     if text.isascii() and text.isalnum():
         return _parts(text)
     found = []
-    for word in pattern(r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?").findall(_plain(text).replace("\u2019", "'")):
+    for word in pattern(_WORD).findall(_plain(text).replace("\u2019", "'")):
         if word.isascii() or not any(map(is_wide, word)):
             found += _parts(word)
             continue
         for run in _runs(word):
-            found += [run[at : at + 2] for at in range(len(run) - 1 or 1)] if is_wide(run) else _parts(run)
+            found += pairs(run) if is_wide(run) else _parts(run)
     return found
+
+
+def pairs(run: str) -> list[str]:
+    """The overlapping pairs of characters that stand for the words of a wide script; or a lone character."""
+    return [run[at : at + 2] for at in range(len(run) - 1)] or [run]
 
 
 def _runs(word: str) -> list[str]:
@@ -107,6 +117,7 @@ def _runs(word: str) -> list[str]:
 
 
 def _parts(word: str) -> list[str]:
+    """The word folded and, if it is an identifier, its parts too."""
     head, apostrophe, tail = word.partition("'")
     if apostrophe:
         word = head if tail.lower() in ("s", "re", "ve", "ll", "d", "m") else head + tail.lower()
@@ -117,6 +128,6 @@ def _parts(word: str) -> list[str]:
         return []
     if len(word) > LONGEST_TERM or word[-1] in "+#":
         return [joined]
-    parts = pattern(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+").split(word)
+    parts = pattern(_JOINT).split(word)
     parts = [part.casefold() for part in parts if part]
     return [joined, *parts] if len(parts) > 1 else [joined]

@@ -1,7 +1,5 @@
 """What text costs a model, estimated without a tokenizer. docs/memory.md gives the error."""
 
-from operator import mul
-
 
 def _kind(byte: int) -> str:
     if byte >= 0x80:  # UTF-8: a continuation byte, or the first of two, three or four
@@ -34,13 +32,13 @@ _COSTS = (
     (b" 0", 60),
     (b".a", 25),
 )
-_PATTERNS, _PRICES = [kind for kind, _ in _COSTS], [cost for _, cost in _COSTS]
 
 
 def estimate(text: str) -> int:
     """The tokens in `text`, erring high. Lines joined by newlines cost no more than their sum and one a newline."""
     kinds = text.encode("utf-8", "replace").translate(_KINDS)
-    return -(-sum(map(mul, _PRICES, map(kinds.count, _PATTERNS))) // 100)
+    hundredths = sum([cost * kinds.count(kind) for kind, cost in _COSTS])
+    return (hundredths + 99) // 100
 
 
 def clip(text: str, tokens: int) -> str:

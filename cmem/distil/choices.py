@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cmem.distil.exchange import Exchange
-from cmem.distil.prose import Sentence, size, telling, terms_of
+from cmem.distil.prose import Sentence, figures_of, size, size_of, telling, terms_of
 from cmem.text import fold, pattern
 
 _ORDINALS = (
@@ -47,6 +47,9 @@ _NO_NOUN = r" one| option| opcao| ?[,.!]|$|[^\x00-\x7f]"  # "the first", but not
 _OR = r"[,;] or |, ou |, while |，或者?|，也|；"
 _CLAUSES = r"[,.;，。；]"
 _NEGATIONS = r"\b(?:no|not|nobody|never|don'?t|nao|nem|ninguem)\b|[不别没]"
+# Scores of a candidate, in words that the user takes up from it.
+_ADVISED, _PROPOSED = 1.5, 0.6  # added for the one that a bare yes would mean, and for one worded as a proposal
+_CLEAR_LEAD = 0.9
 
 
 class Choice(NamedTuple):
@@ -80,6 +83,10 @@ def _place(mark: re.Match[str]) -> int:
     return list(_PLACES)[(mark.lastindex or 1) - 1]
 
 
+def _nth(options: list[list[Sentence]], number: int) -> list[Sentence]:
+    return options[number - 1 if number > 0 else number]
+
+
 def choice(exchange: Exchange) -> Choice | None:
     previous, said = exchange.previous, exchange.said
     if not previous or not said or len(said) > 6 or said[0].has("declines") or not said[0].states:
@@ -93,36 +100,61 @@ def choice(exchange: Exchange) -> Choice | None:
     options = _options(previous.answer, offering or (not previous.wordy and (previous.enquires or bool(number))))
     if number and (offering or previous.enquires or options):
         known = abs(number) <= len(options)
-        return Choice(options[number - (number > 0)] if known else (), known or offering)
+        return Choice(_nth(options, number) if known else (), known or offering)
 
-    short = sum(each.size for each in said) <= 10 and not exchange.user("chore", "bug") and not exchange.enquires
+    short = size_of(said) <= 10 and not exchange.user("chore", "bug") and not exchange.enquires
     if not (assents or short) or (previous.wordy and not (assents and offering)):
         return None
     unsettled = previous.enquires or previous.agent("would")
     if previous.worked and not (offering or (unsettled and (options or assents) and not previous.changed)):
         return None
-    advice = [each for each in previous.answer if each.has("advises") and _says(each)]
-    proposals = [each for each in previous.answer[:12] if _says(each) and each.size >= 2 and not each.opens("pronoun")]
-    candidates = _with_comments(options, previous.answer) or [[each] for each in proposals]
-    uptake = _uptake(exchange, previous, candidates)
-    scores = [
-        taken + (1.5 * (option in _advised(advice, candidates)) * assents) + 0.6 * option[0].has("would", "offers")
-        for option, taken in zip(candidates, uptake, strict=True)
-    ]
-    if not scores:
-        return None
-    at = scores.index(max(scores))
     if options:
         weighed = previous.agent("offers") or (offering and previous.enquires)
-        clear = scores[at] - sorted(scores)[-2] >= 0.9 and (assents or weighed or not options[0][0].item)
-        return Choice(options[at], True) if clear else Choice((), False) if assents else None
-    proposed = candidates[at][0].has("would", "advises", "offers")
+        return _among_options(exchange, previous, options, assents, weighed)
+    return _among_proposals(exchange, previous, assents, defers)
+
+
+def _among_options(
+    exchange: Exchange, previous: Exchange, options: list[list[Sentence]], assents: bool, weighed: bool
+) -> Choice | None:
+    """`weighed` tells that the list was put as a choice, and is not one of findings."""
+    options = _with_comments(options, previous.answer)
+    scores = _scores(previous, options, _uptake(exchange, previous, options), assents)
+    *_, second, best = sorted(scores)
+    if best - second >= _CLEAR_LEAD and (assents or weighed or not options[0][0].item):
+        return Choice(options[scores.index(best)], True)
+    return Choice((), False) if assents else None
+
+
+def _among_proposals(exchange: Exchange, previous: Exchange, assents: bool, defers: bool) -> Choice | None:
+    """With no list to choose from, any sentence of the last answer may be what the user takes up."""
+    proposals = [
+        [each] for each in previous.answer[:12] if _says(each) and each.size >= 2 and not each.opens("pronoun")
+    ]
+    if not proposals:
+        return None
+    uptake = _uptake(exchange, previous, proposals)
+    scores = _scores(previous, proposals, uptake, assents)
+    at = scores.index(max(scores))
+    proposed, taken_up = proposals[at][0].has("would", "advises", "offers"), uptake[at] >= 1
     agreed = assents or defers
-    if (agreed and (proposed or uptake[at] >= 1)) or (proposed and uptake[at] >= 1 and not previous.worked):
-        return Choice(candidates[at], agreed or uptake[at] >= 2)
+    if (agreed and (proposed or taken_up)) or (proposed and taken_up and not previous.worked):
+        return Choice(proposals[at], agreed or uptake[at] >= 2)
     if defers and not previous.worked:  # "that" is put off, and can only be what was last discussed
-        return Choice(max(candidates, key=lambda option: option[0].size), False)
+        return Choice(max(proposals, key=lambda option: option[0].size), False)
     return None
+
+
+def _scores(previous: Exchange, candidates: list[list[Sentence]], uptake: list[float], assents: bool) -> list[float]:
+    advised = _advised(previous, candidates) if assents else None
+    scores = []
+    for option, score in zip(candidates, uptake, strict=True):
+        if option == advised:
+            score += _ADVISED
+        if option[0].has("would", "offers"):
+            score += _PROPOSED
+        scores.append(score)
+    return scores
 
 
 def _says(sentence: Sentence) -> bool:
@@ -140,7 +172,7 @@ def _uptake(exchange: Exchange, previous: Exchange, candidates: Sequence[Sequenc
     clauses = pattern(_CLAUSES).split(fold(exchange.turn.prompt[:400]))
     refused = stems(telling(" ".join(filter(pattern(_NEGATIONS).search, clauses))))
     repeated = stems(exchange.asked | terms_of(exchange.answer[:2])) - refused
-    figures = frozenset().union(*(each.figures for each in exchange.said))
+    figures = figures_of(exchange.said)
     every = [stems(terms_of(option)) for option in candidates]
     scores = []
     for option, held in zip(candidates, every, strict=True):
@@ -167,31 +199,32 @@ def _options(reply: Sequence[Sentence], offering: bool) -> list[list[Sentence]]:
         return [[each] for each in (earlier[-1], *others)]  # "We could … Alternatively …"
     for at, each in enumerate(reply[:8]):
         weighs = each.has("would", "offers") or (at and reply[at - 1].has("offers"))
-        if (
-            weighs
-            and not each.question
-            and len(halves := [half for half in pattern(_OR).split(each.text) if half.strip()]) > 1
-        ):
-            return [[Sentence(half, each.line)] for half in halves]
+        if weighs and not each.question:
+            halves = [half for half in pattern(_OR).split(each.text) if half.strip()]
+            if len(halves) > 1:
+                return [[Sentence(half, each.line)] for half in halves]
     return []
 
 
 def _with_comments(options: list[list[Sentence]], reply: Sequence[Sentence]) -> list[list[Sentence]]:
     """What is then said of "the second" belongs to it."""
-    for each in reply[:12] if options else ():
+    if not options:
+        return options
+    for each in reply[:12]:
         for clause in each.text.replace("；", ";").split(";"):
             folded = fold(clause).strip()
             mark = pattern(_PLACE).match(folded) if _may_name_a_place(folded) else None
             if mark and abs(number := _place(mark)) <= len(options):
-                options[number - (number > 0)].append(Sentence(clause))
+                _nth(options, number).append(Sentence(clause))
     return options
 
 
-def _advised(advice: list[Sentence], options: list[list[Sentence]]) -> list[list[Sentence]]:
-    """The option that the advice points at, or else the advice."""
+def _advised(previous: Exchange, options: list[list[Sentence]]) -> list[Sentence] | None:
+    """The option that the agent's advice points at, by its number or by its words."""
+    advice = [each for each in previous.answer if each.has("advises") and _says(each)]
     for each in advice:
         numbers = [_NUMBER[word] for word in each.words if word in _NUMBER and word != "a"]
         if numbers and numbers[0] <= len(options) and options[0][0].item:
-            return [options[numbers[0] - 1]]
+            return _nth(options, numbers[0])
     said = terms_of(advice[-1:])
-    return [max(options, key=lambda option: len(option[0].terms & said))] if said else []
+    return max(options, key=lambda option: len(option[0].terms & said)) if said else None

@@ -54,7 +54,7 @@ class _Node(dict[str, "_Node"]):
         for choice in choices:
             if choice.isascii():
                 word, _, more = choice.partition("_")
-            else:
+            else:  # every Chinese character is a word
                 word, more = choice[0], choice[1:].removeprefix("_")
             self.branches.setdefault(word, []).append((cue, f"{more} {rest}".strip() if more else rest))
         if slot[-1] == "?":
@@ -62,12 +62,14 @@ class _Node(dict[str, "_Node"]):
 
     def walk(self, words: list[str], at: int) -> list[tuple[str, int]]:
         """Each cue that `words` complete from here, with where it ends."""
-        found = [(cue, at) for cue in self.cues] if self.cues else []
+        found = []
+        for cue in self.cues:
+            found.append((cue, at))
         if self.branches and at < len(words):
             word = words[at]
             if word in self.branches:
                 found += self[word].walk(words, at + 1)
-            if word.endswith(self.endings) and word != BREAK:
+            if self.endings and word.endswith(self.endings) and word != BREAK:
                 for ending in self.endings:
                     if word.endswith(ending):
                         found += self["*" + ending].walk(words, at + 1)
@@ -113,7 +115,7 @@ def read(text: str) -> tuple[list[str], Cues]:
     for at, word in enumerate(words):
         if word in openers and at < last:
             node, following = tree[word], words[at + 1]
-            if node.cues or following in node.branches or following.endswith(node.endings):
+            if node.cues or following in node.branches or (node.endings and following.endswith(node.endings)):
                 for cue, end in node.walk(words, at + 1):
                     cues.setdefault(cue, []).append((at, end))
     return words, cues
@@ -128,9 +130,8 @@ def _clauses(written: list[str], passed: _Node) -> list[str]:
             continue
         if word in openers:
             node = passed[word]
-            if (node.cues or (at < last and written[at + 1] in node.branches)) and (
-                found := node.walk(written, at + 1)
-            ):
+            may_match = node.cues or (at < last and written[at + 1] in node.branches)
+            if may_match and (found := node.walk(written, at + 1)):
                 kind, end = found[-1]
                 if kind == "neutral":
                     words.append(f"`{join(written[at:end])}`")

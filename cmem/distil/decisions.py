@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import keys, wording
 from cmem.distil.choices import Choice, picked
-from cmem.distil.exchange import Claim, Exchange
-from cmem.distil.prose import Sentence, size, telling, terms_of
+from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.prose import Sentence, figures_of, size, size_of, telling, terms_of
 
-_WORTH_NOTING = 0.2  # chances that the turn matters
-_DESIGNED = 0.55
-_SURE = 0.8
+# Chances that the turn matters.
+_WORTH_NOTING, _WORTH_NOTING_AT_WORK = 0.2, 0.35  # the second in a long working session
+_DESIGNED = 0.55  # given to a remedy that has a name, a figure or a reason
+_TOLD, _TOLD_AND_OBEYED, _TOLD_AT_WORK = 0.7, 0.55, 0.5  # at which the user's order is a decision
+_UNTOLD = 0.8  # the same, for words that no cue marks as an order
+
+_SWAP, _ORDER = 250, 800  # characters of a prompt that only asks for a change, and of one that was typed
 
 
 def find(exchange: Exchange, made: Choice | None, chance: float, others: Sequence[Claim]) -> Iterator[Claim]:
@@ -39,31 +43,47 @@ def _main(
         given = [each for each in exchange.answer[:8] if _settles(each) and not wording.said_in(each, taken)][:1]
         if not given or kinds & {"next", "blocker"}:
             return None
-    least = _WORTH_NOTING * 1.75 if exchange.wordy else 1 if exchange.expounds else _WORTH_NOTING
+    least = _least_chance(exchange)
+    chance = max(chance, _remedy_chance(exchange, least))
     swapped = _swaps(exchange, told)
-    if (remedy := exchange.remedy) and remedy.has("switch", "changes", "now"):
-        # It may be what replaces an earlier fact; and with a name or a figure, it is a design and not a repair.
-        specific = remedy.names - exchange.asked or remedy.figures or remedy.has("because")
-        chance = max(chance, _DESIGNED if specific else least * remedy.has("switch", "changes"))
     if chance < least and not (announced or swapped or ((chose or told) and not exchange.wordy)):
         return None
     parts = wording.gather(exchange, given, taken)
-    parts += _problem(exchange, parts) if chosen else []
+    if chosen:
+        parts += _problem(exchange, parts)
     kind = "decision" if announced or chose else _kind(exchange, parts)
     if set(announced) & set(parts) or chose:
         weight = 1.1 + chance / 2
     elif (swapped and kind != "blocker") or (kind == "decision" and _directs(exchange, parts, told, chance)):
-        kind, weight = "decision", max(0.8 + chance / 2, 1)
-    elif chance >= least and sum(each.size for each in parts) >= 4 and any(each.states for each in parts):
-        weight = doubtful(chance * (0.5 if kinds - {"rejected"} and not told else 1))
+        kind, weight = "decision", max(0.8 + chance / 2, SURE)
+    elif chance >= least and size_of(parts) >= 4 and any(each.states for each in parts):
+        # The turn's chance is partly spent on its other facts.
+        weight = doubtful(chance / 2 if kinds - {"rejected"} and not told else chance)
     else:
         return None
     return Claim(kind, wording.line(exchange, parts), round(weight, 2), _keys(exchange, parts))
 
 
+def _least_chance(exchange: Exchange) -> float:
+    """What a remark needs to be kept."""
+    if exchange.wordy:
+        return _WORTH_NOTING_AT_WORK
+    return 1 if exchange.expounds else _WORTH_NOTING
+
+
+def _remedy_chance(exchange: Exchange, least: float) -> float:
+    """A remedy may be what replaces an earlier fact; and with a name or a figure, it is a design and not a repair."""
+    remedy = exchange.remedy
+    if not remedy or not remedy.has("switch", "changes", "now"):
+        return 0
+    if remedy.names - exchange.asked or remedy.figures or remedy.has("because"):
+        return _DESIGNED
+    return least if remedy.has("switch", "changes") else 0
+
+
 def _swaps(exchange: Exchange, told: Sentence | None) -> bool:
     """Whether the user briefly asks for a change to something by name, and the agent reports it."""
-    brief = len(exchange.turn.prompt) < 250 and "\n" not in exchange.turn.prompt
+    brief = len(exchange.turn.prompt) < _SWAP and "\n" not in exchange.turn.prompt
     if not (told and brief and told.has("switch") and exchange.lead) or exchange.user("try", "bug", "refactor"):
         return False
     return bool(exchange.lead.names & told.terms) and not (
@@ -82,15 +102,15 @@ def _directs(exchange: Exchange, parts: Sequence[Sentence], told: Sentence | Non
         return False
     if exchange.wordy:
         own_words = exchange.user("i", "we")  # rather than a pasted review or log
-        return told in parts and own_words and chance >= 0.5 and sum(each.size for each in parts) >= 4
+        return told in parts and own_words and chance >= _TOLD_AT_WORK and size_of(parts) >= 4
     obeyed = (exchange.worked or len(exchange.reply) <= 2) and not exchange.user("bug", "chore")
-    figures = frozenset().union(*(each.figures for each in exchange.said if each.states))
+    figures = figures_of(each for each in exchange.said if each.states)
     if obeyed and any(each.has("state") and each.figures & figures for each in replied):
         return True
     if told and any(told.terms & each.terms for each in parts):
         plainly = told.has("switch") and len(exchange.reply) <= 2 and told.size >= 2
-        return chance >= 0.7 - 0.15 * obeyed or (obeyed and plainly)
-    return obeyed and chance >= _SURE and not exchange.enquires and any(each in exchange.said for each in parts)
+        return (chance >= _TOLD_AND_OBEYED or plainly) if obeyed else chance >= _TOLD
+    return obeyed and chance >= _UNTOLD and not exchange.enquires and any(each in exchange.said for each in parts)
 
 
 def doubtful(chance: float) -> float:
@@ -103,19 +123,22 @@ def _announced(exchange: Exchange) -> list[Sentence]:
     teaches = exchange.enquires and not exchange.agent("i", "we", "did") and len(exchange.reply) > 2
     reply = () if exchange.muses or exchange.agent("offers") else exchange.reply
     reply = tuple(each for each in reply if each is reply[0] or each.opens("decided")) if teaches else reply
-    return [
-        each
-        for each in (*exchange.said, *reply)
-        if "decided" in each.cues and each.asserts and each.states and each.text[-1] != ":"
-        if not each.has("undone", "passing", "request", "recap", "try", "muses") and not each.opens("pronoun")
-        if each.size >= (3 if exchange.wordy else 1)
-        and not (each in reply and each.has("if", "will") and not each.names)
-    ][:4]
+    said = [each for each in exchange.said if _announces(exchange, each)]
+    replied = [each for each in reply if _announces(exchange, each) and (each.names or not each.has("if", "will"))]
+    return (said + replied)[:4]
+
+
+def _announces(exchange: Exchange, sentence: Sentence) -> bool:
+    if not (sentence.has("decided") and sentence.asserts and sentence.states) or sentence.text[-1] == ":":
+        return False
+    if sentence.has("undone", "passing", "request", "recap", "try", "muses") or sentence.opens("pronoun"):
+        return False
+    return sentence.size >= (3 if exchange.wordy else 1)
 
 
 def _told(exchange: Exchange, taken: str) -> Sentence | None:
     """The sentence in which the user says how it is to be."""
-    if len(exchange.turn.prompt) > 800 or exchange.turn.prompt.count('"') % 2:
+    if len(exchange.turn.prompt) > _ORDER or exchange.turn.prompt.count('"') % 2:  # an open quotation was pasted
         return None
     firm = (
         each
@@ -158,7 +181,7 @@ def _problem(exchange: Exchange, parts: Sequence[Sentence]) -> list[Sentence]:
     """An option seldom says what it is an answer to."""
     said = exchange.previous.said[:4] if exchange.previous else ()
     problem = max(said, key=lambda each: each.size, default=None)
-    short = problem and 2 <= problem.size <= 9 and sum(each.size for each in parts) < 7
+    short = problem and 2 <= problem.size <= 9 and size_of(parts) < 7
     return [problem] if problem and short and len(problem.terms & terms_of(parts)) < 2 else []
 
 
@@ -169,18 +192,13 @@ def _kind(exchange: Exchange, parts: Sequence[Sentence]) -> str:
         return "next"
     replied = [each for each in parts if each in exchange.reply]
     outcome = exchange.outcome
-    if (
-        outcome
-        and outcome in parts
-        and outcome.has("switch", "changes", "now")
-        and not exchange.agent("can't", "waits")
-    ):
+    changes = outcome and outcome in parts and outcome.has("switch", "changes", "now")
+    if changes and not exchange.agent("can't", "waits"):
         return "decision"
     held = any(each.has("can't", "blocked") or (each.has("waits", "until") and each.has("outside")) for each in replied)
     troubled = any(each.has("bug", "outside") and not each.has("drop") for each in exchange.answer[:2])
-    if replied and (
-        exchange.refuses or (held and (exchange.enquires or not own)) or ((held or troubled) and not exchange.worked)
-    ):
+    stuck = (held and (exchange.enquires or not own)) or ((held or troubled) and not exchange.worked)
+    if replied and (exchange.refuses or stuck):
         return "blocker"
     failed = any(each.has("harm", "futile", "not") for each in replied) and exchange.agent("removed", "undone", "gone")
     return "rejected" if failed and (exchange.user("try") or exchange.enquires or not exchange.tells) else "decision"
@@ -191,7 +209,7 @@ def _keys(exchange: Exchange, parts: Sequence[Sentence]) -> tuple[str, ...]:
     main = next((each for each in parts if each.has("decided", "state")), parts[0])
     around = [
         each
-        for each in (*parts, *exchange.said[:3], *exchange.answer[: 4 if len(exchange.answer) <= 6 else 2])
+        for each in (*parts, *exchange.said[:3], *exchange.answer[: 2 if exchange.long_answer else 4])
         if each is not main and not each.item
     ]
     return keys.of_decision(main, around)

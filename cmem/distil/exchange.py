@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cmem.distil.cues import BREAK
-from cmem.distil.prose import Sentence, lazy, sentences, terms_of
+from cmem.distil.prose import Sentence, lazy, sentences, size_of, terms_of
 from cmem.model import Turn
 from cmem.text import pattern
 
 _HEADING = r"(?m)^#{1,4} +(\S.*)"
 _PASTED = 1500  # characters; nobody types more, so only the first and last lines of such a prompt are the user's own
 _REPORT = 1500  # characters; the bullets of a longer reply list edits and findings
+_WORDY, _LECTURE = 20, 6  # sentences; more make a reply a long report, and an answer an exposition
+_SUBSTANCE = 5  # telling words
+
+SURE = 1.0
+"""The least weight of a fact whose kind is no guess."""
 
 
 class Claim(NamedTuple):
@@ -18,8 +23,20 @@ class Claim(NamedTuple):
 
     kind: str
     text: str
-    weight: float = 1.0
+    weight: float = SURE
     keys: tuple[str, ...] = ()
+
+    @property
+    def sure(self) -> bool:
+        return self.weight >= SURE
+
+
+class Place(NamedTuple):
+    """Where a sentence was said. Places sort in the order of speaking."""
+
+    turn: int  # 0 for this one, -1 for the last
+    replied: bool
+    at: int
 
 
 class Exchange:
@@ -27,16 +44,7 @@ class Exchange:
         self.turn = turn
         self.before = before
         self.reply = sentences(turn.reply, len(turn.reply) <= _REPORT)
-        self.heading = ""  # of a pasted plan or an expanded command, whose text is not the user speaking
-        prompt = turn.prompt
-        mark = pattern(_HEADING).search(prompt) if "# " in prompt else None
-        if mark and "```" not in prompt[: mark.start()]:
-            self.heading, prompt = mark[1][:300], prompt[: mark.start()]
-        self.said = sentences(prompt)
-        if sum(len(each.text) for each in self.said) > _PASTED:
-            lines = (self.said[0].line, self.said[-1].line)
-            own = [[each for each in self.said if each.line == line] for line in lines]
-            self.said = tuple(dict.fromkeys(own[0][:4] + own[1][-4:]))
+        self.heading, self.said = _typed(turn.prompt)
         self.odds: dict[Sentence, float] = {}  # what `salience` has worked out
         self._user_cues = set[str]().union(*[each.cues for each in self.said])
         self._agent_cues = set[str]().union(*[each.cues for each in self.reply])
@@ -64,7 +72,7 @@ class Exchange:
     @lazy
     def tells(self) -> bool:
         """Whether the user states something of substance."""
-        return sum(each.size for each in self.said if each.states) >= 5
+        return size_of(each for each in self.said if each.states) >= _SUBSTANCE
 
     @lazy
     def answer(self) -> tuple[Sentence, ...]:
@@ -83,7 +91,7 @@ class Exchange:
         """Whether this is a long working session, where talk is mostly of edits and cues mean less."""
         return (
             self.narrated > 0
-            or len(self.reply) > 20
+            or len(self.reply) > _WORDY
             or any(len(turn.reply) > _REPORT or "\n## " in turn.reply for turn in (*self.before, self.turn))
             or bool(self.previous and self.previous.narrated)
         )
@@ -137,16 +145,21 @@ class Exchange:
     def expounds(self) -> bool:
         """Whether the answer is long, and opens with no word of what the agent did, found or cannot do."""
         reports = ("i", "did", "now", "switch", "heeds", "regret", "blocked", "undone")
-        return len(self.answer) > 6 and not self.changed and not any(each.has(*reports) for each in self.answer[:3])
+        return self.long_answer and not self.changed and not any(each.has(*reports) for each in self.answer[:3])
+
+    @property
+    def long_answer(self) -> bool:
+        return len(self.answer) > _LECTURE
 
     @lazy
     def refuses(self) -> bool:
         """Whether the answer opens with a bare no."""
-        for first in self.answer[:1]:
-            end = first.words.index(BREAK, 1) if len(first.words) > 1 else 0
-            denies = end <= 5 and any(start < end for start, _ in first.cues.get("not", ()))
-            return (denies or first.has("regret")) and not first.has("heeds")
-        return False
+        if not self.answer:
+            return False
+        first = self.answer[0]
+        end = first.words.index(BREAK, 1)  # of its first clause
+        denies = end <= 5 and any(start < end for start, _ in first.cues.get("not", ()))
+        return (denies or first.has("regret")) and not first.has("heeds")
 
     @lazy
     def changed(self) -> bool:
@@ -158,17 +171,15 @@ class Exchange:
         told = [each for each in self.answer if each.has("done", "did", "now") and not each.item]
         return self.changed or (not self.turn.actions and any(not each.has("if", "advises") for each in told))
 
-    def place(self, sentence: Sentence) -> tuple[int, int]:
-        """Which message of this turn or the last a sentence is in, and where."""
-        for number, message in enumerate((self.said, self.reply), 2):
-            if sentence in message:
-                return number, message.index(sentence)
-        earlier, reply = (self.previous.said, self.previous.reply) if self.previous else ((), ())
-        return (
-            (0, earlier.index(sentence))
-            if sentence in earlier
-            else (1, reply.index(sentence) if sentence in reply else 0)
-        )
+    def place(self, sentence: Sentence) -> Place:
+        if sentence in self.said:
+            return Place(0, False, self.said.index(sentence))
+        if sentence in self.reply:
+            return Place(0, True, self.reply.index(sentence))
+        said, reply = (self.previous.said, self.previous.reply) if self.previous else ((), ())
+        if sentence in said:
+            return Place(-1, False, said.index(sentence))
+        return Place(-1, True, reply.index(sentence) if sentence in reply else 0)  # an option may be half a sentence
 
     def around(self, sentence: Sentence) -> list[Sentence]:
         return [each for step in (-1, 1) if (each := self.near(sentence, step))]
@@ -181,8 +192,18 @@ class Exchange:
         return other if other and other.asserts and other.size >= 1 and not other.opens("chatter") else None
 
 
-def text(sentence: Sentence | None) -> str:
-    return sentence.text if sentence else ""
+def _typed(prompt: str) -> tuple[str, tuple[Sentence, ...]]:
+    """The heading of a pasted plan or an expanded command, whose text is not the user speaking; and what is."""
+    heading = ""
+    mark = pattern(_HEADING).search(prompt) if "# " in prompt else None
+    if mark and "```" not in prompt[: mark.start()]:
+        heading, prompt = mark[1][:300], prompt[: mark.start()]
+    said = sentences(prompt)
+    if len(prompt) > _PASTED and sum(len(each.text) for each in said) > _PASTED:
+        first = [each for each in said if each.line == said[0].line]
+        last = [each for each in said if each.line == said[-1].line]
+        said = tuple(dict.fromkeys(first[:4] + last[-4:]))
+    return heading, said
 
 
 def grade(score: float, weights: Sequence[tuple[float, float]]) -> float:

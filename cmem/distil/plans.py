@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cmem.distil import keys, wording
 from cmem.distil.choices import Choice, stems
 from cmem.distil.cues import BREAK
-from cmem.distil.exchange import Claim, Exchange
-from cmem.distil.prose import Sentence, names, statement, telling, width
+from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.prose import Sentence, names, size_of, statement, telling, width
 from cmem.text import pattern
 
 _STEP = (
@@ -14,6 +14,8 @@ _STEP = (
     r"|[，；,;] ?(?=然后|之后|再|接着|其次)"
 )
 _AFTERTHOUGHT = r"，|, (?=\w+ \w+ \w)"
+_IDLE = 250  # the width of a reply too short to report work
+_USERS, _RESTATED = 1.4, 1.3  # the weights of a step that the user names, and of one in the agent's account of the plan
 
 
 def find(exchange: Exchange, made: Choice | None) -> list[Claim]:
@@ -21,61 +23,75 @@ def find(exchange: Exchange, made: Choice | None) -> list[Claim]:
 
 
 def _pointed_at(exchange: Exchange, made: Choice | None) -> Iterator[Claim]:
-    """ "Let's do that tomorrow": the step is what the agent has just proposed."""
+    """In "let's do that tomorrow", the step is what the agent has just proposed."""
     dated = [each for each in exchange.said if each.has("later", "weekday") and each.states]
-    if (
-        made
-        and made.chosen
-        and dated
-        and exchange.user("that", "assent")
-        and sum(each.size for each in dated) <= (5 if made.sure else 2)
-    ):
+    if not (made and made.chosen and dated and exchange.user("that", "assent")):
+        return
+    if size_of(dated) <= (5 if made.sure else 2):  # with more words, the user names the step
         step = made.chosen[0]
         reply = exchange.previous.answer if exchange.previous else ()
         earlier = reply[: reply.index(step)] if step in reply else ()
         about = [each for each in earlier if stems(each.terms) & stems(step.terms)]
         parts = [step, *about[-1:], dated[0]]
-        yield Claim("next", wording.line(exchange, parts), 1.4, (keys.FLAG,))
+        yield Claim("next", wording.line(exchange, parts), _USERS, (keys.FLAG,))
 
 
 def _planned(exchange: Exchange) -> Iterator[Claim]:
     # "Next" and "on Monday" put work off only if the user is leaving, or the agent does nothing about it now.
     leaving, lead = exchange.user("leaving"), exchange.lead
-    idle = width(exchange.turn.reply[:999]) < 250 and not exchange.worked and not (lead and lead.has("state", "me"))
-    own = _run(exchange.said, ("later", *["soon"] * (leaving or idle), *["weekday"] * leaving))
-    restated = _run(exchange.answer, ("later", "soon", "first", "weekday") if leaving or own else ("later",))
+    reports = exchange.worked or (lead and lead.has("state", "me"))
+    idle = width(exchange.turn.reply[:_IDLE]) < _IDLE and not reports
+    if leaving:
+        own = _run(exchange.said, ("later", "soon", "weekday"))
+    else:
+        own = _run(exchange.said, ("later", "soon") if idle else ("later",))
     restated = [
         each
-        for each in restated
+        for each in _run(exchange.answer, ("later", "soon", "first", "weekday") if leaving or own else ("later",))
         if each.has("later", "then", "behind") or each.item or "#next" in each.section or each.terms & exchange.asked
     ]
     if own and not (leaving or idle or _put_off(exchange, own[0], restated)):
         return
 
-    steps = [Sentence(step) for each in own for step in pattern(_STEP).split(each.text) if step]
-    covered = set()
-    for step in [step for step in steps if step.size >= 1 + step.has("leaving")][:6]:
-        core = frozenset(telling(pattern(_AFTERTHOUGHT).split(step.text)[0]))
-        core = core if len(core) > 1 else step.terms
-        same = [each for each in restated if len(each.terms & core) >= max(len(core) * 0.3, 1)]
-        best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
-        if best and _says_it_all(best, step):
-            covered.add(best)
-            yield Claim("next", statement(best.text), 1.4, keys.mark(keys.SUBJECT, step.terms & best.terms))
-        else:
-            yield Claim("next", statement(step.text), 1.4, keys.mark(keys.SUBJECT, core))
-        covered.update(each for each in same if names(each.text) <= step.terms)
-
+    covered: set[Sentence] = set()
+    for step in _steps(own):
+        claim, same = _step(step, restated)
+        covered.update(same)
+        yield claim
     for each in [each for each in restated if each not in covered and each.size >= 2][:4]:
         if own and not (each.item or each.has("behind") or each.names):
             continue  # "See you on Monday"
-        if leaving or own:
-            yield Claim("next", statement(each.text), 1.3, (keys.FLAG,))
-        elif not exchange.wordy and len(exchange.answer) <= 6 and len(restated[0].terms & exchange.asked) >= 2:
-            yield Claim("next", statement(each.text), 1, (keys.FLAG,))  # the user's plan, in words that no cue knows
-        elif restated[0].opens("later") or "#next" in each.section or (each.has("first") and each.has("weekday")):
-            # An agent ends many a report with suggestions that nobody takes up.
-            yield Claim("next", statement(each.text), 0.8 if each.item or exchange.wordy else 1, (keys.FLAG,))
+        weight = _RESTATED if leaving or own else _unprompted(exchange, each, restated[0])
+        if weight:
+            yield Claim("next", statement(each.text), weight, (keys.FLAG,))
+
+
+def _steps(plan: list[Sentence]) -> list[Sentence]:
+    steps = [Sentence(step) for each in plan for step in pattern(_STEP).split(each.text) if step]
+    return [step for step in steps if step.size >= (2 if step.has("leaving") else 1)][:6]
+
+
+def _step(step: Sentence, restated: list[Sentence]) -> tuple[Claim, list[Sentence]]:
+    """The fact for one of the user's steps, and the sentences of the agent's that then add nothing."""
+    core = frozenset(telling(pattern(_AFTERTHOUGHT).split(step.text)[0]))
+    core = core if len(core) > 1 else step.terms
+    same = [each for each in restated if len(each.terms & core) >= max(len(core) * 0.3, 1)]
+    covered = [each for each in same if names(each.text) <= step.terms]
+    best = max(same, key=lambda each: len(each.terms & step.terms), default=None)
+    if best and _says_it_all(best, step):
+        subject = keys.mark(keys.SUBJECT, step.terms & best.terms)
+        return Claim("next", statement(best.text), _USERS, subject), [best, *covered]
+    return Claim("next", statement(step.text), _USERS, keys.mark(keys.SUBJECT, core)), covered
+
+
+def _unprompted(exchange: Exchange, step: Sentence, first: Sentence) -> float:
+    """The weight of a step that only the agent puts off, or 0. `first` opens its plan."""
+    if not exchange.wordy and not exchange.long_answer and len(first.terms & exchange.asked) >= 2:
+        return SURE  # the user's plan, in words that no cue knows
+    if first.opens("later") or "#next" in step.section or (step.has("first") and step.has("weekday")):
+        # An agent ends many a report with suggestions that nobody takes up.
+        return 0.8 if step.item or exchange.wordy else SURE
+    return 0
 
 
 def _put_off(exchange: Exchange, first: Sentence, restated: list[Sentence]) -> bool:
@@ -118,6 +134,6 @@ def _continues(sentence: Sentence, last: Sentence, adjacent: bool) -> bool:
 def _owed(exchange: Exchange) -> Iterator[Claim]:
     """What the reply leaves for the user to do around a merge or a release."""
     owed = [each for each in exchange.answer if each.has("owed") and each.has("milestone") and each.asserts]
-    for each in [] if exchange.muses else owed[-2:]:
-        if each.size >= 3:
-            yield Claim("next", statement(each.text), 1.0 if exchange.narrated < 2 else 0.7, (keys.FLAG,))
+    for each in owed[-2:]:
+        if each.size >= 3 and not exchange.muses:
+            yield Claim("next", statement(each.text), SURE if exchange.narrated < 2 else 0.7, (keys.FLAG,))

@@ -11,8 +11,12 @@ from cmem.text import one_line, pattern, terms
 
 T = TypeVar("T")
 
-HEAD, TAIL = 1500, 3500  # characters read of a long message: what matters is said first or last
 WIDEST = 270  # of a fact, in `width`
+_HEAD, _TAIL = 1500, 3500  # characters read of a long message: what matters is said first or last
+_BOLD_HEADING, _COLON_HEADING, _ASSIGNMENT = 50, 40, 60  # characters; a line this long is prose, whatever its form
+_INTERJECTION = 30  # characters in which an opening such as "OK," ends
+_WORTH_CUTTING = 110  # the width that must be free for a part that does not fit whole
+_PAIR = 0.6  # of a word: a Chinese term is a pair of characters, and overlaps its neighbours
 
 _FENCE = r"\s*(```|~~~)"
 _ITEM = r"(?:[-*•+](?: \[ \])?|\(?(\d{1,2}|[a-dA-D])[.)])\s+|(\d{1,2})[、）]"
@@ -79,8 +83,8 @@ def names(text: str, *, files: bool = True) -> frozenset[str]:
 
 
 def size(terms: Iterable[str]) -> float:
-    """In words: a Chinese term is a pair of characters, and overlaps its neighbours."""
-    return sum(0.6 if term >= "\u3040" else 1 for term in terms)
+    """In words."""
+    return sum(_PAIR if term >= "\u3040" else 1 for term in terms)
 
 
 class lazy(Generic[T]):
@@ -95,11 +99,13 @@ class lazy(Generic[T]):
 
 
 class Sentence:
-    def __init__(self, text: str, line: int = 0, item: str = "", section: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, text: str, line: int = 0, item: str = "", section: frozenset[str] = frozenset(), alternative: bool = False
+    ) -> None:
         self.text = text
         self.line = line
         self.item = item  # "-", or an option's number or letter, in a list
-        self.alternative = False  # whether it is headed "Option B"
+        self.alternative = alternative  # whether it is headed "Option B"
         self.section = section  # the cues of the heading above
         self.words, self.cues = cues.read(text)
         self.question = text.endswith(("?", "？"))
@@ -158,72 +164,92 @@ def terms_of(some: Iterable[Sentence]) -> frozenset[str]:
     return frozenset().union(*[each.terms for each in some])
 
 
+def figures_of(some: Iterable[Sentence]) -> frozenset[str]:
+    return frozenset().union(*[each.figures for each in some])
+
+
+def size_of(some: Iterable[Sentence]) -> float:
+    return sum([each.size for each in some])
+
+
 def _lines(message: str) -> list[str]:
+    """Those outside code fences, and of a long message only the first and last."""
     kept, fence = [], ""
     for line in message.splitlines():
         if ("```" in line or "~~~" in line) and (mark := pattern(_FENCE).match(line)):
-            if line.count(mark[1]) == 1:
+            if line.count(mark[1]) == 1:  # or it closes on the same line
                 fence = "" if fence == mark[1] else fence or mark[1]
         elif not fence:
             kept.append(line)
     text = "\n".join(kept)
-    if len(text) > HEAD + TAIL:
+    if len(text) > _HEAD + _TAIL:
         # The sentence that each cut falls in is dropped.
-        head, tail = text[:HEAD], text[-TAIL:]
-        end = max(map(head.rfind, ("\n", ". ", "。")))
-        start = min((at for at in map(tail.find, ("\n", ". ", "。")) if at >= 0), default=TAIL)
+        head, tail, stops = text[:_HEAD], text[-_TAIL:], ("\n", ". ", "。")
+        end = max(map(head.rfind, stops))
+        start = min((at for at in map(tail.find, stops) if at >= 0), default=_TAIL)
         text = f"{head[: end + 1] or head}\n{tail[start + 1 :]}"
     return text.split("\n")
 
 
-def _is_code(line: str) -> bool:
-    return (
-        (": " in line and bool(pattern(_LOCATION).search(line)))
+def _is_prose(line: str) -> bool:
+    """Rather than code, a log, a table or a quotation."""
+    assigns = " := " in line or (" = " in line and "`" not in line and len(line) < _ASSIGNMENT)
+    return not (
+        assigns
         or line.endswith(("{", "}", ");"))
-        or " := " in line
-        or (" = " in line and "`" not in line and len(line) < 60)
+        or pattern(_NOT_PROSE).match(line)
+        or (line.count(":") >= 3 and pattern(_LOCATION).search(line))
+        or ("]" in line and pattern(_BRIEFED).search(line))
     )
+
+
+def _is_heading(line: str) -> bool:
+    if line.startswith("**"):
+        return line.rstrip(":：").endswith("**") and line.count("**") == 2 and len(line) < _BOLD_HEADING
+    return line.startswith("#") and line.lstrip("#").startswith(" ")
+
+
+def _unadorned(line: str) -> str:
+    """Without emphasis, the targets of links, or emoji."""
+    line = line.replace("**", "")
+    if "](" in line:
+        line = pattern(_LINK).sub(r"\1", line)
+    if not line.isascii():
+        line = pattern(_EMOJI).sub("", line)
+        if _may_be_chinese(line):
+            line = pattern(_PAUSE).sub("，", line)
+    return one_line(line)
+
+
+def _item(line: str) -> tuple[str, str]:
+    """The bullet, number or letter that a line opens with, if any, and the rest of it."""
+    opens_with_word = line[:2].rstrip().isalpha()
+    mark = None if opens_with_word else pattern(_ITEM).match(line)
+    return ((mark[1] or mark[2] or "-").lower(), line[mark.end() :]) if mark else ("", line)
 
 
 def _parse(message: str, details: bool) -> Iterator[Sentence]:
     section: frozenset[str] = frozenset()
     for number, raw in enumerate(_lines(message)):
         line = raw.strip()
-        if not details and not section and line[:2] in ("- ", "* "):
+        if not line or (not details and not section and line.startswith(("- ", "* "))) or not _is_prose(line):
             continue
-        if (
-            not line
-            or pattern(_NOT_PROSE).match(line)
-            or _is_code(line)
-            or ("]" in line and pattern(_BRIEFED).search(line))
-        ):
-            continue
-        heading = line[0] == "#" and line.lstrip("#")[:1] == " "
-        heading = heading or (
-            line[:2] == "**" and line.rstrip(":：")[-2:] == "**" and line.count("**") == 2 and len(line) < 50
-        )
-        line = (line.lstrip("#") if heading else line).replace("**", "")
-        line = pattern(_LINK).sub(r"\1", line) if "](" in line else line
-        line = line if line.isascii() else pattern(_EMOJI).sub("", line)
-        line = one_line(pattern(_PAUSE).sub("，", line) if _may_be_chinese(line) else line)
-        item = ""
-        if not line[:2].replace(" ", "").isalpha() and (mark := pattern(_ITEM).match(line)):
-            item, line = (mark[1] or mark[2] or "-").lower(), line[mark.end() :]
-        elif raw.startswith(("    ", "\t")):
+        heading = _is_heading(line)
+        item, line = _item(_unadorned(line.lstrip("#") if heading else line))
+        if not item and raw.startswith(("    ", "\t")):
             continue
         option = pattern(_OPTION).match(line) if line[:2].lower() in _OPTION_STARTS else None
         if option:
             item, line, heading = option[1].lower(), line[option.end() :], False
-        if heading or (line.endswith((":", "：")) and len(line) < 40):
-            section = frozenset(cue for cue in cues.read(line)[1] if cue[0] == "#")
+        introduces = line.endswith((":", "："))
+        if heading or (introduces and len(line) < _COLON_HEADING):
+            section = frozenset(cue for cue in Sentence(line).cues if cue[0] == "#")
             if heading or section:
                 continue
         for text in pattern(_SENTENCE).findall(line):
             if text := text.strip():
-                sentence = Sentence(text, number, item, section)
-                sentence.alternative = bool(option)
-                yield sentence
-        if not item and "#quoted" not in section and not line.endswith((":", "：")):
+                yield Sentence(text, number, item, section, bool(option))
+        if not item and "#quoted" not in section and not introduces:
             section = frozenset()
 
 
@@ -255,10 +281,11 @@ def shorten(text: str, widest: int = WIDEST) -> str:
 @lru_cache(256)
 def plain(text: str) -> str:
     """Without the "OK," or "Understood," that it opens with."""
-    while mark := pattern(_CLAUSE_END).search(text, 0, 30):
+    while mark := pattern(_CLAUSE_END).search(text, 0, _INTERJECTION):
         opening, rest = Sentence(text[: mark.start()] or "."), text[mark.end() :].strip()
-        empty = len(opening.words) == 2 or (opening.has("chatter", "heeds", "assent", "leaving") and opening.size <= 2)
-        if not (empty and rest):
+        fillers = opening.words == [cues.BREAK, cues.BREAK]
+        courtesy = opening.has("chatter", "heeds", "assent", "leaving") and opening.size <= 2
+        if not (rest and (fillers or courtesy)):
             break
         text = rest
     return text.rstrip(":： ")
@@ -268,10 +295,13 @@ def statement(*parts: str, widest: int = WIDEST) -> str:
     """The parts as one line, without a label of their own. The first is always there; each other one, if it fits."""
     text = ""
     for part in dict.fromkeys(map(plain, filter(None, parts))):
-        wide = text[-1:] >= "\u3000"
-        stop = "" if not text or text[-1] in ".!?…。！？；;" else "。" if wide else "."
-        longer = f"{text}{stop}{'' if wide or not text else ' '}{part}"
-        if not text or width(longer) <= widest or widest - width(text) > 110:
+        longer = _joined(text, part) if text else part
+        if not text or width(longer) <= widest or widest - width(text) > _WORTH_CUTTING:
             text = shorten(longer, widest)
     label = pattern(_LABEL).match(text) if ":" in text or "：" in text else None
     return text[label.end() :] if label else text
+
+
+def _joined(first: str, second: str) -> str:
+    stop, space = ("。", "") if first[-1] >= "\u3000" else (".", " ")
+    return first + space + second if first[-1] in ".!?…。！？；;" else first + stop + space + second

@@ -9,107 +9,26 @@ from math import exp
 from cmem.distil import weights
 from cmem.distil.choices import Choice
 from cmem.distil.exchange import Exchange
-from cmem.distil.prose import Sentence, size, terms_of, width
+from cmem.distil.prose import Sentence, figures_of, size, terms_of, width
+
+
+def _cues(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
 
 # The cues that count in each place. With all of them, the models learn accidents of the examples.
-_STATED = frozenset(
-    [
-        "adopt",
-        "all",
-        "always",
-        "ban",
-        "because",
-        "bug",
-        "chore",
-        "decided",
-        "don't",
-        "drop",
-        "feature",
-        "later",
-        "leaving",
-        "must",
-        "not",
-        "refactor",
-        "resolved",
-        "scold",
-        "standing",
-        "switch",
-        "try",
-        "was",
-        "we",
-        "weekday",
-        "you",
-    ]
+_STATED = _cues(
+    """adopt all always ban because bug chore decided don't drop feature later leaving must not refactor resolved
+    scold standing switch try was we weekday you"""
 )
-_ASKED = frozenset(["asks", "bug", "chore", "if", "muses", "request", "try", "we", "why"])
-_REPLIED = frozenset(
-    [
-        "advises",
-        "blocked",
-        "bug",
-        "but",
-        "can't",
-        "changes",
-        "chore",
-        "did",
-        "futile",
-        "gone",
-        "heeds",
-        "if",
-        "later",
-        "not",
-        "offers",
-        "outside",
-        "promises",
-        "refactor",
-        "regret",
-        "removed",
-        "resolved",
-        "state",
-        "still",
-        "switch",
-        "undone",
-        "until",
-        "waits",
-        "was",
-        "will",
-        "would",
-    ]
+_ASKED = _cues("asks bug chore if muses request try we why")
+_REPLIED = _cues(
+    """advises blocked bug but can't changes chore did futile gone heeds if later not offers outside promises refactor
+    regret removed resolved state still switch undone until waits was will would"""
 )
-_WORDED = frozenset(
-    [
-        "all",
-        "always",
-        "ban",
-        "because",
-        "blocked",
-        "bug",
-        "but",
-        "can't",
-        "chore",
-        "decided",
-        "futile",
-        "harm",
-        "i",
-        "if",
-        "later",
-        "leaving",
-        "must",
-        "not",
-        "outside",
-        "removed",
-        "request",
-        "standing",
-        "state",
-        "switch",
-        "undone",
-        "until",
-        "waits",
-        "was",
-        "weekday",
-        "would",
-        "you",
-    ]
+_WORDED = _cues(
+    """all always ban because blocked bug but can't chore decided futile harm i if later leaving must not outside
+    removed request standing state switch undone until waits was weekday would you"""
 )
 
 
@@ -144,7 +63,7 @@ def _true(**tests: object) -> list[str]:
 def turn_features(exchange: Exchange, made: Choice | None) -> set[str]:
     said, opening = exchange.said[:8], exchange.answer[:4]
     stated = [each for each in said if each.states]
-    figures = frozenset().union(*(each.figures for each in stated))
+    figures = figures_of(stated)
     outcome = exchange.outcome
     at = exchange.answer.index(outcome) if outcome else 0
     return {
@@ -203,7 +122,7 @@ def sentence_features(exchange: Exchange, sentence: Sentence) -> list[str]:
     features = [
         "",
         *_steps("width", width(sentence.text), 30, 60, 110),
-        *_steps("echo", size(sentence.terms & echo) + 0.4, 1, 2, 4),
+        *_steps("echo", size(sentence.terms & echo) + 0.4, 1, 2, 4),  # one Chinese pair reaches the first step
         *_steps("place", at, 1, 2, 3),
         *_true(
             last=at == len(message) - 1,
@@ -233,6 +152,7 @@ def sentence_features(exchange: Exchange, sentence: Sentence) -> list[str]:
 
 
 def joining_features(exchange: Exchange, sentence: Sentence, given: Sequence[Sentence]) -> list[str]:
+    """How a sentence stands to those that the line already has."""
     if not given:
         return []
     side, message, echo = _side(exchange, sentence)

@@ -2,17 +2,17 @@
 
 from cmem.distil import choices
 from cmem.distil.exchange import Exchange
-from cmem.distil.prose import plain, shorten
+from cmem.distil.prose import Sentence, plain, shorten
 from cmem.model import Turn
 from cmem.text import one_line
 
-WIDEST = 100
+_WIDEST = 100
 
 
 def describe(turn: Turn) -> tuple[str, str]:
     exchange = Exchange(turn)
     kind = _type(exchange)
-    return shorten(plain(one_line(_title(exchange, kind))), WIDEST).rstrip(".。") or "(empty)", kind
+    return shorten(plain(one_line(_title(exchange, kind))), _WIDEST).rstrip(".。") or "(empty)", kind
 
 
 def _title(exchange: Exchange, kind: str) -> str:
@@ -32,30 +32,30 @@ def _title(exchange: Exchange, kind: str) -> str:
 
 
 def _type(exchange: Exchange) -> str:
-    turn, lead = exchange.turn, exchange.lead
-    heading = Exchange(turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
-    stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
-    switched = (
-        exchange.user("switch", "adopt", "assent") and not exchange.enquires and lead and lead.has("state", "switch")
-    )
-    if (
-        stated
-        or switched
-        or (lead and lead.has("decided"))
-        or (choices.picked(turn.prompt) and not exchange.user("bug"))
-    ):
+    lead = exchange.lead
+    if _decides(exchange, lead):
         return "decision"
+    # A pasted plan says in its heading what kind of work it is.
+    asking = Exchange(exchange.turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
     if not exchange.worked and not (lead and lead.has("state") and not exchange.enquires):
         return "change" if exchange.user("chore") and not exchange.enquires else "discovery"
-    if heading.user("refactor"):
+    if asking.user("refactor"):
         return "refactor"
-    if heading.user("bug") or _mended(turn):
+    if asking.user("bug") or _mended(exchange.turn):
         return "bugfix"
     if exchange.user("chore"):
         return "change"
     if exchange.enquires and not exchange.changed:
         return "discovery"
     return "feature" if exchange.user("feature") or (lead and lead.has("feature")) else "change"
+
+
+def _decides(exchange: Exchange, lead: Sentence | None) -> bool:
+    stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
+    ordered = exchange.user("switch", "adopt", "assent") and not exchange.enquires
+    if stated or (lead and (lead.has("decided") or (ordered and lead.has("state", "switch")))):
+        return True
+    return bool(choices.picked(exchange.turn.prompt)) and not exchange.user("bug")
 
 
 def _mended(turn: Turn) -> bool:

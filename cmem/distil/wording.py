@@ -11,6 +11,7 @@ _THIN, _ENOUGH = 100, 160  # widths of a line: below the first it takes a less l
 _PASTED = 400  # characters
 _WHOLE = 200  # a prompt up to this width is kept whole
 _FRAGMENT, _SHORT = 45, 100  # widths of a user's sentence that needs its neighbour, and that is better with it
+_JOINT = 3  # the width of what stands between two parts
 
 
 def pool(exchange: Exchange) -> list[Sentence]:
@@ -30,7 +31,7 @@ def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") 
     rest = [each for each in pool(exchange) if not said_in(each, taken)]
     openers = [each for each in rest if each in exchange.said] if exchange.wordy else rest
     parts = list(given) or _remedy(exchange, rest) or _likeliest(exchange, openers, [], 0)
-    if parts and len(exchange.answer) > 6:  # the more is said, the less of it bears on any one fact
+    if parts and exchange.long_answer:  # the more is said, the less of it bears on any one fact
         rest = [each for each in rest if each.terms & terms_of(parts) or each.has("because", "that", "pronoun")]
     whole = [each for each in rest if each in exchange.said and each not in parts and each.size >= 2]
     if parts and parts[0] in exchange.said and not parts[0].has("decided") and _width([*parts, *whole]) <= _WHOLE:
@@ -40,17 +41,26 @@ def gather(exchange: Exchange, given: Sequence[Sentence] = (), taken: str = "") 
         own = [each for each in rest if each in exchange.said and each.states and each.size >= 2]
         parts += _likeliest(exchange, [each for each in own if _width([*parts, each]) <= WIDEST], parts, _LIKELY / 2)
     parts += _context(exchange, parts, taken, _FRAGMENT)
-    while parts and len(parts) < 3 and ((used := _width(parts)) < _ENOUGH or not parts[-1].states):
-        known = terms_of(parts)
+    parts = _filled(exchange, parts, rest)
+    return parts + _context(exchange, parts, taken, _SHORT)
+
+
+def _filled(exchange: Exchange, parts: list[Sentence], rest: list[Sentence]) -> list[Sentence]:
+    """`parts`, and more from `rest` while the line is short or ends in a question."""
+    while 0 < len(parts) < 3:
+        used, known = _width(parts), terms_of(parts)
+        if used >= _ENOUGH and parts[-1].states:
+            break
         rest = [each for each in rest if used + width(each.text) <= WIDEST and _adds(each, known)]
-        least = 0 if not any(each.states for each in parts) else _LIKELY / 2 if used < _THIN else _LIKELY
-        # The agent's account of the same thing often has the subject that the user left out.
-        accounts = [each for each in rest if each in exchange.answer and size(each.terms & known) >= 1.5]
-        more = _likeliest(exchange, rest, parts, least) or (accounts[:1] if used < _THIN else [])
+        least = _LIKELY / 2 if used < _THIN else _LIKELY
+        more = _likeliest(exchange, rest, parts, least if any(each.states for each in parts) else 0)
+        if not more and used < _THIN:
+            # The agent's account of the same thing often has the subject that the user left out.
+            more = [each for each in rest if each in exchange.answer and size(each.terms & known) >= 1.5][:1]
         if not more:
             break
-        parts += more
-    return parts + _context(exchange, parts, taken, _SHORT)
+        parts = parts + more
+    return parts
 
 
 def _remedy(exchange: Exchange, rest: list[Sentence]) -> list[Sentence]:
@@ -62,6 +72,7 @@ def _remedy(exchange: Exchange, rest: list[Sentence]) -> list[Sentence]:
 
 
 def _adds(sentence: Sentence, known: frozenset[str]) -> bool:
+    """Whether it is a whole sentence, with more than a third of its terms new."""
     whole = len(sentence.words) > 4 and (sentence.size >= 3 or bool(sentence.figures))
     return whole and len(sentence.terms - known) * 3 > len(sentence.terms)
 
@@ -72,16 +83,17 @@ def _likeliest(exchange: Exchange, some: list[Sentence], parts: list[Sentence], 
 
 
 def _width(parts: Sequence[Sentence]) -> int:
-    return sum(width(each.text) + 3 for each in parts)
+    return sum(width(each.text) + _JOINT for each in parts)
 
 
 def said_in(sentence: Sentence, text: str) -> bool:
+    """Told by its opening, as the rest may have been cut."""
     return bool(text) and plain(sentence.text)[:30].rstrip(".。") in text
 
 
 def _context(exchange: Exchange, parts: list[Sentence], taken: str, fragment: int) -> list[Sentence]:
     """What the first part's "it" stands for, and the reason that is given next, where there is room."""
-    if not parts or exchange.place(parts[0])[0] < 2:
+    if not parts or exchange.place(parts[0]).turn != 0:
         return []
     part, own = parts[0], parts[0] in exchange.said
     earlier, later = exchange.near(part, -1), exchange.near(part, 1)
@@ -107,9 +119,10 @@ def line(exchange: Exchange, parts: Sequence[Sentence]) -> str:
     for each in parts:
         if room >= min(width(each.text), _THIN):
             texts[each] = statement(each.text, widest=room)
-            room -= width(texts[each]) + 3
-    messages: dict[int, list[str]] = {}
+            room -= width(texts[each]) + _JOINT
+    messages: dict[tuple[int, bool], list[str]] = {}
     for each in sorted(texts, key=exchange.place):
-        messages.setdefault(exchange.place(each)[0], []).append(texts[each])
+        place = exchange.place(each)
+        messages.setdefault((place.turn, place.replied), []).append(texts[each])
     *first, last = [statement(*message) for message in messages.values()] or [""]
     return " → ".join([*(text.rstrip(".。") for text in first), last])
