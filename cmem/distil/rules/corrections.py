@@ -1,10 +1,11 @@
 """The instruction or complaint in a sentence that a person typed, and its wording as a rule."""
 
-from itertools import dropwhile
 from typing import NamedTuple
 
 from cmem.distil.rules.clauses import EVERY, SCOPES, Clause, clauses_of
-from cmem.distil.rules.tokenising import CUT, Token, pattern, terms_of
+from cmem.distil.rules.evidence import CORRECTION, LASTING, REQUEST
+from cmem.distil.rules.tokenising import CUT, Sentence, Token, terms_of
+from cmem.text import pattern
 
 _REQUESTS = ("can_you", "could_you", "would_you", "pode")
 _ASIDES = (
@@ -26,12 +27,18 @@ class Said(NamedTuple):
     blames: bool  # it only complains
 
 
-def said(sentence: str, words: list[Token], language: str) -> Said | None:
+_REMARK = Said(REQUEST, "", [], [], [], [], blames=True)
+
+
+def said(sentence: Sentence) -> Said | None:
+    text, words, language = sentence
     cues = {word.cue for word in words}
     if "once" in cues:
         return None
     clauses = clauses_of(words, language)
-    if is_question(sentence, words):
+    if not clauses:
+        return _REMARK
+    if is_question(sentence):
         clauses = [(part, clause) for part, clause in clauses if clause.blames]
     # A plain request counts beside an instruction only as the alternative to what that forbids.
     if any(clause.strength for _, clause in clauses) and not any(clause.avoid for _, clause in clauses):
@@ -42,22 +49,25 @@ def said(sentence: str, words: list[Token], language: str) -> Said | None:
     avoid = terms_of([word for _, clause in clauses for word in clause.avoid])
     avoid = [term for term in avoid if term not in want]
     if not want and not avoid:
-        return Said(int(forbids), "", [], [], [], [], True)
+        return _REMARK._replace(strength=CORRECTION) if forbids else _REMARK
     strength = max(clause.strength for _, clause in clauses)
     if "standing" in cues or words[0].word == "any" or ("again" in cues and strength and want):
-        strength = min(strength + 1, 2)
+        strength = min(strength + 1, LASTING)
     elif (want and avoid) or (words[0].word in ("no", "nope", "nao", "不_对") and words[1].cue == ","):
-        strength = max(strength, 1)
+        strength = max(strength, CORRECTION)
     told = [(part, clause) for part, clause in clauses if not clause.blames]
     choice = [term for _, clause in told for term in _choice(clause)]
     subject = terms_of([word for _, clause in told for word in clause.subject])
-    return Said(strength, _wording(sentence, told, language), want, avoid, subject, choice, not told)
+    return Said(strength, _wording(text, told, language), want, avoid, subject, choice, not told)
 
 
-def is_question(sentence: str, words: list[Token]) -> bool:
+def is_question(sentence: Sentence) -> bool:
     """Not a polite request, nor a statement that ends in ", ok?"."""
+    if not sentence.text.endswith(("?", "？", "吗")):
+        return False
+    words = sentence.words
     tagged = len(words) > 2 and words[-2].cue == "," and len(words[-1].word) < 6
-    return sentence.endswith(("?", "？", "吗")) and not tagged and not any(word.word in _REQUESTS for word in words[:3])
+    return not tagged and not any(word.word in _REQUESTS for word in words[:3])
 
 
 def joined(first: Said, second: Said, language: str) -> Said | None:
@@ -72,15 +82,20 @@ def joined(first: Said, second: Said, language: str) -> Said | None:
 
 def _wording(sentence: str, told: _Clauses, language: str) -> str:
     """Empty if it cannot stand as a rule. A task, such as replacing this with that, only bears one out."""
-    kept = list(dropwhile(lambda each: not each[1].strength and each[0][0].cue != "instead", told))
-    if not kept:
-        kept = [] if any(word.cue in ("replace", "remove") for part, _ in told for word in part) else told
-    elif len(terms_of(kept[0][0])) < 2 or len(kept[0][0]) < 4 or kept[0][0][0].word == "not":
-        kept = told  # it leans on the request before it
+    kept = _rule_clauses(told)
     if not kept or not _commands(*kept[0], language) or sum(len(part) for part, _ in kept) > _LONGEST:
         return ""
     text = ("，" if language == "zh" else ", ").join(_piece(sentence, *each) for each in kept)
     return "" if CUT in text else text
+
+
+def _rule_clauses(told: _Clauses) -> _Clauses:
+    """From the first firm one on."""
+    for at, (part, clause) in enumerate(told):
+        if clause.strength or part[0].cue == "instead":
+            leans = len(terms_of(part)) < 2 or len(part) < 4 or part[0].word == "not"  # on the request before it
+            return told if leans else told[at:]
+    return [] if any(word.cue in ("replace", "remove") for part, _ in told for word in part) else told
 
 
 def _commands(part: list[Token], clause: Clause, language: str) -> bool:

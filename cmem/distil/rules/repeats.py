@@ -5,18 +5,26 @@ Each firm instruction is tried as a rule. It stands if other sessions bear out m
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from cmem.distil.rules.practices import SESSIONS
-from cmem.distil.rules.tokenising import Signal, language_of, pattern, terms_of, tokens, vocabulary
+from cmem.distil.rules.evidence import BACKGROUND, LASTING, SESSIONS, Signal
+from cmem.distil.rules.tokenising import language_of, terms_of, tokens, vocabulary
 from cmem.language import stem
-from cmem.text import is_wide
+from cmem.text import is_wide, pattern
 
-_LIGHT = 0.4  # the weight of a term that many unrelated instructions hold
-_SEEDS = 800  # the newest firm instructions that are tried; with the next, this bounds the time taken
-_NEIGHBOURS = 40
+# Weights of terms. An ordinary word has 1.
+_LIGHT = 0.4  # one that many unrelated instructions hold
+_PAIR = 0.75  # pairs of Chinese characters overlap, so each says less than a word
+_PHRASE = 1 + _LIGHT  # a word and a little more
+
+# These bound the time taken.
+_SEEDS = 800  # the newest firm instructions that are tried
+_NEIGHBOURS, _NEWEST = 40, 10  # those compared with each, and how many of them are taken for being new
+_FIRST_HOLDERS, _LAST_HOLDERS = 20, 80  # those seen of a common term
+_HOLDERS = _FIRST_HOLDERS + _LAST_HOLDERS
+
 _POINTS = r"(?i)\b(?:this|that|these|those|it|them|there|one|isso|isto|ess[ea]s?|aí)\b|这|那|\d{3}|/\w+\."
 _IDENTIFIER = r"\b[a-z]+[A-Z_]\w+"
 _COMMANDS = r"(?i)always|never|do not|don.t|use|avoid|prefer|sempre|nunca|não|evite|usa|.*(?:一律|不要|禁止|必须|不能)"
@@ -32,9 +40,10 @@ class Claim(NamedTuple):
 
 def claim_of(signal: Signal) -> Claim:
     want, avoid = frozenset(signal.want.split()), frozenset(signal.avoid.split())
-    rivals = vocabulary().rivals
-    # Of two choices, to rule one out is to ask for the other.
-    want = want.union(*(rivals[term] for term in avoid if len(rivals.get(term, ())) == 1)) - avoid
+    if avoid:
+        rivals = vocabulary().rivals
+        # Of two choices, to rule one out is to ask for the other.
+        want = want.union(*(rivals[term] for term in avoid if len(rivals.get(term, ())) == 1)) - avoid
     return Claim(signal, want, avoid, want | avoid, want.union(avoid, signal.about.split()))
 
 
@@ -63,21 +72,12 @@ class Repeats:
     def agree(self, seed: Claim, other: Claim) -> bool:
         """Whether `other` says most of what `seed` does."""
         shared = seed.terms & other.mentions
-        own = _weight(shared)
         # Naming the same topic is not making the same demand.
-        if own < 1 or any(shared.issubset(each.signal.subject.split()) for each in (seed, other)):
+        if _weight(shared) < 1 or any(shared.issubset(each.signal.subject.split()) for each in (seed, other)):
             return False
-        if own < _LIGHT * len(shared) + 0.1 and not (len(shared) > 2 and shared <= other.terms):
+        if not _telling(shared) and not (len(shared) > 2 and shared <= other.terms):
             return False
-        total = own + 0.5 * min(_weight((seed.mentions & other.mentions) - shared), 1)
-        sides = (side for side in (seed.terms, seed.want, seed.avoid) if _weight(side & shared) >= min(own, 1))
-        covered = max(_weight(side & shared) / _weight(side) for side in sides)
-        least = 0.33 if total >= 2 else 0.45 if total >= 1.4 else 0.55 if _alike(seed, other) else 2
-        names = _names(seed.signal)
-        if other.signal.strength > 0:  # a name that both are firmly for, or against, wherever it stands
-            names |= ((seed.want & other.want) | (seed.avoid & other.avoid)) - vocabulary().everyday
-        named = any(_weigh(term) > _LIGHT for term in shared & names) and len(other.mentions) <= 10
-        if (covered < least and not named) or _opposed(seed, other):
+        if not (_covers(seed, other) or _share_a_name(seed, other)) or _opposed(seed, other):
             return False
         if other.signal.kind == "said" and shared <= (seed.want & other.avoid) | (seed.avoid & other.want):
             return False
@@ -85,7 +85,7 @@ class Repeats:
             return True
         if len(other.mentions) > 4 * len(shared) + 6:  # in passing
             return False
-        return not all(self._is_topic(frozenset([term])) for term in shared if _weigh(term) > _LIGHT)
+        return not all(self._is_topic(frozenset([term])) for term in _telling(shared))
 
     def _seeds(self) -> list[Claim]:
         seeds: dict[tuple[str, str], Claim] = {}
@@ -99,11 +99,15 @@ class Repeats:
 
     def _borne_out(self, seed: Claim) -> list[Claim]:
         near = self._near(seed)
-        group = [claim for claim in near if claim is seed or (claim.signal.strength >= 0 and self.agree(seed, claim))]
+        group = [
+            claim
+            for claim in near
+            if claim is seed or (claim.signal.strength != BACKGROUND and self.agree(seed, claim))
+        ]
         if len(group) < SESSIONS:
             return []
         # A change of mind wipes the slate: only what was said since then counts.
-        against = (c.signal.time for c in near if c.signal.strength > 0 and _opposed(seed, c))
+        against = (c.signal.time for c in near if c.signal.firm and _opposed(seed, c))
         since = max(against, default=float("-inf"))
         group = [claim for claim in group if claim.signal.time > since]
         if seed.signal.time <= since:
@@ -111,10 +115,10 @@ class Repeats:
         # Agreeing with it on different words, each by chance, is not saying one thing three times.
         cores = {term: [claim for claim in group if term in claim.mentions] for term in seed.terms}
         shared = {term for term, core in cores.items() if _recurs(seed, core)}
-        telling = {term for term in shared if _weigh(term) > _LIGHT and not self._is_topic(frozenset([term]))}
+        telling = {term for term in _telling(shared) if not self._is_topic(frozenset([term]))}
         if not telling and (len(shared) < 2 or self._is_topic(frozenset(shared))):
             return []
-        close = [c for c in group if shared <= c.mentions or (c.signal.strength > 0 and _alike(seed, c))]
+        close = [c for c in group if shared <= c.mentions or (c.signal.firm and _alike(seed, c))]
         loose = [claim for claim in group if not claim.mentions.isdisjoint(telling)]
         return next((each for each in (close, loose) if _recurs(seed, each)), [])
 
@@ -123,23 +127,43 @@ class Repeats:
         counts: Counter[int] = Counter()
         for term in seed.terms:
             holders = self.holding[term]
-            counts.update(holders if len(holders) <= 100 else holders[:20] + holders[-80:])
+            counts.update(holders if len(holders) <= _HOLDERS else holders[:_FIRST_HOLDERS] + holders[-_LAST_HOLDERS:])
         best = sorted(counts, key=lambda i: (-counts[i], i))
         if len(best) > _NEIGHBOURS:  # the newest must be seen, as it may be the change of mind
-            best = best[: _NEIGHBOURS - 10] + sorted(best[_NEIGHBOURS - 10 :])[-10:]
+            best = best[: _NEIGHBOURS - _NEWEST] + sorted(best[_NEIGHBOURS - _NEWEST :])[-_NEWEST:]
         return [self.claims[index] for index in sorted(best)]
 
     def _is_topic(self, terms: frozenset[str]) -> bool:
         """A project's subject matter turns up in all kinds of prompt, a rule's mostly in firm ones of one side."""
-        telling = frozenset(term for term in terms if _weigh(term) > _LIGHT)
+        telling = _telling(terms)
         terms = telling if len(telling) > 1 else terms
         if terms not in self.topics:
-            rarest = min((self.holding.get(term, []) for term in terms), key=len)[-100:]
-            holders = [claim for index in rarest if terms <= (claim := self.claims[index]).mentions]
-            firm = [claim for claim in holders if claim.signal.strength > 0]
+            rarest = min((self.holding.get(term, []) for term in terms), key=len)[-_HOLDERS:]
+            holders = [self.claims[index] for index in rarest if terms <= self.claims[index].mentions]
+            firm = [claim for claim in holders if claim.signal.firm]
             sides = Counter((term, term in claim.want) for claim in firm for term in terms & claim.terms)
             self.topics[terms] = len(holders) > 6 and max(sides.values(), default=0) < 0.4 * len(holders)
         return self.topics[terms]
+
+
+def _covers(seed: Claim, other: Claim) -> bool:
+    """Whether `other` mentions enough of one side of `seed`. The more they share, the smaller a part will do."""
+    shared = seed.terms & other.mentions
+    weight = _weight(shared)
+    total = weight + min(_weight((seed.mentions & other.mentions) - shared), 1) / 2
+    if total < _PHRASE and not _alike(seed, other):
+        return False
+    least = 0.33 if total >= 2 else 0.45 if total >= _PHRASE else 0.55
+    sides = [side for side in (seed.terms, seed.want, seed.avoid) if _weight(side & shared) >= 1]
+    return any(_weight(side & shared) / _weight(side) >= least for side in sides)
+
+
+def _share_a_name(seed: Claim, other: Claim) -> bool:
+    """In a long sentence, it would be by chance."""
+    names = _names(seed.signal)
+    if other.signal.firm:  # a name that both are firmly for, or against, wherever it stands
+        names |= _agreed(seed, other) - vocabulary().everyday
+    return bool(_telling(seed.terms & other.mentions & names)) and len(other.mentions) <= 10
 
 
 @lru_cache(1 << 12)
@@ -154,15 +178,19 @@ def _names(signal: Signal) -> frozenset[str]:
 
 
 def _alike(one: Claim, other: Claim) -> bool:
-    """Whether both are for one thing, or both against it."""
-    return _weight((one.want & other.want) | (one.avoid & other.avoid)) >= 0.75
+    return _weight(_agreed(one, other)) >= _PAIR
+
+
+def _agreed(one: Claim, other: Claim) -> frozenset[str]:
+    """What both are for, or both against."""
+    return (one.want & other.want) | (one.avoid & other.avoid)
 
 
 def _opposed(one: Claim, other: Claim) -> bool:
     if "blamed" in (one.signal.kind, other.signal.kind):
         return False
     dropped, taken_up = one.want & other.avoid, one.avoid & other.want
-    agreed = _weight((one.want & other.want) | (one.avoid & other.avoid))
+    agreed = _weight(_agreed(one, other))
     if dropped and taken_up:
         return _weight(dropped | taken_up) >= min(agreed, 2)
     flipped = _weight(dropped | taken_up)
@@ -193,32 +221,41 @@ def _recurs(seed: Claim, group: list[Claim]) -> bool:
         if len(wordings[signal.wording]) < (2 if len(claim.mentions) <= 3 else 1):
             wordings[signal.wording].add(signal.session)
             own = claim.terms or claim.mentions  # "we don't do that" is about what came before it
-            objects = signal.strength > 0 or not seed.avoid.isdisjoint(claim.avoid)
+            objects = signal.firm or not seed.avoid.isdisjoint(claim.avoid)
             crossed = not seed.want.isdisjoint(claim.avoid) and not _alike(seed, claim)
             if objects and not crossed and _weight(seed.terms & own) >= 1:
                 firm[signal.wording] = signal.session
     # One statement that is meant to last will do, if the others come close to it.
-    close = seed.signal.strength == 2 and all(_weight(seed.terms & claim.mentions) >= 1.4 for claim in group)
+    close = seed.signal.strength == LASTING and all(_weight(seed.terms & claim.mentions) >= _PHRASE for claim in group)
     return len(set().union(*wordings.values())) >= SESSIONS and len(set(firm.values())) > (0 if close else 1)
 
 
 def _wording(seed: Claim, group: list[Claim]) -> str:
     """The statement that the others bear out best, and that reads best away from its conversation."""
     counts = Counter(term for claim in group for term in claim.mentions)
-
-    def merit(claim: Claim) -> float:
-        text = claim.signal.text
-        terms = frozenset(terms_of(tokens(text, language_of(text))))
-        shared = math.fsum(_weigh(term) * min(counts[term] / len(group), 1) for term in terms if counts[term] > 1)
-        alone = _weight(frozenset(term for term in terms if counts[term] < 2))
-        alone += 4 * sum(counts[stem(name.lower())] < 2 for name in pattern(_IDENTIFIER).findall(text))  # one case
-        form = bool(pattern(_COMMANDS).match(text)) - 1.5 * bool(pattern(_POINTS).search(text))
-        return 1.5 * shared - 0.4 * alone + form + 0.5 * claim.signal.strength + 0.5 * bool(claim.want and claim.avoid)
-
-    text = max((c for c in [seed, *group[:10]] if c.signal.text), key=merit).signal.text
+    worded = [claim for claim in (seed, *group[:10]) if claim.signal.text]
+    text = max(worded, key=lambda claim: _merit(claim, counts, len(group))).signal.text
     first = text.partition(" ")[0]
     text = text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
     return text + ("。" if any(map(is_wide, text)) else ".")
+
+
+def _merit(claim: Claim, counts: Counter[str], size: int) -> float:
+    """`counts` tells how many of the `size` statements mention each term."""
+    text = claim.signal.text
+    terms = frozenset(terms_of(tokens(text, language_of(text))))
+    shared = math.fsum(_weigh(term) * min(counts[term] / size, 1) for term in terms if counts[term] > 1)
+    alone = _weight(frozenset(term for term in terms if counts[term] < 2))
+    alone += 4 * sum(counts[stem(name.lower())] < 2 for name in pattern(_IDENTIFIER).findall(text))  # one case
+    form = 1.0 if pattern(_COMMANDS).match(text) else 0.0
+    if pattern(_POINTS).search(text):  # at something that the reader of a rule cannot see
+        form -= 1.5
+    merit = 1.5 * shared - 0.4 * alone + form + claim.signal.strength / 2
+    return merit + 0.5 if claim.want and claim.avoid else merit
+
+
+def _telling(terms: Iterable[str]) -> frozenset[str]:
+    return frozenset(term for term in terms if _weigh(term) > _LIGHT)
 
 
 @lru_cache(1 << 14)
@@ -228,5 +265,4 @@ def _weight(terms: frozenset[str]) -> float:
 
 @lru_cache(1 << 14)
 def _weigh(term: str) -> float:
-    """Pairs of Chinese characters overlap, so each says less than a word."""
-    return _LIGHT if term in vocabulary().general or term.isdigit() else 0.75 if is_wide(term) else 1.0
+    return _LIGHT if term in vocabulary().general or term.isdigit() else _PAIR if is_wide(term) else 1.0

@@ -1,13 +1,12 @@
 """Sentences as tokens, each with the part that it plays in an instruction or the term that it stands for."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from cmem.distil.rules import wordlists as words
+from cmem.distil.rules import wordlists
 from cmem.language import STOP_WORDS, stem
-from cmem.text import fold, is_wide
+from cmem.text import fold, is_wide, pairs, pattern
 
 CUT = "\u2026"
 """Stands where quoted text was left out."""
@@ -21,33 +20,30 @@ _TOKEN = (
 _SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
 _PORTUGUESE = r"[ãõçáéíóúêô]|\b(?:nao|nunca|sempre|de|que|em|um|uma|pra|para|com|os|na|nas|usa|voce|aqui|por|e|o)\b"
 _ENGLISH = r"\b(?:the|to|is|and|of|in|you|we|it|for|with|not|this|that|always|never)\b"
+_LONGEST_TERM = 40
+_STEMMED = "~"  # before a phrase whose words match in any form
+_EMPTY = frozenset(wordlists.EMPTY.split())
+_ALIKE = [row.split() for row in wordlists.ALIKE.strip().splitlines()]
+_CUES = {"en": [wordlists.ENGLISH], "pt": [wordlists.PORTUGUESE], "zh": [wordlists.CHINESE, wordlists.ENGLISH]}
 
 
-class Signal(NamedTuple):
-    """A turn's evidence for a rule. Terms are joined by spaces, so that JSON gives it back as it was."""
+class Token:
+    """Not a named tuple, whose fields are slower to read."""
 
-    turn: str
-    session: str
-    time: float
-    kind: str  # said (an instruction), blamed (a complaint or remark) or done (a measure taken somewhere)
-    strength: (
-        int  # -1 only shows what the project talks about, 0 a plain request or remark, 1 a correction, 2 meant to last
-    )
-    text: str  # said: as an instruction, if it can stand as one; done: the measure
-    want: str  # the terms asked for
-    avoid: str = ""
-    about: str = ""  # said: the terms around it; done: its places, as `kind|which|word`
-    subject: str = ""  # the terms before a "must", which name the topic but not the demand
-    choice: str = ""  # said: the terms of what is to be used; done: the language
-    wording: str = ""  # the same for a sentence that was pasted again
+    __slots__ = ("cue", "end", "start", "term", "word")
+
+    def __init__(self, cue: str, term: str, word: str, start: int, end: int) -> None:
+        self.cue = cue  # a key of the tables in wordlists, "," for punctuation, or empty
+        self.term = term  # empty for a word that says nothing of the subject
+        self.word = word  # folded
+        self.start = start
+        self.end = end
 
 
-class Token(NamedTuple):
-    cue: str  # a key of the tables in wordlists, "," for punctuation, or empty
-    term: str  # empty for a word that says nothing of the subject
-    word: str  # folded
-    start: int
-    end: int
+class Sentence(NamedTuple):
+    text: str
+    words: list[Token]
+    language: str
 
 
 class Vocabulary(NamedTuple):
@@ -57,10 +53,15 @@ class Vocabulary(NamedTuple):
     rivals: dict[str, frozenset[str]]
 
 
-@cache
-def pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use, since hooks import this package."""
-    return re.compile(source)
+class _Word(NamedTuple):
+    """What a word is when no phrase holds it."""
+
+    plain: str  # folded
+    stem: str
+    cue: str
+    term: str
+    longest: int  # words in the longest phrase that it opens
+    loose: bool  # a Chinese character that is no word by itself
 
 
 def language_of(text: str) -> str:
@@ -72,107 +73,127 @@ def language_of(text: str) -> str:
 
 
 def sentences(text: str) -> Iterator[str]:
-    return filter(None, (each.lstrip(" \t-*•").rstrip() for each in pattern(_SENTENCE).findall(text)))
+    for match in pattern(_SENTENCE).finditer(text):
+        if sentence := match[0].lstrip(" \t-*•").rstrip():
+            yield sentence
 
 
 def tokens(sentence: str, language: str) -> list[Token]:
     """The longest known phrase wins. Chinese characters that are in none are joined into runs."""
-    phrases, longest = _phrases(language)
-    spans = list(pattern(_TOKEN).finditer(sentence))
-    parts = [_word(span[0]) for span in spans]
-    plain, stems = [part[0] for part in parts], [part[1] for part in parts]
+    phrases = _phrases(language)
+    matches = list(pattern(_TOKEN).finditer(sentence))
+    words = [phrases.word(match[0]) for match in matches]
     found: list[Token] = []
-    at, in_run = 0, False
-    while at < len(spans):
-        word, stemmed, term = parts[at]
-        size, known = max(longest.get(word, 0), longest.get(stemmed, 0)), None
-        while size and not (
-            known := phrases.get("_".join(plain[at : at + size])) or phrases.get("~" + "_".join(stems[at : at + size]))
-        ):
-            size -= 1
-        size = min(size, len(spans) - at) or 1
-        start, end = spans[at].start(), spans[at + size - 1].end()
-        if known:
-            found.append(Token(*known, "_".join(plain[at : at + size]), start, end))
-        elif in_run and is_wide(word) and found[-1].end == start:
-            run = found[-1].word + word
+    resume, in_run = 0, False
+    for at, (plain, _, cue, term, longest, loose) in enumerate(words):
+        if at < resume:
+            continue
+        start, end = matches[at].span()
+        if longest > 1 and (phrase := phrases.opening(words[at : at + longest])):
+            size, plain, (cue, term) = phrase
+            resume = at + size
+            end, loose = matches[resume - 1].end(), False
+        if loose and in_run and found[-1].end == start:
+            run = found[-1].word + plain
             found[-1] = Token("", run, run, found[-1].start, end)
         else:
-            found.append(Token("" if word[-1].isalnum() or word[0] == "`" else ",", term, word, start, end))
-        at, in_run = at + size, not known and is_wide(word)
+            found.append(Token(cue, term, plain, start, end))
+        in_run = loose
     return found
 
 
-def terms_of(some: list[Token]) -> list[str]:
+def terms_of(some: Iterable[Token]) -> list[str]:
     """In order, each once. A run of Chinese gives its pairs of characters."""
-    found: list[str] = []
+    found: dict[str, None] = {}
     for token in some:
         term = token.term
-        if len(term) > 2 and is_wide(term):
-            found += [term[at : at + 2] for at in range(len(term) - 1)]
-        elif len(term) > 1 or term.isdigit():
-            found.append(term)
-    return list(dict.fromkeys(found))
+        if len(term) < 2 and not term.isdigit():
+            continue
+        if term.isascii() or not is_wide(term):
+            found[term] = None
+        else:
+            found.update(dict.fromkeys(pairs(term)))
+    return list(found)
 
 
 @cache
 def vocabulary() -> Vocabulary:
-    alike = {word: row.partition(" ")[0] for row in words.ALIKE.split("\n") for word in row.split()}
+    alike = {word: row[0] for row in _ALIKE for word in row}
 
     def named(row: str) -> frozenset[str]:
         return frozenset(alike.get(word, stem(word)) for word in row.split())
 
-    rows = [named(row) for row in words.RIVALS.strip().split("\n")]
-    rivals = {term: row - {term} for row in rows for term in row}
+    rows = [named(row) for row in wordlists.RIVALS.strip().splitlines()]
     return Vocabulary(
-        named(words.GENERAL),
-        frozenset(name for name in alike.values() if "_" not in name),
-        named(words.SAFEGUARDS),
-        rivals,
+        general=named(wordlists.GENERAL),
+        everyday=frozenset(name for name in alike.values() if "_" not in name),
+        safeguards=named(wordlists.SAFEGUARDS),
+        rivals={term: row - {term} for row in rows for term in row},
     )
 
 
-@lru_cache(1 << 15)
-def _word(text: str) -> tuple[str, str, str]:
-    """Folded, stemmed, and as a term. Code is never a cue or a stop word."""
-    word = fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
-    if word[0] == "`":
-        inner = stem("_".join(pattern(r"[\w./-]+").findall(word))[:40])
-        return word, inner, inner
-    silent = word in STOP_WORDS or word in _empty() or not word[-1].isalnum()
-    return word, stem(word), "" if silent else stem(word)[:40]
+class _Phrases:
+    """The known words and phrases of a language. The first meaning entered for one stands."""
 
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.meanings: dict[str, tuple[str, str]] = {}  # a cue and a term
+        self.longest: dict[str, int] = {}  # by first word
+        self.prefixes: set[str] = set()
+        self.word: Callable[[str], _Word] = lru_cache(1 << 15)(self._word)
 
-@cache
-def _empty() -> frozenset[str]:
-    return frozenset(words.EMPTY.split())
-
-
-@cache
-def _phrases(language: str) -> tuple[dict[str, tuple[str, str]], dict[str, int]]:
-    """Each phrase's cue and term, and the longest phrase that each word opens. `~` marks one that is stemmed."""
-    phrases: dict[str, tuple[str, str]] = {}
-    longest: dict[str, int] = {}
-
-    def enter(phrase: str, cue: str, term: str, stemmed: bool = False) -> None:
-        if is_wide(phrase) and language != "zh":
+    def enter(self, phrase: str, cue: str, term: str, stemmed: bool = False) -> None:
+        if is_wide(phrase) and self.language != "zh":
             return
         parts = list(phrase) if is_wide(phrase) else phrase.split("_")
-        parts = [stem(part) for part in parts] if stemmed else parts
-        phrases.setdefault("~" * stemmed + "_".join(parts), (cue, term))
-        longest[parts[0]] = max(longest.get(parts[0], 0), len(parts))
+        parts, mark = ([stem(part) for part in parts], _STEMMED) if stemmed else (parts, "")
+        self.meanings.setdefault(mark + "_".join(parts), (cue, term))
+        self.longest[parts[0]] = max(self.longest.get(parts[0], 0), len(parts))
+        self.prefixes.update(mark + "_".join(parts[:size]) for size in range(2, len(parts) + 1))
 
-    for row in words.ALIKE.strip().split("\n"):
-        for phrase in row.split():
-            enter(phrase, "", row.partition(" ")[0], stemmed=True)
-    for table in {"en": [words.ENGLISH], "pt": [words.PORTUGUESE], "zh": [words.CHINESE, words.ENGLISH]}[language]:
-        for cue, row in table.items():
-            for phrase in row.split():
-                alike = phrases.get(f"~{stem(phrase)}", ("", ""))[1] if cue in ("verb", "remove") else ""
-                enter(phrase, cue, alike or (stem(phrase) if not cue or phrase in words.TELLING.split() else ""))
-    for row in words.ALIKE.strip().split("\n"):  # spelled exactly, "página" is no form of "pagination"
-        for phrase in row.split():
-            enter(phrase, "", row.partition(" ")[0])
-    for phrase in filter(is_wide, f"{words.GENERAL} {words.SAFEGUARDS} {words.EMPTY}".split()):
-        enter(phrase, "", "" if phrase in _empty() else phrase)
-    return phrases, longest
+    def opening(self, words: list[_Word]) -> tuple[int, str, tuple[str, str]] | None:
+        """The size, spelling and meaning of the longest phrase of several words that these begin with."""
+        plain, stemmed, found = words[0].plain, _STEMMED + words[0].stem, None
+        for size, word in enumerate(words[1:], 2):
+            plain, stemmed = f"{plain}_{word.plain}", f"{stemmed}_{word.stem}"
+            if plain not in self.prefixes and stemmed not in self.prefixes:
+                break
+            if meaning := self.meanings.get(plain) or self.meanings.get(stemmed):
+                found = size, plain, meaning
+        return found
+
+    def _word(self, text: str) -> _Word:
+        plain = fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
+        if plain[0] == "`":  # code is never a cue or a stop word
+            root = stem("_".join(pattern(r"[\w./-]+").findall(plain))[:_LONGEST_TERM])
+            cue, term = "", root
+        elif plain[-1].isalnum():
+            root = stem(plain)
+            cue, term = "", "" if plain in STOP_WORDS or plain in _EMPTY else root[:_LONGEST_TERM]
+        else:
+            root, cue, term = plain, ",", ""
+        longest = max(self.longest.get(plain, 0), self.longest.get(root, 0))
+        if longest and (meaning := self.meanings.get(plain) or self.meanings.get(_STEMMED + root)):
+            return _Word(plain, root, *meaning, longest, loose=False)
+        return _Word(plain, root, cue, term, longest, loose=is_wide(plain))
+
+
+@cache
+def _phrases(language: str) -> _Phrases:
+    phrases, telling = _Phrases(language), wordlists.TELLING.split()
+    for row in _ALIKE:
+        for phrase in row:
+            phrases.enter(phrase, "", row[0], stemmed=True)
+    for table in _CUES[language]:
+        for cue, written in table.items():
+            for phrase in written.split():
+                term = stem(phrase) if not cue or phrase in telling else ""
+                if cue in ("verb", "remove"):  # "validate" and "delete" also say what a rule is about
+                    _, term = phrases.meanings.get(_STEMMED + stem(phrase), ("", term))
+                phrases.enter(phrase, cue, term)
+    for row in _ALIKE:  # spelled exactly, "página" is no form of "pagination"
+        for phrase in row:
+            phrases.enter(phrase, "", row[0])
+    for phrase in filter(is_wide, f"{wordlists.GENERAL} {wordlists.SAFEGUARDS} {wordlists.EMPTY}".split()):
+        phrases.enter(phrase, "", "" if phrase in _EMPTY else phrase)
+    return phrases

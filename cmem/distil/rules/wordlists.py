@@ -40,8 +40,8 @@ ENGLISH = {
     "wrap": "wrap wrapped wraps guard guarded protect protected",
     "verb": """keep write run store save make name call go do pass return raise throw read send ask check open create
         leave move place follow update mark sort split handle catch declare define format import load start end prefix
-        answer reply respond explain show tell be get let take wait poll inject
-        extract reuse cover log validate""",
+        answer reply respond explain show tell be get let take wait poll inject extract reuse cover log
+        validate""",
     "link": """to in on out_of for into onto around across of at from by as per inside under behind over via through
         with""",
     "article": "a an the its their our your my some each all this that these those both any",
@@ -55,8 +55,7 @@ ENGLISH = {
 PORTUGUESE = {
     "never": "nunca jamais nunca_mais chega_de proibido e_proibido em_hipotese_alguma",
     "dont": """evite evita evitar pare_de para_de nao_quero nao_gosto_de nao_e_pra nao_e_para nao_pode nao_podem
-        nao_deve
-        nao_devem nao_devemos nada_de""",
+        nao_deve nao_devem nao_devemos nada_de""",
     "banned": "nao_e_permitido nao_sao_permitidos esta_proibido",
     "no": "nao nenhum nenhuma",
     "instead": "em_vez_de em_vez_do em_vez_da ao_inves_de ao_inves_do ao_inves_da no_lugar_de no_lugar_do e_nao",
@@ -70,8 +69,8 @@ PORTUGUESE = {
         nao_esquece nao_esquece_de esqueceu esqueceu_de voce_esqueceu voce_esqueceu_de faltou""",
     "standing": """daqui_pra_frente daqui_para_frente daqui_em_diante de_agora_em_diante a_partir_de_agora por_padrao
         o_padrao convencao toda_vez toda_vez_que sempre_que todo toda qualquer neste_projeto nesse_projeto neste_repo
-        nesse_repo
-        o_projeto ja_falei ja_disse ja_te_falei ja_pedi como_eu_disse como_sempre mais_uma_vez da_proxima_vez""",
+        nesse_repo o_projeto ja_falei ja_disse ja_te_falei ja_pedi como_eu_disse como_sempre mais_uma_vez
+        da_proxima_vez""",
     "again": "de_novo novamente outra_vez",
     "once": "por_enquanto por_ora ainda hoje desta_vez dessa_vez temporariamente",
     "blame": "por_que por_que_voce voce_continua voce_sempre",
@@ -125,8 +124,7 @@ CHINESE = {
     # Ordinary words that hold a cue's character.
     "": """别名 区别 分别 特别 级别 类别 识别 别人 别的 主要 重要 只要 要求 摘要 必要 用户 用例 应用 引用 作用 费用 通用
         复用 禁用 启用 可用 信用 加载 加密 加班 参加 加速 上传 上线 线上 上下文 中间件 中心 对象 对齐 对账 行为 存在
-        库存
-        内存 个人 时区 时长 大写 小写 缩写 重写 并发 合并 过期 过滤 通过 有效 优先级 只读""",
+        库存 内存 个人 时区 时长 大写 小写 缩写 重写 并发 合并 过期 过滤 通过 有效 优先级 只读""",
 }
 
 # Cues that also say what a rule is about.
@@ -256,8 +254,7 @@ SAFEGUARDS = """
 idempotency timeout retry pagination transaction validate rate_limit index cache lock log audit auth authentication
 authorization csrf signature checksum sanitize escape debounce rollback docstring type_hint aria alt translation metrics
 tracing limit breaker guard boundary healthcheck encryption nonce ttl expiry 鉴权 签名 审计 回滚 防抖 脱敏 熔断
-埋点
-autenticacao assinatura auditoria
+埋点 autenticacao assinatura auditoria
 """
 
 # How a reply says that it took a measure. Looked for as they stand, to pick the sentences that are worth reading.
