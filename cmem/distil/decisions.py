@@ -120,6 +120,8 @@ def doubtful(chance: float) -> float:
 
 def _announced(exchange: Exchange) -> list[Sentence]:
     """The sentences in which either side says outright that something is decided."""
+    if not exchange.user("decided") and not exchange.agent("decided"):
+        return []
     teaches = exchange.enquires and not exchange.agent("i", "we", "did") and len(exchange.reply) > 2
     reply = () if exchange.muses or exchange.agent("offers") else exchange.reply
     reply = tuple(each for each in reply if each is reply[0] or each.opens("decided")) if teaches else reply

@@ -77,6 +77,8 @@ class Exchange:
     @lazy
     def answer(self) -> tuple[Sentence, ...]:
         """The reply from where the agent stops narrating its work."""
+        if not self.agent("narration"):
+            return self.reply
         narration = [at for at, each in enumerate(self.reply[:-1]) if each.opens("narration")]
         start = max((at + 1 for at in narration if not self.reply[at].words[1].startswith("here")), default=0)
         return self.reply[start:]

@@ -116,6 +116,8 @@ def _run(message: tuple[Sentence, ...], cues: tuple[str, ...]) -> list[Sentence]
     found: list[Sentence] = []
     for at, each in enumerate(message):
         last = found[-1] if found else None
+        if not last and not each.section and not each.has("weekday", *cues):
+            continue
         dated = each.has(*cues) or (each.has("weekday") and each.has("first"))
         starts = dated and not each.has("if", "asks", "standing", "recap", "was", "muses")
         listed = "#next" in each.section and (not last or (bool(each.item) and last.line != each.line))
@@ -133,7 +135,9 @@ def _continues(sentence: Sentence, last: Sentence, adjacent: bool) -> bool:
 
 def _owed(exchange: Exchange) -> Iterator[Claim]:
     """What the reply leaves for the user to do around a merge or a release."""
+    if not exchange.agent("owed") or exchange.muses:
+        return
     owed = [each for each in exchange.answer if each.has("owed") and each.has("milestone") and each.asserts]
     for each in owed[-2:]:
-        if each.size >= 3 and not exchange.muses:
+        if each.size >= 3:
             yield Claim("next", statement(each.text), SURE if exchange.narrated < 2 else 0.7, (keys.FLAG,))

@@ -161,6 +161,13 @@ def test_the_topic_passes_over_chores():
     assert topic.topic([], []) == ""
 
 
+def test_the_topic_of_a_long_session_is_its_two_best_turns_and_the_earlier_wins_a_tie():
+    turns = [("commit", "feature")] * 50 + [("fix the invoice rounding error message", "bugfix")] * 50
+    turns += [(f"add CSV export to {name} page", "feature") for name in ("invoices", "orders", "refunds")]
+    cards = [Card(f"t{number}", "s", number, 0, *turn, 0) for number, turn in enumerate(turns, 1)]
+    assert topic.topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
+
+
 PIECES = [
     "we decided ",
     "never ",

@@ -18,8 +18,9 @@ _TOKEN = (
     r"|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
 )
 _SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
-_PORTUGUESE = r"[ãõçáéíóúêô]|\b(?:nao|nunca|sempre|de|que|em|um|uma|pra|para|com|os|na|nas|usa|voce|aqui|por|e|o)\b"
-_ENGLISH = r"\b(?:the|to|is|and|of|in|you|we|it|for|with|not|this|that|always|never)\b"
+_ACCENTED = "ãõçáéíóúêô"
+_PORTUGUESE = frozenset(wordlists.TYPICAL["pt"].split())
+_ENGLISH = frozenset(wordlists.TYPICAL["en"].split())
 _LONGEST_TERM = 40
 _STEMMED = "~"  # before a phrase whose words match in any form
 _EMPTY = frozenset(wordlists.EMPTY.split())
@@ -68,8 +69,9 @@ def language_of(text: str) -> str:
     text = text[:300].lower()
     if not text.isascii() and pattern(f"[{_HAN}]").search(text):
         return "zh"
-    marks = len(pattern(_PORTUGUESE).findall(text))
-    return "pt" if marks and marks > len(pattern(_ENGLISH).findall(text)) else "en"
+    words = pattern(r"\w+").findall(text)
+    marks = sum(map(text.count, _ACCENTED)) + len([word for word in words if word in _PORTUGUESE])
+    return "pt" if marks and marks > len([word for word in words if word in _ENGLISH]) else "en"
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -127,6 +127,12 @@ CHINESE = {
         库存 内存 个人 时区 时长 大写 小写 缩写 重写 并发 合并 过期 过滤 通过 有效 优先级 只读""",
 }
 
+# Words that tell a language.
+TYPICAL = {
+    "en": "the to is and of in you we it for with not this that always never",
+    "pt": "nao nunca sempre de que em um uma pra para com os na nas usa voce aqui por e o",
+}
+
 # Cues that also say what a rule is about.
 TELLING = "wrap wrapped wraps import format raise throw catch sort prefix inject poll"
 
