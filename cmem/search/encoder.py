@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmem import extras
 from cmem.errors import CmemError
 from cmem.search.document import fingerprint
 from cmem.search.vectors import scale
@@ -46,7 +47,7 @@ def installed() -> bool:
 def fetch(model: str, *, download: bool = True) -> ModelFiles:
     """The files of a model in a folder or on Hugging Face, whose cache is tried before the network."""
     if not installed():
-        raise CmemError("semantic search needs the `semantic` extra", "install cmem with [semantic], or use keywords")
+        raise extras.missing("semantic", "semantic search")
     folder = Path(model).expanduser()
     if folder.is_dir() or model.startswith(("/", "~", ".")):
         network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
@@ -80,6 +81,7 @@ class Encoder:
     """Turns text into unit vectors, a signed byte a dimension."""
 
     def __init__(self, files: ModelFiles) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, when it would make a device id and start reporting
         import onnxruntime
         from tokenizers import Tokenizer
 

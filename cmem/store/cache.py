@@ -9,6 +9,7 @@ from cmem import __version__, disk
 from cmem.store.seal import seal_blob, unseal_blob
 
 _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n# cmem rebuilds this folder from its store.\n"
+_LEVEL = 3  # half the time of zlib's default, which someone may be waiting for
 
 
 class Cache:
@@ -30,7 +31,7 @@ class Cache:
 
     def write(self, name: str, value: object, *, compress: bool = False) -> None:
         data = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace")
-        blob = seal_blob(self._key, self._label(name), b"z" + zlib.compress(data) if compress else data)
+        blob = seal_blob(self._key, self._label(name), b"z" + zlib.compress(data, _LEVEL) if compress else data)
         try:
             disk.replace(self.folder / name, blob, durable=False)
         except (FileExistsError, IsADirectoryError, NotADirectoryError):  # garbage where a file or folder belongs

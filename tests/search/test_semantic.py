@@ -31,7 +31,7 @@ def vector_files(project):
 def test_without_the_extra_only_a_search_that_asked_fails(shop, monkeypatch):
     monkeypatch.setattr(encoder, "installed", lambda: False)
     shop.say("ledger")
-    with pytest.raises(CmemError, match="`semantic` extra"):
+    with pytest.raises(CmemError, match="semantic extra"):
         shop.search("ledger", mode="hybrid")
     assert shop.found("ledger") == [("s1", 1)]
     embedding.embed_missing(shop.store, math.inf)
@@ -39,7 +39,8 @@ def test_without_the_extra_only_a_search_that_asked_fails(shop, monkeypatch):
 
 
 def test_a_missing_or_broken_model_is_explained(shop, tmp_path, monkeypatch):
-    pytest.importorskip("onnxruntime")
+    if not encoder.installed():
+        pytest.skip("needs the semantic extra")
     shop.say("ledger")
     monkeypatch.setenv("CMEM_SEARCH_MODEL", str(tmp_path))
     with pytest.raises(CmemError, match="no ONNX model in"):
@@ -49,6 +50,17 @@ def test_a_missing_or_broken_model_is_explained(shop, tmp_path, monkeypatch):
     with pytest.raises(CmemError, match="cannot load the model"):
         shop.search("ledger", mode="semantic")
     assert shop.found("ledger") == [("s1", 1)]
+
+
+def test_loading_a_model_starts_no_telemetry(machine, tmp_path):
+    if not encoder.installed():
+        pytest.skip("needs the semantic extra")
+    machine.chat(("ledger", "Done."))
+    for name in ("model.onnx", "tokenizer.json"):
+        (tmp_path / name).write_text("{}")
+    env = {"CMEM_SEARCH_MODEL": str(tmp_path)}
+    assert "cannot load the model" in machine.run("search", "ledger", "--mode", "semantic", code=1, env=env).stderr
+    assert [path for path in machine.home.rglob("*") if path.is_file()] == []
 
 
 def test_vectors_survive_joining_and_die_with_their_text(tmp_path):

@@ -48,7 +48,7 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
     for session in reversed(standing.sessions):
         if len(standing.cards) < _LAST_TURNS:
             standing.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
-    project.sealed.write(STANDING, standing)
+    project.sealed.write(STANDING, standing, compress=True)
 
 
 def _runs(catalog: Catalog) -> list[list[Session]]:
@@ -89,7 +89,7 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
             facts = pair(first)
             ledger = retire.judge(facts, ledger)
             replaced[key] = paired(ledger.replaced(facts))
-    project.sealed.write(LEDGER, [VERSION, *ledger])
+    project.sealed.write(LEDGER, [VERSION, *ledger], compress=True)
     project.sealed.write(REPLACED, replaced)
     return facts, set(unpaired(" ".join(list(replaced.values())[-2:])))
 
