@@ -38,19 +38,20 @@ def measure(run: Runner, top: Path, case: str, turns: int, rounds: int) -> None:
     bench = Bench(run, top / "venv", top / f"{case}-{turns}", chat)
     notes = []
     if not bench.data[0].exists():
-        cost = bench.grow() if case == "grown" else bench.load()
-        notes += [f"import: {turns / cost.cpu_ms * 1e3:.0f} turns a CPU second, {cost.peak_mb:.0f} MB"] * (
-            case != "grown"
-        )
+        if case == "grown":
+            bench.grow()
+        else:
+            cost = bench.load()
+            notes.append(f"import: {turns / cost.cpu_ms * 1e3:.0f} turns a CPU second, {cost.peak_mb:.0f} MB")
         notes.append(f"store and cache: {size_of(*bench.data) / chat.stat().st_size:.2f} x the plaintext")
         if case == "crowded":
             bench.crowd()
-    show(f"{turns:,} turns, {case}", bench.rounds(rounds, 5000 if case == "long" else 5))
-    print(
-        *(f"  {note}" for note in [f"warm search over MCP: {bench.warm_search_ms():.1f} ms", *notes]),
-        sep="\n",
-        flush=True,
-    )
+    bench.open_session(5000 if case == "long" else 5)
+    show(f"{turns:,} turns, {case}", bench.rounds(rounds))
+    notes.append(f"warm search over MCP: {bench.warm_search_ms():.1f} ms")
+    bench.close_session()
+    for note in notes:
+        print(f"  {note}", flush=True)
 
 
 def main() -> None:

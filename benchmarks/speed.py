@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -28,6 +29,11 @@ for path in sorted(Path(sys.argv[1]).iterdir()):
     importing.Importer(Home(), "shop", print).run([(path, True)], lambda *_: None)
     due.note_project(Home().project("shop"))
     job.work(Home(), time.monotonic() + job.DEADLINE)"""
+# What a user without CMEM_HOME pays for platformdirs. It is added to each of cmem's figures.
+_FOLDERS = """import time, cmem.capture.hooks
+began = time.process_time()
+cmem.store.folders.of_platform()
+print((time.process_time() - began) * 1e3)"""
 _PROJECTS = """import cmem
 for number in range(200):
     cmem.Memory(f"project {number}").remember("A note")"""
@@ -43,9 +49,14 @@ class Bench:
         self.python, self.program = venv / "bin/python", venv / "bin/cmem"
         self.folder = top / "shop"
         self.folder.mkdir(parents=True, exist_ok=True)
-        # Folders are found as for a user, through platformdirs. The job is measured on its own.
-        self.env = {"HOME": str(top), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "CMEM_BACKGROUND": "false"}
-        self.data = [top / ".local/share/cmem", top / ".cache/cmem"]
+        self.env = {"HOME": str(top), "CMEM_HOME": str(top / "cmem"), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env["CMEM_BACKGROUND"] = "false"  # the job is measured on its own
+        self.data = [top / "cmem/store", top / "cmem/cache"]
+        if not (self.folder / ".git").exists():
+            (self.folder / "README.md").touch()
+            who = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+            for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Begin"]):
+                subprocess.run(["git", *who, *step], cwd=self.folder, env=self.env, check=True)
         agent = top / "claude"
         agent.write_text("#!/bin/sh\necho started; read line\n")
         agent.chmod(0o755)
@@ -72,41 +83,59 @@ class Bench:
     def crowd(self) -> None:
         self.script(_PROJECTS)
 
-    def rounds(self, count: int, long_session: int = 5) -> dict[str, list[Cost]]:
+    def open_session(self, turns: int) -> None:
+        """It stays open while all else is measured, as one usually does."""
+        self.live = history.Transcript(self.top, self.folder)
+        self._record(turns)
+
+    def close_session(self) -> None:
+        self._hook(self.live, "SessionEnd")
+
+    def _hook(self, session: history.Transcript, event: str, **fields: str) -> Cost:
+        return self.cmem("hook", "claude", stdin=session.event(event, **fields))
+
+    def _record(self, turns: int = 1) -> Cost:
+        self.live.grow(turns)
+        return self._hook(self.live, "Stop")
+
+    def rounds(self, count: int) -> dict[str, list[Cost]]:
         costs: dict[str, list[Cost]] = defaultdict(list)
-        live = history.Transcript(self.top, self.folder)
-        live.grow(long_session - 1)
-        self.cmem("hook", "claude", stdin=live.event("Stop"))
         for query in history.queries(count + 1):
-            fresh = history.Transcript(self.top, self.folder)
-            opening = history.Transcript(self.top, self.folder).event("SessionStart", source="startup")
-            live.grow()
-            costs["record"].append(self.cmem("hook", "claude", stdin=live.event("Stop")))
-            costs["brief, a turn behind"].append(self.cmem("hook", "claude", stdin=opening))
-            self.cmem("hook", "claude", stdin=opening.replace("SessionStart", "SessionEnd"))
-            live.grow(4)
-            self.cmem("hook", "claude", stdin=live.event("Stop"))
-            costs["background job"].append(self.cmem("job"))
-            costs["bare"].append(self.script("pass"))
-            costs["brief"].append(self.cmem("hook", "claude", stdin=fresh.event("SessionStart", source="startup")))
-            costs["recall"].append(self.cmem("hook", "claude", stdin=fresh.event("UserPromptSubmit", prompt=query)))
-            self.cmem("hook", "claude", stdin=fresh.event("SessionEnd"))
-            costs["search"].append(self.cmem("search", "--", query))
-            costs["start"] += self._until_started()
-            costs["FTS5"].append(self.script(_FTS5, self._database(), query))
-            if ripgrep := shutil.which("rg"):
-                words = (part for word in query.split() for part in ("-e", word))
-                costs["ripgrep"].append(self.run([ripgrep, "-ciF", *words, self.chat], self.env, self.folder))
+            folders_ms = float(self.script(_FOLDERS).output)
+            for name, cost in self._ours(query):
+                costs[name].append(cost._replace(cpu_ms=cost.cpu_ms + folders_ms, wall_ms=cost.wall_ms + folders_ms))
+            for name, cost in self._baselines(query):
+                costs[name].append(cost)
         for name, wanted in (("brief", "<cmem-memory>"), ("search", "tokens")):
             if not all(wanted in cost.output for cost in costs[name]):
                 raise SystemExit(f"a {name} came back empty, so its cost means nothing")
-        self.cmem("hook", "claude", stdin=live.event("SessionEnd"))
-        return {name: measured[1:] for name, measured in costs.items() if measured}
+        return {name: measured[1:] for name, measured in costs.items()}
 
-    def _until_started(self) -> list[Cost]:
+    def _ours(self, query: str) -> Iterator[tuple[str, Cost]]:
+        early, fresh = (history.Transcript(self.top, self.folder) for _ in range(2))
+        yield "record", self._record()
+        yield "brief, a turn behind", self._hook(early, "SessionStart", source="startup")
+        self._hook(early, "SessionEnd")
+        self._record()
+        yield "search, a turn behind", self.cmem("search", "--", query)
+        self._record(4)
+        yield "background job", self.cmem("job")
+        yield "brief", self._hook(fresh, "SessionStart", source="startup")
+        yield "recall", self._hook(fresh, "UserPromptSubmit", prompt=query)
+        self._hook(fresh, "SessionEnd")
+        yield "search", self.cmem("search", "--", query)
+        if Path("/proc/self/schedstat").exists():
+            yield "start", self._until_started()
+
+    def _baselines(self, query: str) -> Iterator[tuple[str, Cost]]:
+        yield "bare", self.script("pass")
+        yield "FTS5", self.script(_FTS5, self._database(), query)
+        if ripgrep := shutil.which("rg"):
+            words = (part for word in query.split() for part in ("-e", word))
+            yield "ripgrep", self.run([ripgrep, "-ciF", *words, self.chat], self.env, self.folder)
+
+    def _until_started(self) -> Cost:
         """The wrapper's own cost, on a terminal, by the time that the agent runs. Linux only."""
-        if not Path("/proc/self/schedstat").exists():
-            return []
         began = time.perf_counter()
         child = pexpect.spawn(str(self.program), ["start", str(self.top / "claude")], env=self.env, cwd=self.folder)
         child.expect("started", timeout=120)
@@ -116,7 +145,7 @@ class Bench:
         child.sendline()
         child.expect(pexpect.EOF, timeout=120)
         child.close()
-        return [Cost(cpu, wall * 1e3, peak, "")]
+        return Cost(cpu, wall * 1e3, peak, "")
 
     def _database(self) -> Path:
         path = self.chat.with_suffix(".db")

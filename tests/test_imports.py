@@ -1,5 +1,8 @@
 """What the paths in front of a prompt import. Imports are most of their time."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.claude_files import Conversation
@@ -40,12 +43,12 @@ def test_recording_a_turn(machine, talk):
     assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh", "cmem.recall"})
 
 
-def test_finding_the_folders_without_cmem_home(machine):
-    del machine.env["CMEM_HOME"]
-    modules = imported(machine, "hook", "claude", stdin=Conversation(machine).turn("more").event("Stop"))
+def test_finding_the_platforms_folders(machine):
+    code = "import sys; from cmem.store import folders; print(folders.of_platform().store, *sys.modules, sep=chr(10))"
+    store, *modules = subprocess.check_output([sys.executable, "-c", code], env=machine.env, text=True).splitlines()
+    assert store.startswith(str(machine.home))
     assert "platformdirs" in modules
-    assert not modules & NOT_IN_A_HOOK
-    assert not modules & {"tempfile", "shutil"}
+    assert not {"tempfile", "shutil"}.intersection(modules)
 
 
 def test_the_brief(machine, talk):

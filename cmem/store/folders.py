@@ -22,6 +22,10 @@ def find() -> Folders:
     if home := os.environ.get("CMEM_HOME"):
         top = Path(home).expanduser().absolute()
         return Folders(top / "config.json", top / "store", top / "cache", top / "state", top / "state" / "runtime")
+    return of_platform()
+
+
+def of_platform() -> Folders:
     with deferring("tempfile", "TemporaryFile", "gettempdir"):
         from platformdirs import PlatformDirs
 
