@@ -23,7 +23,8 @@ from cmem.browse.scope import Scope
 from cmem.browse.widgets import Box, MessageLine, Page, RowList
 from cmem.store.project import ProjectStore
 
-_LAYOUTS = [(0, "narrow"), (110, "wide")]  # from how many columns
+_WIDTHS = [(0, "narrow"), (110, "wide")]  # classes of the style sheet, each from so many columns or lines
+_HEIGHTS = [(0, "short"), (16, "tall")]
 _TYPING = 0.06  # seconds in which the next keystroke makes a search needless
 _SLOW = 0.3  # after which a list says that it is on its way
 _NEAR_END = 10  # rows from the last hit at which more are fetched
@@ -38,7 +39,8 @@ class Place(NamedTuple):
 
 class View(Screen[None]):
     AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = _LAYOUTS
+    HORIZONTAL_BREAKPOINTS = _WIDTHS
+    VERTICAL_BREAKPOINTS = _HEIGHTS
 
     def __init__(self, scope: Scope, query: str) -> None:
         super().__init__()
@@ -180,7 +182,8 @@ class View(Screen[None]):
         self.listing = listing
         self._title(listing.title)
         self.empty.update(plain(listing.empty))
-        self.empty.display, self.chart.display = bool(listing.empty and not listing.rows), bool(listing.chart)
+        self.empty.display = bool(listing.empty and not listing.rows)
+        self.set_class(bool(listing.chart), "charted")
         self.rows.styles.height = 0 if self.empty.display else None
         self.set_class(self.empty.display, "bare")
         self.rows.show(listing.rows, cursor)

@@ -95,6 +95,15 @@ async def test_chinese_is_aligned_and_everything_fits(machine, size):
 
 
 @piloted
+async def test_in_a_low_window_the_plot_gives_way_to_the_list(machine):
+    machine.chat(("Add a wishlist", "Added."))
+    async with browsing(machine, size=(80, 10)) as ui:
+        assert "Add a wishlist" in ui.listed and "turns a day" not in ui.text
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.see("turns a day")
+
+
+@piloted
 async def test_the_list_of_keys_fits_and_names_each(machine):
     async with browsing(machine) as ui:
         await ui.press("question_mark")
