@@ -176,9 +176,12 @@ class Browser(App[None]):
         self.say(await self._work(row, work))
         self.view.load()
 
-    async def _ask(self, dialog: ModalScreen[_T]) -> _T | None:
-        """A key pressed twice asks once."""
-        return await self.push_screen_wait(dialog) if self.screen is self.view else None
+    async def _ask(self, row: Row, dialog: ModalScreen[_T]) -> _T | None:
+        """Only once, and only of a user who is still at the row: a `y` meant for the search box must not agree."""
+        view, current = self.view, self.view.rows.row
+        if self.screen is not view or self.focused is view.box or not current or current.key != row.key:
+            return None
+        return await self.push_screen_wait(dialog)
 
     async def _count_use(self, row: Row) -> None:
         with suppress(CmemError):  # the page says why it cannot be opened
@@ -194,23 +197,23 @@ class Browser(App[None]):
     async def _forget(self, row: Row) -> None:
         question, title = await self._work(row, partial(steering.doomed, row))
         warning = "It is erased for good: neither import nor sync brings it back."
-        if await self._ask(dialogs.Confirm(question, title, warning)):
+        if await self._ask(row, dialogs.Confirm(question, title, warning)):
             self.say("Erasing…", "dim", seconds=None)
             await self._change(row, partial(steering.forget, row))
 
     async def _approve(self, row: Row) -> None:
         path = await self._work(row, steering.rules_file)
-        if wording := await self._ask(dialogs.Wording(row.text, str(path))):
+        if wording := await self._ask(row, dialogs.Wording(row.text, str(path))):
             await self._change(row, partial(steering.approve, row, wording, path))
 
     async def _reject(self, row: Row) -> None:
         warning = "It will not be suggested again."
-        if await self._ask(dialogs.Confirm("Reject this rule?", row.text, warning)):
+        if await self._ask(row, dialogs.Confirm("Reject this rule?", row.text, warning)):
             await self._change(row, partial(steering.reject, row))
 
     async def _copy(self, row: Row) -> None:
         self.copy_to_clipboard(short(row.id))
-        await self.view.lanes["change"].run(partial(clipboard.copy, short(row.id)))
+        await asyncio.to_thread(clipboard.copy, short(row.id))
         self.say(f"Copied {short(row.id)}.")
 
     async def _edit(self, row: Row) -> None:

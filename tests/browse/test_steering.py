@@ -1,9 +1,11 @@
 """Each change is made with keys, and checked with the command line."""
 
 import sys
+import threading
 
 import pytest
 
+from cmem.browse import steering
 from tests.browse.driving import CENTS, QUEUE, browsing, piloted
 
 
@@ -79,6 +81,29 @@ async def test_forgetting_needs_a_yes(machine):
         await ui.press("y")
         assert machine.prompts() == [] and "No sessions" in ui.text
     assert machine.files_holding("Postgres") == []
+
+
+@piloted
+async def test_a_question_that_comes_late_is_not_asked_of_someone_who_has_moved_on(machine, monkeypatch):
+    began, release, real = threading.Event(), threading.Event(), steering.doomed
+
+    def slow(*args):
+        began.set()
+        assert release.wait(90)
+        return real(*args)
+
+    monkeypatch.setattr(steering, "doomed", slow)
+    machine.chat(CENTS)
+    async with browsing(machine) as ui:
+        await ui.choose("cents", "turn")
+        await ui.pilot.press("d")
+        await ui.until(began.is_set)
+        await ui.pilot.press("slash", *"mone")
+        release.set()
+        await ui.settle()
+        await ui.press("y")
+        assert ui.view.box.value == "money"
+    assert machine.prompts() == [CENTS[0]]
 
 
 @pytest.fixture
