@@ -24,7 +24,7 @@ function __cmem_offer {
     'cmem search -')
         kind=words offered=(--project -p --all --limit -n --type --file --since --until --mode --json --help) ;;
     'cmem search --type')
-        kind=words offered=(decision bugfix feature refactor discovery change user feedback project reference) ;;
+        kind=words offered=(decision bugfix feature refactor discovery change rejected blocker next preference user feedback project reference turn summary note) ;;
     'cmem search --file' | 'cmem import any' | 'cmem export --output' | 'cmem export -o' | 'cmem outline 0' | 'cmem rules approve --file' | 'cmem key export --passphrase-file' | 'cmem key import --passphrase-file')
         kind=files offered=() ;;
     'cmem search --mode')
@@ -63,9 +63,9 @@ function __cmem_offer {
         kind=words offered=(bash zsh fish) ;;
     'cmem install -' | 'cmem uninstall -')
         kind=words offered=(--dry-run --json --help) ;;
-    'cmem hook -' | 'cmem projects rename -' | 'cmem projects merge -' | 'cmem key -')
+    'cmem hook -' | 'cmem key -')
         kind=words offered=(--help) ;;
-    'cmem outline -')
+    'cmem outline -' | 'cmem projects rename -' | 'cmem projects merge -')
         kind=words offered=(--json --help) ;;
     'cmem rules 0')
         kind=commands offered=(approve reject) ;;
@@ -83,16 +83,14 @@ function __cmem_offer {
         kind=words offered=(--passphrase-file --print --json --help) ;;
     'cmem key rotate -')
         kind=words offered=(--print --json --help) ;;
-    'cmem config -' | 'cmem config get -')
+    'cmem config -' | 'cmem config get -' | 'cmem config add -')
         kind=words offered=(--project -p --json --help) ;;
     'cmem config 0')
         kind=commands offered=(get set add unset) ;;
     'cmem config get 0' | 'cmem config set 0' | 'cmem config add 0' | 'cmem config unset 0')
         kind=words offered=(agent store sync.remote sync.auto key.file key.command inject mcp background budget recall_budget session_budget recent_turns search.mode search.model summary.every summary.provider summary.model summary.base_url summary.command summary.timeout summary.daily_calls decay.summary decay.line decay.archived retention exclude redact) ;;
     'cmem config set -' | 'cmem config unset -')
-        kind=words offered=(--project -p --move --no-move --help) ;;
-    'cmem config add -')
-        kind=words offered=(--project -p --help) ;;
+        kind=words offered=(--project -p --move --no-move --json --help) ;;
     *) return 1 ;;
     esac
 }

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from cmem import __version__
 from cmem.cli import output
 from cmem.errors import UsageError
 from cmem.upkeep.catalog.refresh import mending
 
-_NARROWEST_HELP = 52  # columns, below which typer stops fitting its help to the terminal
+_PIPED_HELP, _WIDEST_HELP = 80, 100  # columns
 
 # A command, its module and its function or group. Only the module of the one that is run gets imported.
 COMMANDS = {
@@ -35,9 +36,9 @@ COMMANDS = {
     "rules": "rules.group",
     "forget": "erasing.forget",
     "prune": "erasing.prune",
-    "reindex": "erasing.reindex",
-    "import": "transfer.import_",
-    "export": "transfer.export",
+    "reindex": "reindex.reindex",
+    "import": "importing.import_",
+    "export": "exporting.export",
     "projects": "projects.group",
     "sync": "sync.sync",
     "key": "keys.group",
@@ -47,7 +48,7 @@ COMMANDS = {
     "uninstall": "integration.uninstall",
     "hook": "integration.hook",
     "mcp": "integration.mcp",
-    "outline": "integration.outline",
+    "outline": "outline.outline",
 }
 
 
@@ -66,63 +67,64 @@ def _root(
     """An encrypted, local memory for coding agents.
 
     \b
-      cmem start                        run your agent with the brief, and record it
-      cmem search "why integer cents"   find what was said
-      cmem import                       bring in the history that is already on disk
+      cmem start                       # run your agent with the brief, and record it
+      cmem search "why integer cents"  # find what was said
+      cmem import                      # bring in the history already on disk
     """
     if not context.invoked_subcommand:
         print(context.get_help())
 
 
+class _OwnHelp:
+    def get_help(self, ctx: Any) -> str:
+        from cmem.cli import helping
+
+        room = output.width()
+        return helping.page(self, ctx.command_path, _PIPED_HELP if room == output.PIPE else min(room, _WIDEST_HELP))
+
+
+class _Command(_OwnHelp, TyperCommand):
+    pass
+
+
+class _Group(_OwnHelp, TyperGroup):
+    pass
+
+
 def build(only: str = "") -> typer.Typer:
+    """With a command's name, the tree holds that one alone."""
     app = typer.Typer(
         name="cmem",
+        cls=_Group,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(_root)
     for name in [only] if only in COMMANDS else COMMANDS:
         module, _, attribute = COMMANDS[name].partition(".")
         command: typer.Typer | Callable[..., None] = getattr(import_module(f"cmem.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
-            callback = command.registered_callback
-            app.add_typer(command, name=name, short_help=_gist(callback.callback if callback else None))
+            app.add_typer(command, name=name, cls=_Group)
             for inner in command.registered_commands:
-                inner.short_help = _gist(inner.callback)
+                inner.cls = _Command
         else:  # all that follows an agent's name is the agent's
-            settings = {"allow_interspersed_args": name != "start"}
-            app.command(name, short_help=_gist(command), context_settings=settings)(command)
+            app.command(name, cls=_Command, context_settings={"allow_interspersed_args": name != "start"})(command)
     return app
-
-
-def _gist(function: Callable[..., None] | None) -> str | None:
-    """Its help's first sentence, which a list of commands then wraps instead of cutting."""
-    if not function or not function.__doc__:
-        return None
-    return " ".join(function.__doc__.partition("\n\n")[0].split()).partition(". ")[0].rstrip(".") + "."
-
-
-def __getattr__(name: str) -> typer.Typer:
-    if name != "app":
-        raise AttributeError(name)
-    return build()
 
 
 def run(arguments: list[str]) -> int:
     """Returns the exit status."""
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
-    if arguments and arguments[0].partition("=")[0] in ("-p", "--project", "--json"):
-        raise UsageError(
-            f"{arguments[0].partition('=')[0]} goes after the command", "as in: cmem status -p shop --json"
-        )
-    command = typer.main.get_command(build(arguments[0] if arguments else ""))
+    first = arguments[0] if arguments else ""
+    if (option := first.partition("=")[0]) in ("-p", "--project", "--json"):
+        raise UsageError(f"{option} goes after the command", "as in: cmem status -p shop --json")
+    command = typer.main.get_command(build(first))
 
     def invoke() -> None:
-        narrow = columns - 2 if (columns := output.width()) < _NARROWEST_HELP else None
-        with command.make_context("cmem", arguments[:], terminal_width=narrow) as context:
+        with command.make_context("cmem", arguments[:]) as context:
             command.invoke(context)
 
     try:
@@ -133,7 +135,7 @@ def run(arguments: list[str]) -> int:
         raise KeyboardInterrupt from None
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "")
-        path = path or (f"cmem {arguments[0]}" if arguments and arguments[0] in COMMANDS else "cmem")
+        path = path or (f"cmem {first}" if first in COMMANDS else "cmem")
         message = error.format_message()
         raise UsageError(message[:1].lower() + message[1:], f"see `{path} --help`") from None
     return 0

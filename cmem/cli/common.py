@@ -1,6 +1,7 @@
 """The options and first steps that commands share."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from cmem.cli import output
 from cmem.errors import CmemError
 from cmem.settings import fold_name
-from cmem.store.home import Home
+from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.upkeep import runs
 from cmem.upkeep.catch_up import catch_up_all
@@ -19,7 +20,8 @@ Project = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+Id = Annotated[str, typer.Argument(metavar="ID")]
 
 
 def caught_up() -> Home:
@@ -36,6 +38,19 @@ def inside_agent() -> bool:
     return bool(run and run.wraps_agent)
 
 
+def inherited(context: typer.Context, project: str | None, as_json: bool) -> tuple[str | None, bool]:
+    """`-p` and `--json` may also come between a group's name and its command."""
+    group = context.parent.params if context.parent else {}
+    return project or group.get("project"), as_json or group.get("as_json", False)
+
+
+def confirm_deletion(question: str, yes: bool) -> None:
+    """Exits if a terminal says no."""
+    if not yes and output.can_ask() and not output.confirm(question):
+        output.aside("Nothing was deleted.")
+        raise typer.Exit(1)
+
+
 def unknown(project: ProjectStore) -> CmemError:
     from difflib import get_close_matches
 
@@ -47,9 +62,9 @@ def unknown(project: ProjectStore) -> CmemError:
     )
 
 
-def to_read(name: str | None) -> ProjectStore:
+def to_read(name: str | None, folder: Path | None = None) -> ProjectStore:
     """A project that does not exist is empty, with a warning if it was asked for by name."""
-    project = caught_up().project(name)
+    project = caught_up().project(name, folder)
     if name is not None and not project.exists:
         output.tell(unknown(project))
     return project
@@ -65,6 +80,7 @@ def chosen_or_all(home: Home, name: str | None) -> list[ProjectStore]:
     return home.projects() if name is None else [existing(home, name)]
 
 
-def where_ids_are(project: ProjectStore, name: str | None) -> list[ProjectStore]:
-    """An id from `search --all` works anywhere, unless a project is named."""
-    return [project, *(project.neighbours() if name is None else ())]
+def where_ids_are(name: str | None) -> list[ProjectStore]:
+    """An id from `search --all` works anywhere, even in a folder that has been deleted, unless a project is named."""
+    project = to_read(name, folder_or_root())
+    return [project, *project.neighbours()] if name is None else [project]

@@ -11,6 +11,7 @@ from cmem.upkeep.doctor.checks import examine
 from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM
 
 _COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
+_COLUMN = len("problem  summariser  ")
 
 
 def doctor(
@@ -34,11 +35,13 @@ def doctor(
     if as_json:
         output.as_json(versions | {"problems": problems, "findings": [each._asdict() for each in findings]})
     else:
-        print("cmem {cmem}, Python {python}, {system}".format(**versions))
+        output.say("cmem {cmem}, Python {python}, {system}".format(**versions))
         for check, level, message, fix in findings:
-            print(f"{output.style(level.ljust(7), _COLOURS[level])}  {check:<10}  {message}")
-            if fix:
-                print(" " * 21 + (output.style(fix, "dim") if level == OK else f"fix: {fix}"))
-        print(f"{output.count(len(problems), 'problem')} found." if problems else "No problem found.")
+            print(output.beside(f"{output.style(level.ljust(7), _COLOURS[level])}  {check}", message, _COLUMN))
+            if fix and level == OK:
+                print(output.style(output.beside("", fix, _COLUMN), "dim"))
+            elif fix:
+                print(output.beside("", f"fix: {fix}", _COLUMN))
+        output.say(f"{output.count(len(problems), 'problem')} found." if problems else "No problem found.")
     if problems:
         raise typer.Exit(1)

@@ -1,24 +1,22 @@
-"""`forget`, `prune` and `reindex`."""
+"""`forget` and `prune`."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 from cmem.cli import common, output
 from cmem.errors import UsageError
 from cmem.model import short
-from cmem.store.home import Home, folder_or_root
+from cmem.store.home import folder_or_root
 from cmem.times import parse_age
-from cmem.upkeep import due
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep import prune as pruning
-from cmem.upkeep import reindex as rebuilding
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.memories import reading
 
 
 def forget(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="ID...", show_default=False)] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
     project: common.Project = None,
     everything: Annotated[bool, typer.Option("--everything", help="Erase the whole project that -p names.")] = False,
     damaged: Annotated[
@@ -41,23 +39,12 @@ def forget(
         raise UsageError("--everything needs the project's name", "cmem forget -p NAME --everything")
     if facts := [each for each in ids or () if "." in each]:
         raise UsageError(f"{facts[0][:40]} is a fact", "`cmem retire` takes it out of the brief; or forget its turn")
-    home = common.caught_up()
     if ids:
-        gone = _forget_ids(home, ids, project, dry_run)
+        gone = _forget_ids(ids, project, dry_run)
     elif everything:
-        here = common.existing(home, project)
-        overview, notes = refresh(here), sum(not note.is_global for note in here.notes())
-        what = f"{here.name}: {_counts(overview.sessions, overview.turns)} and {output.count(notes, 'note')}"
-        gone = [{"id": here.name, "kind": "project", "title": what}]
-        if not dry_run:
-            _ask(f"Erase {what}?", yes)
-            forgetting.forget_project(here)
+        gone = _forget_project(project, dry_run, yes)
     else:
-        lines = forgetting.damaged_lines(home) if home.store.exists() else []
-        gone = [{"id": short(line), "kind": "line", "title": "damaged"} for line in lines]
-        if lines and not dry_run:
-            _ask(f"Erase {output.count(len(lines), 'line')}? If one recorded a deletion, that is undone.", yes)
-            forgetting.forget_lines(home, lines)
+        gone = _forget_damaged(dry_run, yes)
     if as_json:
         output.as_json({"forgotten": gone, "dry_run": dry_run})
         return
@@ -65,29 +52,49 @@ def forget(
         name = each["title"] if everything else f"{each['id']}: {each['title']}"
         print(output.fit(f"{'Would forget' if dry_run else 'Forgot'} {each['kind']} {name}", output.width()))
     if not gone:
-        print("No line is damaged.")
+        output.say("No line is damaged.")
 
 
-def _forget_ids(home: Home, ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
-    projects = common.where_ids_are(home.project(project), project)
+def _forget_ids(ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
+    projects = common.where_ids_are(project)
     targets = list({target.id: target for target in (reading.find(projects, each) for each in ids)}.values())
     titles = [reading.Reader(target.project, folder_or_root()).open(target).hit.title for target in targets]
     if not dry_run:
-        forgetting.forget(home, targets)
+        forgetting.forget(projects[0].home, targets)
         for each in {target.project.id: target.project for target in targets}.values():
             for problem in refresh(each).problems:
                 output.warn(f"a line that cannot be read may hold a copy: {problem}")
     return [{"id": short(t.id), "kind": t.kind, "title": title} for t, title in zip(targets, titles, strict=True)]
 
 
-def _ask(question: str, yes: bool) -> None:
-    if not yes and output.can_ask() and not output.confirm(question):
-        output.aside("Nothing was deleted.")
-        raise typer.Exit(1)
+def _forget_project(name: str | None, dry_run: bool, yes: bool) -> list[dict[str, str]]:
+    project = common.existing(common.caught_up(), name)
+    overview, notes = refresh(project), sum(not note.is_global for note in project.notes())
+    what = f"{project.name}: {_counts(overview.sessions, overview.turns)} and {output.count(notes, 'note')}"
+    if not dry_run:
+        common.confirm_deletion(f"Erase {what}?", yes)
+        forgetting.forget_project(project)
+    return [{"id": project.name, "kind": "project", "title": what}]
+
+
+def _forget_damaged(dry_run: bool, yes: bool) -> list[dict[str, str]]:
+    home = common.caught_up()
+    lines = forgetting.damaged_lines(home) if home.store.exists() else []
+    if lines and not dry_run:
+        question = f"Erase {output.count(len(lines), 'line')}? If one recorded a deletion, that is undone."
+        common.confirm_deletion(question, yes)
+        forgetting.forget_lines(home, lines)
+    return [{"id": short(line), "kind": "line", "title": "damaged"} for line in lines]
 
 
 def _counts(sessions: int, turns: int) -> str:
     return f"{output.count(sessions, 'session')}, {output.count(turns, 'turn')}"
+
+
+class _Pruned(NamedTuple):
+    project: str
+    sessions: int
+    turns: int
 
 
 def prune(
@@ -110,47 +117,25 @@ def prune(
     home = common.caught_up()
     plans = [pruning.doomed(each, age, keep_summaries) for each in common.chosen_or_all(home, project)]
     rows = [
-        (plan.project.name, len(plan.sessions), sum(s.turns for s in plan.sessions)) for plan in plans if plan.sessions
+        _Pruned(plan.project.name, len(plan.sessions), sum(session.turns for session in plan.sessions))
+        for plan in plans
+        if plan.sessions
     ]
-    sessions, turns = sum(row[1] for row in rows), sum(row[2] for row in rows)
+    sessions, turns = sum(row.sessions for row in rows), sum(row.turns for row in rows)
     if rows and not dry_run:
         kept = "Their summaries stay." if keep_summaries else "With --keep-summaries, what was decided would stay."
-        _ask(f"Delete {_counts(sessions, turns)} from {', '.join(row[0] for row in rows)}? {kept}", yes)
+        names = ", ".join(row.project for row in rows)
+        common.confirm_deletion(f"Delete {_counts(sessions, turns)} from {names}? {kept}", yes)
     if plans and not dry_run:
         pruning.prune(home, plans, keep_summaries)
     if as_json:
-        projects = [{"project": name, "sessions": count, "turns": size} for name, count, size in rows]
+        projects = [row._asdict() for row in rows]
         output.as_json({"sessions": sessions, "turns": turns, "projects": projects, "dry_run": dry_run})
         return
-    for name, count, size in rows:
-        kept = ", keeping the summaries" * keep_summaries
-        output.say(f"{'Would delete' if dry_run else 'Deleted'} {_counts(count, size)} from {name}{kept}.")
+    verb, kept = "Would delete" if dry_run else "Deleted", ", keeping the summaries" if keep_summaries else ""
+    for row in rows:
+        output.say(f"{verb} {_counts(row.sessions, row.turns)} from {row.project}{kept}.")
     if not rows and (age is not None or any(plan.project.settings["retention"] for plan in plans)):
-        print("No session is that old.")
+        output.say("No session is that old.")
     elif not rows:
-        print("Nothing to delete: give --older-than AGE, or set `retention`.")
-
-
-def reindex(project: common.Project = None, as_json: common.AsJson = False) -> None:
-    """Rebuild the catalog and the index from the store, in all projects unless -p.
-
-    \b
-      cmem reindex
-    """
-    home = common.caught_up()
-    moved = sum(map(rebuilding.rehome, forgetting.stores(home))) if home.store.exists() else 0
-    with output.progress() as progress:
-        built = [(each, rebuilding.reindex(each, progress)) for each in common.chosen_or_all(home, project)]
-    due.start_job(home)
-    if as_json:
-        projects = [{"project": each.name, "sessions": made.sessions, "turns": made.turns} for each, made in built]
-        output.as_json({"projects": projects})
-        return
-    for each, made in built:
-        output.say(f"Rebuilt {each.name}: {_counts(made.sessions, made.turns)}.")
-        for problem in made.problems:
-            output.warn(problem)
-    if moved:
-        print(f"Moved {output.count(moved, 'misplaced line')} to the right folder.")
-    if not built:
-        print("There is nothing to rebuild yet.")
+        output.say("Nothing to delete: give --older-than AGE, or set `retention`.")

@@ -45,7 +45,7 @@ def facts(
         ]
         output.as_json({"facts": fields})
     elif found:
-        marks = {name: ", archived" * (stage == "archived") for name, stage in stages.items()}
+        marks = {name: ", archived" if stage == "archived" else "" for name, stage in stages.items()}
         rows = [(short(e.fact.id), ago(e.fact.time, time.time()) + marks[e.fact.id], fact_line(e)) for e in found]
         output.table(rows, ["cyan", "dim"])
     elif listed:
@@ -55,15 +55,16 @@ def facts(
 
 
 def _judge(ids: list[str], project: str | None, verdict: str, done: str, as_json: bool) -> None:
-    projects = common.where_ids_are(common.to_read(project), project)
+    projects = common.where_ids_are(project)
     changed = []
     for written in ids:
         if not (judged := judging.judge(projects, written, verdict)):
             output.hint(f"{written} was not pinned.")
         for each in judged:
-            changed.append({"id": short(each.id), "text": each.text if isinstance(each, Fact) else each.description})
+            text = each.text if isinstance(each, Fact) else each.description
+            changed.append({"id": short(each.id), "text": text})
             if not as_json:
-                output.say(f"{done} {changed[-1]['id']}: {changed[-1]['text']}")
+                output.say(f"{done} {short(each.id)}: {text}")
     if as_json:
         output.as_json({done.lower(): changed})
 

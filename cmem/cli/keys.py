@@ -61,18 +61,28 @@ def export(
     file: _File = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Print every key as one code, which `key import` reads."""
+    """Print every key as one code, which `key import` reads.
+
+    \b
+      cmem key export
+      cmem key export --passphrase > key.txt
+    """
     home = Home()
     ring = home.keys
     locked = passphrase or file is not None
-    code = keying.code(ring, _passphrase(file, twice=True) if locked else "")
+    _print_code(ring, as_json, _passphrase(file, twice=True) if locked else "")
+    keying.mark_advised(home)
+    if output.is_terminal(sys.stdout):
+        secret = "this and its passphrase" if locked else "this"
+        output.hint(f"Whoever has {secret} can read the store. Keep it apart from the store.")
+
+
+def _print_code(ring: keys.Keys, as_json: bool, passphrase: str = "") -> None:
+    code = keying.code(ring, passphrase)
     if as_json:
         output.as_json({"code": code, "current": ring.current_id, "keys": list(ring.by_id)})
     else:
         print(code)
-    keying.mark_advised(home)
-    if output.is_terminal(sys.stdout):
-        output.hint(f"Whoever has this{' and its passphrase' * locked} can read the store. Keep it apart from that.")
 
 
 def _typed() -> bytes:
@@ -81,7 +91,7 @@ def _typed() -> bytes:
     def not_yet() -> str:
         raise EOFError
 
-    output.aside("Paste what `cmem key export` printed:")
+    output.remark("Paste what `cmem key export` printed:")
     text = ""
     while (line := sys.stdin.readline()) and (line.strip() or not text.strip()):
         text += line
@@ -98,11 +108,16 @@ def _typed() -> bytes:
 
 @group.command("import")
 def import_(file: _File = None, only_print: _Print = False, as_json: common.AsJson = False) -> None:
-    """Add the keys of a code or a key file, read from stdin. The keys that are here stay."""
-    data = _typed() if output.can_ask() else sys.stdin.buffer.read(_LONGEST) if sys.stdin else b""
+    """Add the keys of a code or a key file, read from stdin. The keys that are here stay.
+
+    \b
+      cmem key import
+      cmem key import < key.txt
+    """
+    data = _typed() if output.can_ask() else sys.stdin.buffer.read(_LONGEST)
     home, theirs = Home(), keys.parse(data, lambda: _passphrase(file))
     if only_print:
-        print(keying.code(keying.merged(home.keys, theirs)))
+        _print_code(keying.merged(home.keys, theirs), as_json)
         return
     done = keying.import_(home, theirs)
     if done.damaged:
@@ -112,7 +127,7 @@ def import_(file: _File = None, only_print: _Print = False, as_json: common.AsJs
         output.as_json({"added": done.added, "current": current, "keys": list(done.ring.by_id)})
     else:
         added = f"Added {output.count(len(done.added), 'key')}" if done.added else "Those keys were here already"
-        print(f"{added}. New records are sealed with {current}.")
+        output.say(f"{added}. New records are sealed with {current}.")
         if own:
             output.hint(f"This machine also has {', '.join(own)}. Take `cmem key export` to the others in turn.")
     tell_missing(Home().store)
@@ -138,14 +153,18 @@ def tell_needed(ids: list[str]) -> None:
 
 @group.command()
 def rotate(only_print: _Print = False, as_json: common.AsJson = False) -> None:
-    """Seal new records with a new key. The old keys stay, to read the old records."""
+    """Seal new records with a new key. The old keys stay, to read the old records.
+
+    \b
+      cmem key rotate
+    """
     home = Home()
     if only_print:
-        print(keying.code(keying.rotated(home.keys)))
+        _print_code(keying.rotated(home.keys), as_json)
         return
     ring = keying.rotate(home)
     if as_json:
         output.as_json({"current": ring.current_id, "keys": list(ring.by_id)})
     else:
-        print(f"New records are sealed with the key {ring.current_id}.")
+        output.say(f"New records are sealed with the key {ring.current_id}.")
         output.hint("Your backup and your other machines lack it: run `cmem key export`, and `cmem key import` there.")

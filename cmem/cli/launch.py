@@ -23,7 +23,10 @@ _REPORT_WAIT = 3.0
 
 
 def everyday(arguments: list[str]) -> tuple[list[str], Wishes] | None:
-    """The command and wishes of an everyday `start`. None leaves any other spelling, and every error, to typer."""
+    """The command and wishes of an everyday `start`. None leaves any other spelling, and every error, to typer.
+
+    tests/cli/test_command_tree.py checks that the two read a command line alike.
+    """
     words, wishes = arguments[:], Wishes()
     while words and words[0].startswith("-"):
         match words.pop(0):
@@ -64,7 +67,7 @@ def _after(ended: wrapper.Ended) -> None:
     made = reports(Home(wrapper.PATIENCE), ended.sessions, time.monotonic() + _REPORT_WAIT)
     if output.is_terminal(sys.stderr):
         if ended.private:
-            output.aside("cmem: this session was not recorded")
+            output.remark("cmem: this session was not recorded")
         for report in made:
             print_report(report, output.aside, output.width(sys.stderr))
         if made:

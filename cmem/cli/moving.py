@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 from cmem.cli import keys, output
 from cmem.errors import CmemError
+from cmem.model import Report
 from cmem.store.files import is_store
 from cmem.store.home import Home
 from cmem.upkeep import keying, moving
 
 
-def point_store(home: Home, name: str | None, setting: str, move: bool | None, save: Callable[[], None]) -> None:
+def point_store(
+    home: Home, name: str | None, setting: str, move: bool | None, save: Callable[[], None], say: Report
+) -> None:
     """A script is not asked: its records go along, unless it says --no-move."""
     target = home.store if name and not setting else home.store_at(setting)
     moving.check(home, target)
@@ -33,7 +36,7 @@ def point_store(home: Home, name: str | None, setting: str, move: bool | None, s
         moving.move(home, loads, target, save)
         for load in loads:
             files = output.count(len(load.files), "file")
-            output.say(f"{'Moved' if load.removed else 'Copied'} {files} from {load.store.root} to {target.root}.")
+            say(f"{'Moved' if load.removed else 'Copied'} {files} from {load.store.root} to {target.root}.")
             if not load.removed:
                 output.hint("Another machine may use the old folder, so it stays. `forget` no longer reaches it.")
     if not target.root.parent.is_dir() and target.root != home.folders.store:

@@ -16,6 +16,8 @@ from cmem.store.home import folder_or_root
 from cmem.times import ago, iso
 from cmem.upkeep.memories import noting, reading
 
+_MOST_PIPED = 4 * (noting.LARGEST + 1)  # enough to tell that a note is too long, even in UTF-32
+
 
 class NoteType(StrEnum):
     user = "user"
@@ -30,7 +32,7 @@ def _fields(note: Note) -> Json:
 
 
 def remember(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)],
+    text: Annotated[list[str], typer.Argument(metavar="TEXT")],
     project: common.Project = None,
     type: Annotated[
         NoteType | None,
@@ -45,8 +47,8 @@ def remember(
     """Keep a note. It never ages out.
 
     \b
-      cmem remember "We deploy on Tuesdays, after the billing run"
-      cmem remember --type user --global "I write Go and am new to React"
+      cmem remember "We deploy on Tuesdays"
+      cmem remember --global --type user "I write Go, not React"
       cmem remember - < decision.md
 
     The types are user (who I am), feedback (corrections and confirmations), project (what the code cannot show) and
@@ -55,13 +57,13 @@ def remember(
     by_agent = common.inside_agent()
     if everywhere and by_agent:
         raise CmemError("only the user can make a note global", "run this in your own terminal, or leave out --global")
-    body = lines.decode(sys.stdin.buffer.read(4 * noting.LARGEST + 4)) if text == ["-"] else " ".join(text)
+    body = lines.decode(sys.stdin.buffer.read(_MOST_PIPED)) if text == ["-"] else " ".join(text)
     home = common.caught_up()
-    note = noting.draft(
-        home.project(project), body, type=type.value if type else "", name=name, description=description
-    )
+    folder = folder_or_root() if everywhere else None
+    here = home.project(project, folder)
+    note = noting.draft(here, body, type=type.value if type else "", name=name, description=description)
     note = note._replace(pinned=pin, is_global=everywhere, by_agent=by_agent)
-    here = home.project(project, create=not everywhere)
+    here = home.project(project, folder, create=not everywhere)
     old, covers = noting.nearest(here, note, bool(name))
     if old and not covers and output.can_ask() and output.confirm(f'Update {short(old.id)}, "{old.description}"?'):
         saved = noting.Saved(noting.save(here, note, old), replaced=old)
@@ -110,13 +112,12 @@ def notes(
 
 
 def _kind(note: Note) -> str:
-    return ", ".join(
-        [note.type, *["pinned"] * note.pinned, *["global"] * note.is_global, *["by an agent"] * note.by_agent]
-    )
+    marks = {"pinned": note.pinned, "global": note.is_global, "by an agent": note.by_agent}
+    return ", ".join([note.type, *(mark for mark, holds in marks.items() if holds)])
 
 
 def edit(
-    identifier: Annotated[str, typer.Argument(metavar="ID")],
+    identifier: common.Id,
     project: common.Project = None,
     as_json: common.AsJson = False,
 ) -> None:
@@ -127,7 +128,7 @@ def edit(
     """
     from cmem.upkeep.memories.editing import edit_note
 
-    target = reading.find(common.where_ids_are(common.to_read(project), project), identifier)
+    target = reading.find(common.where_ids_are(project), identifier)
     if target.kind != "note":
         raise UsageError(f"{short(target.id)} is a {target.kind}, and only notes can be edited", "see `cmem notes`")
     if not output.is_terminal(sys.stdin) and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
@@ -140,4 +141,4 @@ def edit(
     if as_json:
         output.as_json({"id": short(target.id), "changed": changed})
     else:
-        print(f"{'Saved' if changed else 'No change to'} note {short(target.id)}.")
+        output.say(f"{'Saved' if changed else 'No change to'} note {short(target.id)}.")

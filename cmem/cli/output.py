@@ -4,9 +4,11 @@ import json
 import os
 import re
 import sys
+import time
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import zip_longest
 from typing import TextIO
 
 from cmem.errors import CmemError
@@ -15,7 +17,13 @@ from cmem.text import clean, one_line
 from cmem.text import count as count
 
 PIPE = 10_000  # columns
-_LEAST_ROOM = 32
+AFTER_ID = 10  # the column at which text follows a short id
+_LEAST_ROOM = 32  # for a table's last column
+_LEAST_BESIDE = 24  # for text beside a label
+_SHORTEST_FIT = 8
+_LONG_WORK = 0.3  # seconds
+_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"
+_WIDE_PUNCTUATION = "\u3001-\u3002\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
 
 
@@ -48,22 +56,28 @@ def fit(text: str, room: int) -> str:
     used = 0
     for index, letter in enumerate(text):
         used += cells(letter)
-        if used >= max(room, 8):
+        if used >= max(room, _SHORTEST_FIT):
             return text[:index].rstrip() + "…"
     return text
 
 
-def wrapped(text: str, indent: str = "") -> str:
-    """Clean, and broken between words where a terminal would break inside one."""
-    room, lines = width(), [(indent + line).rstrip() for line in clean(text).split("\n")]
-    return "\n".join(lines if room == PIPE else (row for line in lines for row in _rows(line, room, indent)))
+def wrapped(text: str, indent: str = "", *, room: int | None = None, hanging: str | None = None) -> str:
+    """Clean, and broken between words where a terminal would break inside one. `hanging` indents what runs over."""
+    room = room or width()
+    lines = [(indent + line).rstrip() for line in clean(text).split("\n")]
+    if room == PIPE:
+        return "\n".join(lines)
+    return "\n".join(row for line in lines for row in _rows(line, room, indent if hanging is None else hanging))
 
 
 def _rows(line: str, room: int, indent: str) -> Iterator[str]:
-    """Chinese breaks between any two characters, but not before its punctuation. A long path or URL stays whole."""
-    wide = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"
+    """Chinese breaks between any two characters, but not before its punctuation.
+
+    A long path or URL stays whole, and so does `quoted code` that fits in a row.
+    """
+    code = rf"`[^`{_WIDE}]{{1,{max(1, room - len(indent) - 3)}}}`[.,;:]?(?!\S)"
     row, used = "", 0
-    for piece in re.findall(rf"\s*(?:[{wide}][\u3001-\u3002\uff01\uff09\uff0c\uff1a\uff1b\uff1f]?|[^\s{wide}]+)", line):
+    for piece in re.findall(rf"\s*(?:{code}|[{_WIDE}][{_WIDE_PUNCTUATION}]?|[^\s{_WIDE}]+)", line):
         if row and used + cells(piece) > room:
             yield row
             row, used, piece = "", 0, indent + piece.lstrip()
@@ -71,18 +85,51 @@ def _rows(line: str, room: int, indent: str) -> Iterator[str]:
     yield row
 
 
+def continued(command: str, indent: str, room: int) -> str:
+    """A shell command, broken with backslashes so that it can still be pasted."""
+    first, *words = re.findall(r"""(?:--?[\w-]+ (?!-))?(?:"[^"]*"|'[^']*'|\S)+""", command)  # an option with its value
+    rows = [indent + first]
+    for position, word in enumerate(words, 1):
+        ending = "" if position == len(words) else " \\"
+        if cells(f"{rows[-1]} {word}{ending}") <= room:
+            rows[-1] += f" {word}"
+        else:
+            rows.append(f"{indent}  {word}")
+    return " \\\n".join(rows)
+
+
+def _message(text: str, room: int, indent: str = "") -> str:
+    """One line in a pipe. A command that ends it, after a colon, is not broken as prose is."""
+    text = one_line(text)
+    if room == PIPE or cells(indent + text) <= room:
+        return indent + text
+    if parts := re.fullmatch(r"(.*?:) ((?:cmem|chmod|eval) .*[^.])", text):
+        return wrapped(parts[1], indent, room=room) + "\n" + continued(parts[2], indent + "  ", room)
+    return wrapped(text, indent, room=room)
+
+
+def beside(label: str, text: str, column: int, room: int | None = None) -> str:
+    """Text that starts at a column, or below its label where that leaves it too little room."""
+    room, used = room or width(), cells(clean(label))
+    narrow = room - column < max([_LEAST_BESIDE, *map(cells, text.split())])
+    rows = _message(text, room, " " * (4 if narrow else column))
+    if label and (narrow or used >= column):
+        return f"{label}\n{rows}"
+    return label + rows[used:]
+
+
 def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:
     """Aligned columns. The last is cut to the terminal, or goes below the others where they leave it no room."""
-    cleaned = [[one_line(cell) for cell in row] for row in rows]
+    cleaned = [[cell if cell == " " else one_line(cell) for cell in row] for row in rows]  # a space holds a place
     widths = [max(map(cells, column)) for column in zip(*cleaned, strict=True)][:-1]
     room = width() - sum(widths) - 2 * len(widths)
     stacked = room < _LEAST_ROOM and any(cells(row[-1]) > room for row in cleaned)
-    for row in cleaned:
-        parts = [cell + " " * (size - cells(cell)) * (not stacked) for cell, size in zip(row, widths, strict=False)]
-        parts.append(fit(row[-1], width() - 4 if stacked else room))
-        named = zip(parts, (*styles, *[""] * len(parts)), strict=False)
-        *first, last = (style(part, name) if name else part for part, name in named)
-        print(("  ".join(first) + ("\n    " if stacked else "  " * bool(first)) + last).rstrip())
+    for *first, last in cleaned:
+        if not stacked:
+            first = [cell + " " * (size - cells(cell)) for cell, size in zip(first, widths, strict=True)]
+        parts = [*first, fit(last, width() - 4 if stacked else room)]
+        *first, last = (style(part, name) if name else part for part, name in zip_longest(parts, styles, fillvalue=""))
+        print(("  ".join(first) + ("\n    " if stacked else "  ") + last).rstrip())
 
 
 def json_line(value: Json) -> str:
@@ -97,6 +144,12 @@ def as_json(value: Json) -> None:
 
 
 def say(text: str) -> None:
+    """A sentence that is the command's result."""
+    print(_message(text, width()))
+
+
+def verbatim(text: str) -> None:
+    """A result whose lines are not to be broken: a value, a diff, code."""
     print(clean(text))
 
 
@@ -107,8 +160,13 @@ def aside(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
+def remark(text: str) -> None:
+    """As `say`, on stderr."""
+    aside(_message(text, width(sys.stderr)))
+
+
 def hint(text: str) -> None:
-    aside(style(one_line(text), "dim", sys.stderr))
+    aside(style(_message(text, width(sys.stderr)), "dim", sys.stderr))
 
 
 def warn(message: str) -> None:
@@ -116,7 +174,10 @@ def warn(message: str) -> None:
 
 
 def tell(error: CmemError, label: str = "warning") -> None:
-    aside(f"cmem: {style(label + ':', 'red' if label == 'error' else 'yellow', sys.stderr)} {one_line(error.message)}")
+    coloured = style(f"{label}:", "red" if label == "error" else "yellow", sys.stderr)
+    aside(
+        wrapped(f"cmem: {label}: {one_line(error.message)}", room=width(sys.stderr)).replace(f"{label}:", coloured, 1)
+    )
     if error.hint:
         hint(f"hint: {error.hint}")
 
@@ -126,21 +187,19 @@ def can_ask() -> bool:
 
 
 def confirm(question: str) -> bool:
-    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    print(wrapped(f"{question} [y/N]", room=width(sys.stderr)), end=" ", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 @contextmanager
 def progress() -> Iterator[Progress]:
     """A bar on a terminal, once the work has proved long."""
-    import time
-
     began, bar, task = time.monotonic(), None, None
     with ExitStack() as stack:
 
         def show(label: str, done: int, total: int) -> None:
             nonlocal bar, task
-            if not bar and is_terminal(sys.stderr) and time.monotonic() - began > 0.3:
+            if not bar and is_terminal(sys.stderr) and time.monotonic() - began > _LONG_WORK:
                 from rich import progress as bars
                 from rich.console import Console
 

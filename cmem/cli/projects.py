@@ -1,5 +1,6 @@
 """`projects`."""
 
+import shlex
 import time
 from typing import Annotated
 
@@ -34,9 +35,9 @@ def projects(
     """
     if context.invoked_subcommand:
         return
-    if names:
+    if names and not as_json:
         for each in _listed(Home()):
-            output.say(each.name)
+            output.verbatim(each.name)
         return
     rows = [_fields(each) for each in _listed(common.caught_up())]
     if as_json:
@@ -84,19 +85,42 @@ def _fields(project: ProjectStore) -> Json:
 
 
 @group.command()
-def rename(old: str, new: str) -> None:
-    """Give a project another name. Its settings and folders go with it."""
+def rename(
+    context: typer.Context,
+    old: Annotated[str, typer.Argument(metavar="OLD")],
+    new: Annotated[str, typer.Argument(metavar="NEW")],
+    as_json: common.AsJson = False,
+) -> None:
+    """Give a project another name. Its settings and folders go with it.
+
+    \b
+      cmem projects rename api billing
+    """
     home = common.caught_up()
     project, name = common.existing(home, old), valid_name(new)
     if (other := home.project(name)).exists and other.id != project.id:
-        raise CmemError(f"there is a project {other.name} already", f"to join them: cmem projects merge {old} {new}")
+        hint = f"to join them: cmem projects merge {shlex.join([old, new])}"
+        raise CmemError(f"there is a project {other.name} already", hint)
     home.rename(project, name)
-    output.say(f"Renamed {project.name} to {name}.")
+    _, as_json = common.inherited(context, None, as_json)
+    if as_json:
+        output.as_json({"renamed": project.name, "project": name})
+    else:
+        output.say(f"Renamed {project.name} to {name}.")
 
 
 @group.command()
-def merge(source: Annotated[str, typer.Argument(metavar="FROM")], into: str) -> None:
-    """Make two projects one, under the second's name. This cannot be undone."""
+def merge(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(metavar="FROM")],
+    into: Annotated[str, typer.Argument(metavar="INTO")],
+    as_json: common.AsJson = False,
+) -> None:
+    """Make two projects one, under the second's name. This cannot be undone.
+
+    \b
+      cmem projects merge shop-2 shop
+    """
     home = common.caught_up()
     first, second = common.existing(home, source), common.existing(home, into)
     if first.id == second.id:
@@ -104,4 +128,8 @@ def merge(source: Annotated[str, typer.Argument(metavar="FROM")], into: str) -> 
     if first.store.root != second.store.root:
         raise CmemError("the two projects are in different stores", "give them the same `store` setting first")
     home.rename(first, second.name, second)
-    output.say(f"Merged {first.name} into {second.name}.")
+    _, as_json = common.inherited(context, None, as_json)
+    if as_json:
+        output.as_json({"merged": first.name, "project": second.name})
+    else:
+        output.say(f"Merged {first.name} into {second.name}.")

@@ -13,13 +13,18 @@ from cmem.errors import UsageError
 from cmem.model import Hit, Json, short
 from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
-from cmem.text import clean, one_line
+from cmem.text import one_line
 from cmem.times import ago, day, minute, parse_moment, parse_time
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.memories import reading
 
 if TYPE_CHECKING:
     from cmem.recall.compact import Opened
+
+_USED_HITS = 3  # the best ones, which count as used
+_LEAD_IN = 12  # characters that are shown before a match
+_NAMED_PROJECTS = 3
+_ENTRY_FIELDS = 40  # tokens of a timeline's entry that are not its text
 
 
 class Mode(StrEnum):
@@ -29,7 +34,7 @@ class Mode(StrEnum):
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY...", show_default=False)],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY...")],
     project: common.Project = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Search every project.")] = False,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits to show.")] = 10,
@@ -39,7 +44,9 @@ def search(
     file: Annotated[str | None, typer.Option(metavar="PATH", help="Only what touched or names this file.")] = None,
     since: Annotated[str | None, typer.Option(metavar="WHEN", help="An age such as 30d, or a date.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="An age or a date.")] = None,
-    mode: Annotated[Mode | None, typer.Option(case_sensitive=False, help="How to rank.")] = None,
+    mode: Annotated[
+        Mode | None, typer.Option(case_sensitive=False, metavar="M", help="Rank by keyword, semantic or hybrid.")
+    ] = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Find turns, summaries and notes.
@@ -47,30 +54,31 @@ def search(
     \b
       cmem search why integer cents
       cmem search '"connection pool"' --type bugfix --since 4w
-      cmem search --all --file src/auth/jwt.py refresh
+      cmem search refresh --all --file src/auth/jwt.py
     """
     from cmem.upkeep.index import finding
 
     text, now = " ".join(query), time.time()
-    first, last = since and parse_moment(since, now), until and parse_moment(until, now, end=True)
-    if not text.strip() and not (type or file):
+    first = parse_moment(since, now) if since else None
+    last = parse_moment(until, now, end=True) if until else None
+    if not text.strip():
         raise UsageError("the query is empty", "say what to look for, or see `cmem timeline`")
-    here = common.to_read(project)
-    projects = common.where_ids_are(here, None) if everywhere else [here]
+    here = common.to_read(project, folder_or_root() if everywhere else None)
+    projects = [here, *here.neighbours()] if everywhere else [here]
     with output.progress() as progress:
         hits = finding.search(
-            [each for each in projects if each.home.store.exists()],
+            projects if here.home.store.exists() else [],
             text,
             limit=limit,
             mode=mode and mode.value,
             type=type,
             file=file,
-            since=first or None,
-            until=last or None,
+            since=first,
+            until=last,
             progress=progress,
         )
     for each in projects:
-        reading.count_uses(each, [hit.id for hit in hits[:3] if hit.project == each.name])
+        reading.count_uses(each, [hit.id for hit in hits[:_USED_HITS] if hit.project == each.name])
     if as_json:
         output.as_json({"hits": [hit._asdict() for hit in hits]})
         return
@@ -83,34 +91,49 @@ def search(
 
 
 def _print_hit(hit: Hit, now: float, with_project: bool) -> None:
-    moment, width = parse_time(hit.time) or 0, output.width()
-    about = [day(moment), ago(moment, now), *[hit.project] * with_project, hit.type + " note" * (hit.kind == "note")]
-    about += [f"replaced by {hit.replaced_by}"] if hit.replaced_by else []
-    facts = output.fit(", ".join([*about, f"~{hit.tokens} tokens"]), width - 10)
-    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, width - 10), 'bold')}")
-    print(f"{'':10}{output.style(facts, 'dim')}")
-    # A narrow terminal still shows the first match.
-    start = hit.highlights[0] if hit.highlights else (0, 0)
-    skip = max(0, start[0] - 12) if output.cells(hit.snippet[: start[1]]) > width - 14 else 0
-    shown, marked, at = output.fit("…" * bool(skip) + hit.snippet[skip:], width - 10), "", 0
-    for begin, end in ((a - skip + bool(skip), b - skip + bool(skip)) for a, b in hit.highlights if a >= skip):
-        marked, at = marked + shown[at:begin] + output.style(shown[begin:end], "match"), end
-    if shown and shown != hit.title:
-        print(f"{'':10}{marked}{shown[at:]}")
+    moment = parse_time(hit.time) or 0
+    indent, room = " " * output.AFTER_ID, output.width() - output.AFTER_ID
+    about = [day(moment), ago(moment, now)]
+    if with_project:
+        about.append(hit.project)
+    about.append(f"{hit.type} note" if hit.kind == "note" else hit.type)
+    if hit.replaced_by:
+        about.append(f"replaced by {hit.replaced_by}")
+    about.append(f"~{hit.tokens} tokens")
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, room), 'bold')}")
+    print(output.style(output.wrapped(one_line(", ".join(about)), indent), "dim"))
+    if hit.snippet and one_line(hit.snippet) != hit.title:
+        print(indent + _highlighted(hit, room))
+
+
+def _highlighted(hit: Hit, room: int) -> str:
+    """The snippet in one line. If the first match would be cut off, it starts shortly before that."""
+    text, spans = hit.snippet, list(hit.highlights)
+    if spans:
+        begin, end = spans[0]
+        if begin > _LEAD_IN and output.cells(f"{text[:end]} … ") > room:
+            text = "…" + text[begin - _LEAD_IN :]
+            dropped = len(hit.snippet) - len(text)
+            spans = [(begin - dropped, end - dropped) for begin, end in spans]
+    text, marked, done = output.fit(text, room), "", 0
+    for begin, end in spans:
+        marked += text[done:begin] + output.style(text[begin:end], "match")
+        done = end
+    return marked + text[done:]
 
 
 def _suggest(project: ProjectStore, everywhere: bool, mode: Mode | None, filtered: bool) -> None:
-    others = [each.name for each in common.where_ids_are(project, None)[1:]]
-    ideas = ["without the filters"] * filtered
-    ideas += (
-        [f"--all, to include {', '.join(others[:3])}{'…' * (len(others) > 3)}"] if others and not everywhere else []
-    )
-    if project.exists or others:
-        ideas += ["--mode hybrid, to search by meaning"] if mode in (None, Mode.keyword) else ["other words"]
-    where = "any project" if everywhere else project.name
-    output.aside(
-        clean(f"No hits in {where}." if project.exists or everywhere else f"Nothing is remembered in {where} yet.")
-    )
+    others = [each.name for each in project.neighbours()]
+    if project.exists or (everywhere and others):
+        output.remark(f"No hits in {'any project' if everywhere else project.name}.")
+        ideas = ["without the filters"] if filtered else []
+        ideas.append("--mode hybrid, to search by meaning" if mode in (None, Mode.keyword) else "other words")
+    else:
+        output.remark("Nothing is remembered yet." if everywhere else f"Nothing is remembered in {project.name} yet.")
+        ideas = []
+    if others and not everywhere:
+        more = " and others" if len(others) > _NAMED_PROJECTS else ""
+        ideas.append(f"--all, to include {', '.join(others[:_NAMED_PROJECTS])}{more}")
     output.hint(
         f"Try {'; or '.join(ideas)}." if ideas else "`cmem start` records a session; `cmem import` brings in old ones."
     )
@@ -121,7 +144,7 @@ def _fields(memory: "Opened", text: str) -> Json:
 
 
 def timeline(
-    identifier: Annotated[str | None, typer.Argument(metavar="[ID]", show_default=False)] = None,
+    identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
     project: common.Project = None,
     before: Annotated[int, typer.Option(min=0, metavar="N", help="Turns before the memory.")] = 3,
     after: Annotated[int, typer.Option(min=0, metavar="N", help="Turns after it.")] = 3,
@@ -137,16 +160,17 @@ def timeline(
     from cmem.recall.compact import ENTRY_TOKENS
     from cmem.tokens import clip
 
-    here, older = common.to_read(project), 0
     if identifier is None:
+        here = common.to_read(project)
         older = refresh(here).sessions - limit
         anchor, entries = "", reading.Reader(here, folder_or_root()).latest_sessions(limit)
     else:
-        target = reading.find(common.where_ids_are(here, project), identifier)
-        refresh(target.project)
-        anchor, entries = target.id, reading.Reader(target.project, folder_or_root()).around(target, before, after)
+        target = reading.find(common.where_ids_are(project), identifier)
+        here, older = target.project, 0
+        refresh(here)
+        anchor, entries = target.id, reading.Reader(here, folder_or_root()).around(target, before, after)
     if as_json:
-        room = ENTRY_TOKENS - 40
+        room = ENTRY_TOKENS - _ENTRY_FIELDS
         output.as_json({"entries": [_fields(e, clip(e.offered, room)) | {"anchor": e.id == anchor} for e in entries]})
         return
     for date, of_day in groupby(entries, lambda entry: day(entry.time)):
@@ -156,7 +180,7 @@ def timeline(
             (
                 ">" if e.id == anchor else " ",
                 e.hit.id,
-                minute(e.time)[-5:],
+                minute(e.time).split()[-1],
                 e.hit.type if anchor else e.agent,
                 _title(e),
             )
@@ -170,7 +194,8 @@ def timeline(
 
 
 def _title(memory: "Opened") -> str:
-    return "(replaced) " * bool(memory.hit.replaced_by) + (memory.hit.title or "(no topic)")
+    title = memory.hit.title or "(no topic)"
+    return f"(replaced) {title}" if memory.hit.replaced_by else title
 
 
 def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
@@ -180,7 +205,7 @@ def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson
       cmem show t3k9x2ab
       cmem show s7mq01cd n52hf8we --json
     """
-    projects = common.where_ids_are(common.to_read(project), project)
+    projects = common.where_ids_are(project)
     targets = [reading.find(projects, each) for each in ids]
     readers = {target.project.id: reading.Reader(target.project, folder_or_root()) for target in targets}
     opened = [(target.project, readers[target.project.id].open(target)) for target in targets]
@@ -190,7 +215,8 @@ def show(ids: common.Ids, project: common.Project = None, as_json: common.AsJson
         output.as_json({"memories": [_whole(memory) for _, memory in opened]})
         return
     for number, (_, memory) in enumerate(opened):
-        print("\n" * bool(number), end="")
+        if number:
+            print()
         _print_memory(memory)
 
 
@@ -211,8 +237,8 @@ def _print_memory(memory: "Opened") -> None:
     where = f"turn {hit.turn} of {hit.session}" if hit.turn else "note" if hit.kind == "note" else "session"
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     about = [minute(memory.time), ago(memory.time, time.time()), hit.project, where, by, memory.branch]
-    about += [hit.type * (hit.kind != "summary"), f"stage {memory.stage}", output.count(memory.uses, "use")]
-    title = output.wrapped(one_line(hit.title), " " * 10).lstrip()
+    about += ["" if hit.kind == "summary" else hit.type, f"stage {memory.stage}", output.count(memory.uses, "use")]
+    title = output.wrapped(one_line(hit.title), " " * output.AFTER_ID).lstrip()
     print(f"{output.style(hit.id, 'cyan')}  {output.style(title, 'bold')}")
     print(output.style(output.wrapped(one_line(f"{', '.join(filter(None, about))} {memory.caveat}")), "dim"))
     sections = {"": memory.text}

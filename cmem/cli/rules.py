@@ -9,11 +9,9 @@ from cmem.cli import common, output
 from cmem.errors import CmemError
 from cmem.model import Json, Rule, short
 from cmem.store.home import current_folder
-from cmem.text import one_line
 from cmem.upkeep.memories import promotion
 
 group = typer.Typer()
-_Id = Annotated[str, typer.Argument(metavar="ID")]
 
 
 def _fields(rule: Rule) -> Json:
@@ -29,7 +27,6 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
       cmem rules approve r8c2nd4k --text "Use pnpm, never npm"
       cmem rules reject r8c2nd4k
     """
-    context.obj = project, as_json
     if context.invoked_subcommand:
         return
     here = common.to_read(project)
@@ -38,8 +35,8 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
         output.as_json({"pending": list(map(_fields, pending))})
         return
     for rule in pending:
-        print(f"{output.style(short(rule.id), 'cyan')}  {output.wrapped(one_line(rule.text), ' ' * 10).lstrip()}")
-        print(output.style(output.wrapped(f"seen in {' '.join(map(short, rule.evidence))}", " " * 10), "dim"))
+        print(output.beside(output.style(short(rule.id), "cyan"), rule.text, output.AFTER_ID))
+        print(output.style(output.beside("", f"seen in {' '.join(map(short, rule.evidence))}", output.AFTER_ID), "dim"))
     if pending:
         output.hint("`cmem show ID` opens the evidence; then `cmem rules approve ID` or `cmem rules reject ID`.")
     else:
@@ -49,7 +46,7 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
 @group.command()
 def approve(
     context: typer.Context,
-    identifier: _Id,
+    identifier: common.Id,
     project: common.Project = None,
     text: Annotated[str, typer.Option(metavar="TEXT", help="Your own wording.")] = "",
     file: Annotated[Path | None, typer.Option(metavar="PATH", help="Instead of CLAUDE.md or AGENTS.md.")] = None,
@@ -61,13 +58,14 @@ def approve(
       cmem rules approve r8c2nd4k
       cmem rules approve r8c2nd4k --text "Use pnpm, never npm" --file AGENTS.md
     """
-    here = common.existing(common.caught_up(), project or context.obj[0])
+    project, as_json = common.inherited(context, project, as_json)
+    here = common.existing(common.caught_up(), project)
     rule = promotion.worded(here, promotion.find(here, identifier))
     if not (path := file or promotion.file_for(here, current_folder())):
         raise CmemError(f"this folder is not in {here.name}", "run it from that project's folder, or give --file")
     rule = rule._replace(text=text.strip() or rule.text)
     promotion.approve(here, rule, path)
-    if as_json or context.obj[1]:
+    if as_json:
         output.as_json({"approved": _fields(rule), "file": str(path.absolute())})
     else:
         output.say(f"Added to {path}: {rule.text}")
@@ -75,17 +73,18 @@ def approve(
 
 @group.command()
 def reject(
-    context: typer.Context, identifier: _Id, project: common.Project = None, as_json: common.AsJson = False
+    context: typer.Context, identifier: common.Id, project: common.Project = None, as_json: common.AsJson = False
 ) -> None:
     """Decline a rule, so that it is not suggested again.
 
     \b
       cmem rules reject r8c2nd4k
     """
-    here = common.existing(common.caught_up(), project or context.obj[0])
+    project, as_json = common.inherited(context, project, as_json)
+    here = common.existing(common.caught_up(), project)
     rule = promotion.find(here, identifier)
     promotion.reject(here, rule)
-    if as_json or context.obj[1]:
+    if as_json:
         output.as_json({"rejected": _fields(rule)})
     else:
         output.say(f"Rejected {short(rule.id)}. It will not be suggested again.")

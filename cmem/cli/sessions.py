@@ -13,6 +13,7 @@ from cmem.capture.opening import Wishes
 from cmem.cli import common, launch, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import short
+from cmem.store.home import folder_or_root
 from cmem.times import ago
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def start(
-    command: Annotated[list[str] | None, typer.Argument(metavar="[--] [COMMAND...]", show_default=False)] = None,
+    command: Annotated[list[str] | None, typer.Argument(metavar="[--] [COMMAND...]")] = None,
     project: common.Project = None,
     no_record: Annotated[bool, typer.Option("--no-record", help="Keep this session out of the memory.")] = False,
     no_inject: Annotated[bool, typer.Option("--no-inject", help="Give the agent no brief and no recall.")] = False,
@@ -61,8 +62,10 @@ def _detach(wishes: Wishes, as_json: bool) -> None:
         doing = "kept private" if run.private else f"recorded into {project.name}"
         output.say(f"Agents launched in {run.folder} are {doing}, until `cmem stop`.")
     if run.inject and not os.environ.get("CMEM_SHELL") and not any(map(_hooked, agents.NAMES)):
-        output.hint("They will get no brief. For that, run `cmem install claude` once (or name your agent),")
-        output.hint('or put eval "$(cmem init bash --wrap claude)" in your shell\'s start-up file.')
+        output.hint(
+            "They will get no brief. For that, run `cmem install claude` once (or name your agent), or put this in "
+            'your shell\'s start-up file: eval "$(cmem init bash --wrap claude)"'
+        )
 
 
 def _hooked(name: str) -> bool:
@@ -72,7 +75,7 @@ def _hooked(name: str) -> bool:
 
 
 def stop(
-    identifier: Annotated[str | None, typer.Argument(metavar="[ID]", show_default=False)] = None,
+    identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
     project: common.Project = None,
     discard: Annotated[bool, typer.Option("--discard", help="Forget the session.")] = False,
     yes: common.Yes = False,
@@ -86,45 +89,51 @@ def stop(
 
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
-    from cmem.upkeep import forget, report, runs
+    from cmem.upkeep import forget, report, runs, stopping
     from cmem.upkeep.memories.reading import Target
 
     home = common.caught_up()
-    here = home.project(project)
-    if project is not None and not here.exists and not any(report.is_in(run, here) for run in runs.all_open(home)):
+    here = home.project(project, folder_or_root() if identifier else None)
+    if project is not None and not here.exists and not any(stopping.is_in(run, here) for run in runs.all_open(home)):
         raise common.unknown(here)
-    chosen = report.choose(here, identifier, anywhere=project is None)
-    if discard and isinstance(chosen, Target) and not identifier and not yes and output.can_ask():
-        _confirm_discard(chosen)
-    sessions = [chosen.id] if isinstance(chosen, Target) else report.stop(home, chosen, output.warn)
-    if discard and not isinstance(chosen, Target):
-        report.withhold(home, chosen)
+    chosen = stopping.choose(here, identifier, anywhere=project is None)
+    if isinstance(chosen, Target):
+        sessions = [chosen.id]
+        if discard and not identifier:
+            _confirm_discard(chosen, yes)
+    else:
+        sessions = stopping.stop(home, chosen, output.warn)
+        if discard:
+            stopping.withhold(home, chosen)
     made = report.reports(home, sessions)
     if discard:
         forget.forget(home, [Target(each.project, "session", each.session.id, each.session.id) for each in made])
     if as_json:
         output.as_json({"discarded": discard, "sessions": [_fields(each, discard) for each in made]})
-    elif not made:
-        print("Stopped. Nothing was recorded.")
-    for each in made * (not as_json):
-        if discard:
-            turns = output.count(each.session.turns, "turn")
-            output.say(f"Forgot session {short(each.session.id)} of {each.project.name}: {turns}.")
-        else:
-            launch.print_report(each, print, output.width())
+    else:
+        _print(made, discard)
     if made and not discard:
         launch.advise_backup()
 
 
-def _confirm_discard(last: "Target") -> None:
+def _confirm_discard(last: "Target", yes: bool) -> None:
     """After a private session, or a discard, the last recorded one is not the one that the user has in mind."""
     from cmem.store.catalog import Catalog
 
     session = Catalog(last.project).digest(last.id).session
     about = f"{output.count(session.turns, 'turn')}, {ago(session.ended, time.time())}"
-    if not output.confirm(f'Forget the last recorded session, "{output.fit(session.topic, 60)}" ({about})?'):
-        output.aside("Nothing was deleted.")
-        raise typer.Exit(1)
+    common.confirm_deletion(f'Forget the last recorded session, "{output.fit(session.topic, 60)}" ({about})?', yes)
+
+
+def _print(reports: list["SessionReport"], discarded: bool) -> None:
+    for each in reports:
+        if discarded:
+            turns = output.count(each.session.turns, "turn")
+            output.say(f"Forgot session {short(each.session.id)} of {each.project.name}: {turns}.")
+        else:
+            launch.print_report(each, print, output.width())
+    if not reports:
+        output.say("Stopped. Nothing was recorded.")
 
 
 def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:

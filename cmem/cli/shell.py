@@ -28,18 +28,17 @@ def shipped(folder: str) -> Path:
 
 
 def init(
-    shell: Annotated[Shell, typer.Argument(case_sensitive=False, help="The shell to set up.")],
+    shell: Annotated[Shell, typer.Argument(case_sensitive=False, metavar="SHELL", help="bash, zsh or fish.")],
     wrap: Annotated[
         list[str] | None, typer.Option(metavar="AGENT", help="Make this agent's plain name run it wrapped. Repeatable.")
     ] = None,
 ) -> None:
     """Print shell functions and completions, for your shell's start-up file.
 
-    bash: eval "$(cmem init bash --wrap claude)"
-
-    zsh: eval "$(cmem init zsh --wrap claude)"
-
-    fish: cmem init fish --wrap claude | source
+    \b
+      eval "$(cmem init bash --wrap claude)"  # in ~/.bashrc
+      eval "$(cmem init zsh --wrap claude)"   # in ~/.zshrc
+      cmem init fish --wrap claude | source   # in config.fish
     """
     agents = [name for value in wrap or () for name in value.replace(",", " ").split()]
     for name in agents:

@@ -8,13 +8,15 @@ from cmem.model import Json
 from cmem.settings import excluded, private
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
-from cmem.times import ago, iso
-from cmem.upkeep import report, runs, summarise
+from cmem.times import ago, iso, parse_time
+from cmem.upkeep import runs, stopping, summarise
 from cmem.upkeep.catalog import standing
 from cmem.upkeep.catalog.refresh import mending, refresh
 from cmem.upkeep.catch_up import catch_up_all
 from cmem.upkeep.doctor import health
 from cmem.upkeep.index import embedding
+
+_COLUMN = len("summaries  ")
 
 
 def status(project: common.Project = None, as_json: common.AsJson = False) -> None:
@@ -25,7 +27,7 @@ def status(project: common.Project = None, as_json: common.AsJson = False) -> No
       cmem status -p shop --json
     """
     home, problems = Home(), list[str]()
-    _ = home.config
+    _ = home.config  # a broken file is one error, not a problem for each session as well
     fields: Json = {"project": project, "sessions": 0, "turns": 0, "notes": 0, "running": [], "problems": problems}
     try:
         catch_up_all(home, problems.append)
@@ -52,7 +54,7 @@ def _fields(project: ProjectStore) -> Json:
     vectors = embedding.progress(project) if project.exists else None
     running = [
         {
-            "id": report.shown_id(run),
+            "id": stopping.shown_id(run),
             "kind": run.kind,
             "agent": run.agent or None,
             "folder": run.folder,
@@ -60,7 +62,7 @@ def _fields(project: ProjectStore) -> Json:
             "recording": not run.private,
         }
         for run in runs.all_open(home)
-        if report.is_in(run, project)
+        if stopping.is_in(run, project)
     ]
     return {
         "project": project.name,
@@ -81,8 +83,6 @@ def _fields(project: ProjectStore) -> Json:
 
 
 def _print(fields: Json) -> None:
-    from cmem.times import parse_time
-
     def since(stamp: str) -> str:
         return ago(parse_time(stamp) or 0, time.time())
 
@@ -99,8 +99,9 @@ def _print(fields: Json) -> None:
     rows.append(("summaries", spend["provider"] + calls))
     if vectors := fields["vectors"]:
         rows.append(("vectors", f"{vectors['done']:,} of {vectors['total']:,}"))
-    output.table([*rows, ("store", fields["store"])], ["dim"])
+    for label, text in (*rows, ("store", fields["store"])):
+        print(output.beside(output.style(label, "dim"), text, _COLUMN))
     for problem in fields["problems"]:
-        print(f"{output.style('problem', 'yellow')}    {output.fit(problem, 10_000)}")
+        print(output.beside(output.style("problem", "yellow"), problem, _COLUMN))
     if not fields["sessions"] and not fields["running"] and fields["recording"]:
         output.hint("`cmem start` records a session; `cmem import` brings in the history already on disk.")

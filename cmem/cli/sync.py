@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from cmem import disk
 from cmem.cli import common, keys, output
 from cmem.store.history import Unreachable
 from cmem.store.home import Home
-from cmem.upkeep import keying, syncing
+from cmem.upkeep import configuring, keying, syncing
 
 
 def sync(
@@ -20,7 +19,7 @@ def sync(
     """Commit the store with git, and merge it with the remote's. Only sealed lines leave this machine.
 
     \b
-      cmem sync --remote git@example.com:me/memory.git
+      cmem sync --remote git@host:memory.git
       cmem sync
       cmem config set sync.auto true
 
@@ -40,12 +39,12 @@ def sync(
     if as_json:
         output.as_json(done._asdict() | {"remote": done.remote or None, "commit": done.commit or None})
     elif not done.commit:
-        print("There is nothing to sync yet.")
+        output.say("There is nothing to sync yet.")
     elif done.remote:
         output.say(f"Synced with {done.remote}: {output.count(done.received, 'line')} received, {done.sent:,} sent.")
     else:
-        restored = f", and restored {done.received:,} from its history" * bool(done.received)
-        print(f"Committed {output.count(done.sent, 'new line')} on this machine{restored}.")
+        restored = f", and restored {done.received:,} from its history" if done.received else ""
+        output.say(f"Committed {output.count(done.sent, 'new line')} on this machine{restored}.")
         output.hint("`cmem sync --remote URL` shares the memory between machines.")
     keys.tell_needed(list(done.unknown_keys))
     if (remote or output.can_ask()) and (advice := keying.backup_advice(home)):
@@ -53,5 +52,4 @@ def sync(
 
 
 def _remember(url: str) -> None:
-    with disk.locked(Home().folders.lock("config"), 5):
-        Home().config.set("sync.remote", url)
+    configuring.change(Home(), "sync.remote", lambda _: url)

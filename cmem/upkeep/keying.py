@@ -31,8 +31,9 @@ def merged(ours: Keys | None, theirs: Keys) -> Keys:
 
 
 def rotated(ring: Keys) -> Keys:
-    while keys.key_id(key := os.urandom(KEY_BYTES)) in ring.by_id:
-        pass
+    key = os.urandom(KEY_BYTES)
+    while keys.key_id(key) in ring.by_id:
+        key = os.urandom(KEY_BYTES)
     return Keys([key, *ring.by_id.values()])
 
 
@@ -67,8 +68,9 @@ def import_(home: Home, theirs: Keys) -> Imported:
 def rotate(home: Home) -> Keys:
     _refuse_command(home, "rotate")
     with disk.locked(home.folders.lock("keys"), home.lock_wait):
-        old = Home().keys
-        _save(home, old, ring := rotated(old))
+        old = Home().keys  # as they are under the lock
+        ring = rotated(old)
+        _save(home, old, ring)
     return ring
 
 
@@ -84,9 +86,15 @@ def _save(home: Home, old: Keys | None, ring: Keys) -> None:
         os.replace(partial, path)
     if switching:
         _drop_sealed_state(home)  # again, for what a reader has written meanwhile
-    for left in path.parent.glob(f".*{disk.PARTIAL}") if path == home.own_key_path.resolve() else ():
+    if path == home.own_key_path.resolve():
+        _remove_copies(path.parent)
+
+
+def _remove_copies(folder: Path) -> None:
+    """Of the keys, which a kill in the middle of `_save` leaves behind."""
+    for left in folder.glob(f".*{disk.PARTIAL}"):
         with suppress(OSError):
-            if left.read_bytes().startswith(b'{\n  "current"'):  # a copy of the keys, left by a kill
+            if left.read_bytes().startswith(b'{\n  "current"'):
                 left.unlink()
 
 

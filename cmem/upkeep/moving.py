@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -50,7 +51,7 @@ def begin(home: Home, store: Store) -> None:
     disk.replace(store.root / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
 
 
-def reachable(home: Home) -> list[ProjectStore]:
+def _reachable(home: Home) -> list[ProjectStore]:
     return [project for project in home.projects() if is_store(home.store_at(project.settings["store"]).root)]
 
 
@@ -62,15 +63,15 @@ def loads(home: Home, name: str | None, target: Store) -> list[Load]:
     """What a change of the setting would leave behind, with what an earlier change has."""
     if name is None:
         default = home.store_at("")
-        found = [Load(default, default.listing(default.folders()), True)]
+        found = [Load(default, default.listing(default.folders()), removed=True)]
         if home.store.root != default.root and not _same(home.store, target) and home.store.exists():
-            found.append(Load(home.store, home.store.listing(home.store.folders()), False))
+            found.append(Load(home.store, home.store.listing(home.store.folders()), removed=False))
     else:
         project = home.project(name)
-        found = [Load(home.store, _files_of(project, home.store), True)]
+        found = [Load(home.store, _files_of(project, home.store), removed=True)]
         if project.has_own_store and not _same(home.store_at(project.settings["store"]), target):
             own = project.store
-            found.append(Load(own, _files_of(project, own) | own.listing([TOMBSTONES]), False))
+            found.append(Load(own, _files_of(project, own) | own.listing([TOMBSTONES]), removed=False))
     return [load for load in found if load.files and not _same(load.store, target)]
 
 
@@ -116,10 +117,11 @@ def _remove(load: Load, everything: bool) -> None:
     names = [name for group in merging.by_path(load.files).values() for name in group]
     for name in sorted(names, key=lambda name: name.startswith(TOMBSTONES)):
         (root / name).unlink(missing_ok=True)
+    folders = {folder for name in names for folder in Path(name).parents}
     if everything:
         (root / MARKER).unlink(missing_ok=True)
-    folders = {folder for name in names for folder in Path(name).parents}
-    for folder in sorted(folders | set(map(Path, load.store.folders() * everything)), reverse=True):
+        folders.update(map(Path, load.store.folders()))
+    for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             (root / folder).rmdir()
 
@@ -127,12 +129,12 @@ def _remove(load: Load, everything: bool) -> None:
 def gather(home: Home) -> list[str]:
     """Take what the main store holds of projects that have their own to those, and return the paths."""
     paths: list[str] = []
-    for project in reachable(home):
+    for project in _reachable(home):
         if project.has_own_store and not _same(project.store, home.store):
             with home.store.lock():
                 if files := _files_of(project, home.store):
                     merging.copy(home.store, files, project.store)
-                    _remove(Load(home.store, files, True), everything=False)
+                    _remove(Load(home.store, files, removed=True), everything=False)
                     paths += merging.by_path(files)
     return paths
 
@@ -147,11 +149,9 @@ def leave(home: Home, left: list[Load]) -> None:
 def stranded(project: ProjectStore) -> list[str]:
     """For `status`: records that a change of `store` has put out of sight."""
     home, found = project.home, []
-    for name, store, option in ((None, home.store, ""), (project.name, project.store, f" -p {project.name}")):
+    for name, store in ((None, home.store), (project.name, project.store)):
+        fix = shlex.join(["cmem", "config", "set", "store", str(store.root), *(["-p", name] if name else []), "--move"])
         for load in loads(home, name, store):
             if load.files.keys() - disk.read_state(home.folders.state / "left" / load.store.label).keys():
-                found.append(
-                    f"{load.store.root} holds records that are not read; to bring them in: "
-                    f"cmem config set store {store.root}{option} --move"
-                )
+                found.append(f"{load.store.root} holds records that are not read; to bring them in: {fix}")
     return found

@@ -1,8 +1,8 @@
 """The command line as scripts and newcomers meet it."""
 
 import json
+import shlex
 import subprocess
-import sys
 import time
 
 import pexpect
@@ -12,19 +12,13 @@ import cmem
 from cmem.cli import output
 from cmem.cli.app import COMMANDS
 from tests.claude_files import Conversation
+from tests.cli.terminals import terminal
 
 REDIS = ("We decided to use Redis for the queue because it is simple.", "OK.")
 
 
 def shell(machine, script):
     return subprocess.run(["sh", "-c", script], env=machine.env, cwd=machine.folder, capture_output=True, text=True)
-
-
-def terminal(machine, *args, columns=80):
-    env = machine.env | {"NO_COLOR": "1"}
-    return pexpect.spawn(
-        sys.executable, ["-m", "cmem", *args], env=env, dimensions=(24, columns), encoding="utf-8", timeout=120
-    )
 
 
 def test_help_lists_every_command_whole(machine):
@@ -40,6 +34,72 @@ def test_a_named_project_can_be_read_from_a_deleted_folder(machine):
     done = shell(machine, f"mkdir gone && cd gone && rmdir ../gone && {commands} && ! cmem notes")
     assert done.returncode == 0 and "Redis" in done.stdout
     assert "name the project with -p" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search --all redis",
+        "show {turn}",
+        "timeline {turn}",
+        "pin {turn}",
+        "forget {turn}",
+        "stop {session}",
+        "remember --global Go",
+        "doctor -p shop",
+        "import",
+        "export -p shop",
+        "projects",
+        "prune --older-than 1h",
+        "reindex",
+        "config get budget",
+        "sync",
+        "install claude",
+    ],
+)
+def test_what_needs_no_current_project_works_in_a_deleted_folder(machine, command):
+    machine.chat(REDIS)
+    (hit,) = machine.hits("redis", "--type", "turn")
+    command = command.format(turn=hit["id"], session=hit["session"])
+    done = shell(machine, f"mkdir gone && cd gone && rmdir ../gone && cmem {command}")
+    assert done.returncode == 0 and done.stdout, done
+
+
+def test_messages_break_between_words_on_a_narrow_terminal(machine):
+    machine.run("remember", "A note")
+    for args in (["status"], ["doctor"], ["rules"], ["facts"], ["search", "walrus"], ["show", "x"], ["prune"]):
+        shown, piped = terminal(machine, *args, columns=40).read(), machine.run(*args, code=None)
+        assert [line for line in shown.splitlines() if len(line) > 40 and " " in line.strip()] == []
+        assert [word for word in shown.split() if word != "\\"] == (piped.stdout + piped.stderr).split()
+
+
+def test_a_command_in_a_hint_can_be_pasted(machine):
+    for name in ("the old shop", "the new shop"):
+        machine.run("remember", "A note", "-p", name)
+    shown = terminal(machine, "projects", "rename", "the old shop", "the new shop", columns=40).read()
+    assert shell(machine, shown.partition("to join them:")[2].replace("\r", "")).returncode == 0
+    assert machine.run("projects", "--names").stdout == "the new shop\n"
+
+
+def test_the_fix_for_records_left_behind_can_be_pasted(machine):
+    machine.chat(REDIS)
+    (machine.cmem_home / "config.json").write_text(json.dumps({"store": str(machine.root / "Drop box")}))
+    machine.run("remember", "A note")
+    (problem,) = machine.json("status")["problems"]
+    machine.run(*shlex.split(problem.partition(": cmem ")[2]))
+    assert machine.prompts() == [REDIS[0]]
+
+
+def test_a_timelines_ids_line_up_from_day_to_day(machine):
+    machine.chat(REDIS, days_ago=3)
+    machine.chat(("Add a cart", "Done."), session="s2")
+    shown = machine.run("timeline", machine.hits("cart", "--type", "turn")[0]["id"]).stdout
+    assert [line[:4] for line in shown.splitlines() if not line[0].isdigit()] == ["   t", ">  t"]
+
+
+def test_a_filter_without_words_is_refused_and_not_answered_with_no_hits(machine):
+    machine.chat(REDIS)
+    assert "the query is empty" in machine.run("search", "", "--type", "decision", code=2).stderr
 
 
 def test_closed_streams(machine):

@@ -4,6 +4,7 @@ import json
 
 from benchmarks import history
 from tests.claude_files import Conversation
+from tests.cli.terminals import terminal
 
 
 def write(path, value):
@@ -69,3 +70,43 @@ def test_keeping_only_summaries_frees_three_quarters(machine):
     before = size()
     machine.run("prune", "--older-than", "1h", "--keep-summaries")
     assert machine.json("facts")["facts"] and size() <= before / 4
+
+
+def test_an_export_can_be_piped_into_another_project(machine):
+    machine.chat(*((f"Why the walrus {number}?", "Tusks. " * 2000) for number in range(10)))  # more than a pipe holds
+    machine.run("remember", "The walrus stays")
+    exported = machine.run("export").stdout
+    first, again = (machine.json("import", "-", "-p", "other", stdin=exported) for _ in range(2))
+    assert [(each["turns"], each["notes"]) for each in (first, again)] == [(10, 1), (0, 0)]
+    assert machine.prompts("other") == machine.prompts()
+    assert machine.files_holding("walrus") == []
+
+
+def test_an_agents_session_stays_in_its_project_and_the_user_is_told(machine):
+    Conversation(machine).hooked_turn("Why cents?")
+    assert "those of shop stay" in machine.run("import", "-", "-p", "other", stdin=machine.run("export").stdout).stderr
+
+
+def test_standard_input_is_read_as_a_file_is(machine):
+    messages = [{"role": "user", "content": "Why cents?"}, {"role": "assistant", "content": "Floats drift."}]
+    assert machine.json("import", "-", "--since", "1d", stdin=json.dumps(messages, indent=2))["turns"] == 1
+    report = machine.json("import", "-", stdin='{"role": "user", "content": "Next"}\n{torn\n{"what": 1}\n')
+    assert report["turns"] == 1
+    assert report["problems"] == [
+        "standard input: skipped line 2, which is not valid JSON",
+        "standard input: line 3: skipped, as it has no role",
+    ]
+
+
+def test_what_standard_input_cannot_take(machine):
+    assert "standard input gave no turns" in machine.run("import", "-", code=1).stderr
+    assert "not chat JSON Lines" in machine.run("import", "-", stdin="hello", code=1).stderr
+    transcript = Conversation(machine).turn("Why cents?").path.read_text()
+    assert "by its path" in machine.run("import", "-", stdin=transcript, code=1).stderr
+    assert machine.json("projects")["projects"] == []
+    assert "pipe" in terminal(machine, "import", "-").read()
+
+
+def test_a_file_named_like_standard_input(machine):
+    write(machine.folder / "-", {"role": "user", "content": "Why cents?"})
+    assert machine.json("import", "./-")["turns"] == 1

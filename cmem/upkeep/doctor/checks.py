@@ -1,12 +1,14 @@
 """Why does it not remember? Looks, with every write switched off, and says what to do about each finding."""
 
 import os
+import shlex
 import stat
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 from shutil import disk_usage, which
+from typing import NamedTuple
 
 from cmem import agents, disk, settings
 from cmem.agents.base import Agent
@@ -14,8 +16,9 @@ from cmem.errors import CmemError, explain
 from cmem.model import Note
 from cmem.recall.brief import Material, compose
 from cmem.store.files import is_store
-from cmem.store.home import Home, current_folder
+from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
+from cmem.text import count
 from cmem.times import DAY, ago
 from cmem.upkeep import log, moving, runs, summarise, syncing
 from cmem.upkeep.doctor import records
@@ -23,31 +26,37 @@ from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM, Finding, Said, sharea
 from cmem.upkeep.memories import briefing
 
 _LITTLE_ROOM = 20 << 20
+_RECENT_ERROR = 7 * DAY
 _SAMPLE = Note("n" * 16, "", "We decided to keep prices as integer cents", "", "project")
+
+
+class _Check(NamedTuple):
+    name: str
+    look: Callable[[], Iterator[Said]]
+    needs: tuple[str, ...] = ()
 
 
 def examine(name: str | None, deep: bool) -> list[Finding]:
     """A check that fails is a finding, and those that need what it could not open are left out."""
-    home = Home()
-    patient = _Patient(home, name, deep)
-    checks: list[tuple[str, str, Callable[[], Iterator[Said]]]] = [
-        ("settings", "", patient.settings),
-        ("folders", "", patient.folders),
-        ("key", "settings", patient.key),
-        ("store", "settings", patient.store),
-        ("project", "key store", patient.which_project),
-        ("recording", "project", patient.recording),
-        ("injection", "project", patient.injection),
-        *(("agents", "", partial(_wiring, agent)) for agent in agents.NAMES),
-        ("summariser", "project", patient.summariser),
-        ("records", "project", lambda: records.lines(patient.project, deep)),
-        ("index", "project", lambda: records.index(patient.project, deep)),
-        ("state", "", patient.state),
+    patient = _Patient(Home(), name)
+    checks = [
+        _Check("settings", patient.settings),
+        _Check("folders", patient.folders),
+        _Check("key", patient.key, ("settings",)),
+        _Check("store", patient.store, ("settings",)),
+        _Check("project", patient.which_project, ("key", "store")),
+        _Check("recording", patient.recording, ("project",)),
+        _Check("injection", patient.injection, ("project",)),
+        *(_Check("agents", partial(_wiring, agent)) for agent in agents.NAMES),
+        _Check("summariser", patient.summariser, ("project",)),
+        _Check("records", lambda: records.lines(patient.project, deep), ("project",)),
+        _Check("index", lambda: records.index(patient.project, deep), ("project",)),
+        _Check("state", patient.state),
     ]
     findings, failed = [], set[str]()
     with disk.read_only():
-        for check, needs, look in checks:
-            if failed.intersection(needs.split()):
+        for check, look, needs in checks:
+            if failed.intersection(needs):
                 failed.add(check)
                 continue
             try:
@@ -63,13 +72,13 @@ def examine(name: str | None, deep: bool) -> list[Finding]:
     if all(finding.check != "agents" for finding in findings):
         fix = "put one on PATH, or name any program: cmem start -- COMMAND"
         findings.append(Finding("agents", NOTE, "no known agent is on PATH or has cmem's hooks", fix))
-    order = [check for check, _, _ in checks]
+    order = [check.name for check in checks]
     return [shareable(finding) for finding in sorted(findings, key=lambda finding: order.index(finding.check))]
 
 
 class _Patient:
-    def __init__(self, home: Home, name: str | None, deep: bool) -> None:
-        self.home, self.name, self.deep, self.now = home, name, deep, time.time()
+    def __init__(self, home: Home, name: str | None) -> None:
+        self.home, self.name, self.now = home, name, time.time()
 
     @cached_property
     def project(self) -> ProjectStore:
@@ -79,7 +88,7 @@ class _Patient:
 
     def settings(self) -> Iterator[Said]:
         config = self.home.config
-        _ = self.home.settings
+        _ = self.home.settings  # raises for a bad value
         yield Said(OK, str(config.path) if config.path.exists() else "the defaults")
         for key in config.unknown():
             yield Said(NOTE, f"the unknown setting {key[:40]} is ignored", "`cmem config` lists the known ones")
@@ -98,9 +107,8 @@ class _Patient:
         if own and not used and not home.key_path.exists():
             yield Said(OK, "none yet; it is made on first use")
             return
-        count = len(home.keys.by_id)
         where = "key.command" if home.settings["key.command"] else home.key_path
-        yield Said(OK, f"{count} key{'s' * (count > 1)}, from {where}")
+        yield Said(OK, f"{count(len(home.keys.by_id), 'key')}, from {where}")
         if home.key_path.is_file() and _is_open(home.key_path):
             yield Said(PROBLEM, f"other users may read {home.key_path}", f"chmod 600 '{home.key_path}'")
 
@@ -115,13 +123,13 @@ class _Patient:
     def which_project(self) -> Iterator[Said]:
         project = self.project
         how = "--project" if self.name else "CMEM_PROJECT" if os.environ.get("CMEM_PROJECT") else "this folder"
-        _ = project.store
+        _ = project.store  # raises if its own store is missing
         if project.exists:
             yield Said(OK, f"{project.name}, by {how}")
         else:
             fix = "`cmem start` records a session and `cmem import` brings in old ones"
-            if count := len(self.home.projects()):
-                fix = f"`cmem projects` lists the {count} that there are; `cmem start -p NAME` ties this folder to one"
+            if known := len(self.home.projects()):
+                fix = f"`cmem projects` lists the {known} that there are; `cmem start -p NAME` ties this folder to one"
             yield Said(NOTE, f"{project.name}, by {how}, holds nothing yet", fix)
         if project.has_own_store:
             yield from _usable(project.store.root)
@@ -135,13 +143,13 @@ class _Patient:
             yield Said(NOTE, f"{variable} is set, so nothing is recorded", f"unset {variable}")
         if reason := project.why_not_recorded():
             yield Said.split(NOTE, reason)
-        elif settings.excluded(project.settings, project.name, str(current_folder())):
-            fix = "see `cmem config get exclude`, and take the entry out"
+        elif settings.excluded(project.settings, project.name, str(folder_or_root())):
+            fix = f"see `cmem config get exclude -p {shlex.quote(project.name)}`, and take the entry out"
             yield Said(NOTE, "the exclude setting names this project or folder, so nothing is recorded", fix)
         last = records.last_turn(project)
         yield Said(OK, f"the last recorded turn was {ago(last, self.now)}" if last else "no turn has been recorded")
         for run in runs.all_open(self.home):
-            if run.private and run.kind == runs.DETACHED and run.covers(str(current_folder())):
+            if run.private and run.kind == runs.DETACHED and run.covers(str(folder_or_root())):
                 yield Said(NOTE, "`start --detach --no-record` is in force here", "cmem stop")
 
     def injection(self) -> Iterator[Said]:
@@ -167,9 +175,9 @@ class _Patient:
         """The command that gives a setting its default back, in the layer that changed it."""
         if os.environ.get(variable := f"CMEM_{key.upper()}"):
             return f"unset {variable}"
-        return f"cmem config unset {key}" + f" -p {self.project.name}" * (
-            key in self.home.config.own(self.project.name)
-        )
+        if key in self.home.config.own(self.project.name):
+            return f"cmem config unset {key} -p {shlex.quote(self.project.name)}"
+        return f"cmem config unset {key}"
 
     def summariser(self) -> Iterator[Said]:
         problems = summarise.problems(self.home)
@@ -179,7 +187,7 @@ class _Patient:
 
     def state(self) -> Iterator[Said]:
         state, followed = self.home.folders.state, runs.all_open(self.home)
-        yield Said(OK, f"{len(followed)} open recording{'s' * (len(followed) != 1)}")
+        yield Said(OK, count(len(followed), "open recording"))
         for name in sorted(set(disk.names_in(state / "runs")) - {run.id for run in followed}):
             fix = "delete it; `cmem import` then reads that session, even a private one"
             yield Said(PROBLEM, f"{state / 'runs' / name}, which follows a session, is damaged", fix)
@@ -188,7 +196,7 @@ class _Patient:
             yield Said(NOTE, f"{len(waiting)} marks of private sessions are waiting for the store", fix)
         if (state / "erasing").exists():
             yield Said(NOTE, "a `forget` or `prune` has not finished erasing", "`cmem status` finishes it")
-        if (line := log.last_line(self.home)) and (state / "log").stat().st_mtime > self.now - 7 * DAY:
+        if (line := log.last_line(self.home)) and (state / "log").stat().st_mtime > self.now - _RECENT_ERROR:
             yield Said(NOTE, f"last error: {line}", f"if it comes again, see {state / 'log'}")
 
 
@@ -216,8 +224,7 @@ def _wiring(name: str) -> Iterator[Said]:
             fix = f"to record plain `{name}` too: " + (mend if hooks else f'eval "$(cmem init bash --wrap {name})"')
             yield Said(OK, f"{agent.title} has no hooks, so it is recorded under `cmem start`", fix)
         return
-    variables = dict(word.split("=", 1) for word in command[1:] if command[0].endswith("/env") and "=" in word)
-    program = command[min(len(variables) + bool(variables), len(command) - 1)]
+    variables, program = _unwrapped(command)
     ours = os.environ.get("CMEM_HOME") and str(Path(os.environ["CMEM_HOME"]).expanduser().absolute())
     if not which(program):
         yield Said(PROBLEM, f"{agent.title}'s hooks run {program}, which is not there", mend)
@@ -225,6 +232,17 @@ def _wiring(name: str) -> Iterator[Said]:
         theirs = variables.get("CMEM_HOME", "the default folders")
         yield Said(PROBLEM, f"{agent.title}'s hooks use another memory than this command: {theirs}", mend)
     else:
-        yield Said(
-            OK, f"{agent.title} has cmem's hooks", agent.after_install and f"if they do not fire: {agent.after_install}"
-        )
+        advice = f"if they do not fire: {agent.after_install}" if agent.after_install else ""
+        yield Said(OK, f"{agent.title} has cmem's hooks", advice)
+
+
+def _unwrapped(command: list[str]) -> tuple[dict[str, str], str]:
+    """The variables that a leading `env` sets, and the program that is run."""
+    variables: dict[str, str] = {}
+    if command[0].endswith("/env"):
+        for word in command[1:]:
+            name, equals, value = word.partition("=")
+            if not equals or not name.isidentifier():
+                return variables, word
+            variables[name] = value
+    return variables, command[0]

@@ -19,7 +19,7 @@ def problems(project: ProjectStore, folder: Path) -> list[str]:
         return found
     found += [*filter(None, [project.why_not_recorded()]), *moving.stranded(project), *syncing.problems(home)]
     found += refresh(project).problems
-    project.notes()
+    project.notes()  # reading these two fills in `project.faults`
     verdicts.read(project)
     faults = [(name, fault) for name, own in project.faults.items() for fault in own]
     faults += project.store.faults(project.listing("uses"))

@@ -9,6 +9,7 @@ from cmem.store.catalog import CacheDamaged, Catalog
 from cmem.store.files import GLOBAL, Fault, Scan, Store, describe, faults_in
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
+from cmem.text import count
 from cmem.upkeep import forget
 from cmem.upkeep.catalog.refresh import is_current, last_overview
 from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM, Said
@@ -43,7 +44,7 @@ def lines(project: ProjectStore, deep: bool) -> Iterator[Said]:
         unseen |= project.listing(folder)
     main = project.home.store
     faults = [*faults_in(seen), *project.store.faults(unseen), *main.faults(main.listing([f"{GLOBAL}/notes"]))]
-    faults = [pair for pair in (*faults, *registry.faults) if pair[1].id not in project.tombstones]
+    faults = [(name, fault) for name, fault in (*faults, *registry.faults) if fault.id not in project.tombstones]
     said = _described([*faults, *project.tombstones.faults])
     yield from said or [Said(OK, "no fault is known", "`cmem doctor --deep` authenticates every record")]
 
@@ -53,18 +54,20 @@ def _described(faults: list[tuple[str, Fault]]) -> list[Said]:
 
 
 def _every_line(home: Home) -> Iterator[Said]:
-    count, dead, held, faults = 0, 0, set[str](), list[tuple[str, Fault]]()
+    total = dead = 0
+    held: set[str] = set()
+    faults: list[tuple[str, Fault]] = []
     expected = dict(_written(home))  # before the store is read, as recording goes on
     for store in forget.stores(home):
         tombstones = home.tombstones(store)
         for scan in _scans(store):
             for record in scan:
-                count += 1
+                total += 1
                 dead += tombstones.kills(record)
                 held.add(record.body.get("id", ""))
-            faults += (pair for pair in faults_in({scan.name: scan.mark}) if pair[1].id not in tombstones)
+            faults += ((name, fault) for name, fault in faults_in({scan.name: scan.mark}) if fault.id not in tombstones)
     yield from _described(faults)
-    yield Said(OK, f"{count:,} records authenticated")
+    yield Said(OK, f"{count(total, 'record')} authenticated")
     if dead:
         yield Said(
             NOTE,
@@ -108,13 +111,13 @@ def index(project: ProjectStore, deep: bool) -> Iterator[Said]:
         yield Said(OK, "not built yet; the next search builds it")
         return
     try:
-        wrong = _catalog_faults(project) or indexing.check(project) if deep else _index_faults(project)
+        wrong = (_catalog_faults(project) or indexing.check(project)) if deep else _index_faults(project)
     except CacheDamaged:
         wrong = ["the catalog is damaged"]
     yield from (Said(PROBLEM, line, _REINDEX) for line in wrong)
     if not wrong:
         behind = "" if is_current(project) else "; the next search brings in what is newer"
-        yield Said(OK, f"{overview.turns:,} turn{'s' * (overview.turns != 1)} indexed{behind}")
+        yield Said(OK, f"{count(overview.turns, 'turn')} indexed{behind}")
 
 
 def _index_faults(project: ProjectStore) -> list[str]:

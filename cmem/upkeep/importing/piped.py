@@ -1,0 +1,50 @@
+"""Standard input as the file that the chat reader needs, since it reads more than once.
+
+A temporary file would put plaintext on disk, and macOS has no anonymous file in memory.
+"""
+
+import io
+import os
+import time
+from contextlib import suppress
+from threading import Thread
+from typing import NamedTuple
+
+from cmem import disk
+
+NAME = "standard input"
+
+
+class _Status(NamedTuple):
+    st_size: int
+    st_mtime: float
+
+
+class Piped:
+    """As much of a `Path` as that reader uses."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    def __str__(self) -> str:
+        return NAME
+
+    def stat(self) -> _Status:
+        return _Status(len(self._data), time.time())
+
+    def read_bytes(self) -> bytes:
+        return self._data
+
+    def open(self, mode: str) -> io.BufferedIOBase:
+        return io.BufferedReader(io.BytesIO(self._data))
+
+    def __fspath__(self) -> str:
+        """For the built-in `open`: a new pipe that gives the data once. Its reading end lasts as the process does."""
+        reading, writing = os.pipe()
+        Thread(target=self._feed, args=(writing,), daemon=True).start()
+        return f"/dev/fd/{reading}"
+
+    def _feed(self, pipe: int) -> None:
+        with suppress(OSError):
+            disk.write_all(pipe, self._data)
+        os.close(pipe)
