@@ -1,28 +1,43 @@
-"""For tests of readers and installers that need no real agent."""
+"""Making transcripts and reading them, without the real agent or the rest of cmem."""
 
 import json
 import sqlite3
 from contextlib import closing
 
-from cmem.agents.base import Launch
+from cmem import agents
 from cmem.model import Transcript
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import CMEM
 
 
-def read(agent, path, source="", cursor=None):
-    faults = []
-    found = list(agent.read(Transcript(str(path), source), cursor, faults.append))
+def read(name, path, source="", cursor=None, problems=None):
+    """Any fault fails the test, unless a list is given for the `problems`."""
+    agent, faults = agents.named(name), []
+    assert agent.recognises(path, path.read_bytes()[:65536])
+    found = list(agent.read(Transcript(str(path), source), cursor, (faults if problems is None else problems).append))
     assert faults == []
     return found
 
 
-def assert_cursors_resume(agent, path, source=""):
-    found = read(agent, path, source)
+def drafts(name, path, source=""):
+    return [one.item for one in read(name, path, source)]
+
+
+def pairs(name, path, source=""):
+    return [(draft.prompt, draft.reply) for draft in drafts(name, path, source)]
+
+
+def assert_cursors_resume(name, path, source=""):
+    found = read(name, path, source)
     assert len(found) > 1
     for index, one in enumerate(found):
-        assert read(agent, path, source, json.loads(json.dumps(one.cursor))) == found[index:]
+        assert read(name, path, source, json.loads(json.dumps(one.cursor))) == found[index:]
         assert one.item.prompt not in json.dumps(one.cursor)
+
+
+def json_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
 
 
 def sample_rows(name):
@@ -55,16 +70,3 @@ def _stored(value):
     if isinstance(value, dict):
         return bytes.fromhex(value["hex"]) if "hex" in value else json.dumps(value)
     return value
-
-
-def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def launch(agent, machine, *args, brief="THE-BRIEF", **env):
-    runtime = machine.root / "runtime"
-    runtime.mkdir(exist_ok=True)
-    env = {**machine.env, "CMEM_RUN": "r1", **env}
-    plan = agent.launch(Launch([agent.name, *args], env, machine.folder, brief, runtime, CMEM, mcp=True))
-    assert "THE-BRIEF" not in " ".join(plan.argv)
-    return plan

@@ -7,7 +7,8 @@ import pytest
 
 from cmem.agents.aider import AGENT
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import BRIEF, drafts, found, located, pairs, planned
+from tests.agents.offline import BRIEF, located, planned
+from tests.agents.reading import drafts, pairs, read
 
 NAME = ".aider.chat.history.md"
 
@@ -56,7 +57,7 @@ def test_each_start_is_a_session_and_prompts_are_dated_from_the_input_history(tm
     path = history(tmp_path, session(("a", "1"), ("b\nc", "2")) + session(("a", "3"), at="2026-03-01 12:00:00"))
     entries = (("10:30:00.5", "+b\n+c"), ("10:00:09", "+a"), ("12:00:07", "+a"))
     (tmp_path / ".aider.input.history").write_text("".join(f"\n# 2026-03-01 {at}\n{text}\n" for at, text in entries))
-    turns = found("aider", path)
+    turns = read("aider", path)
     assert [one.item.time - one.source.started for one in turns] == [9, 1800.5, 7]
     assert len({one.source for one in turns}) == 2 and turns[0].source.folder == str(tmp_path)
 
@@ -103,4 +104,4 @@ def test_a_runs_history_is_its_own_until_it_joins_the_usual_file(machine, args):
         AGENT.settle(run)
     assert usual.read_text() == earlier + ours
     (late,) = AGENT.read(next(iter(AGENT.locate(trail))), None, print)
-    assert found("aider", usual)[1].item == recorded.item == late.item and located("aider", idle) == []
+    assert read("aider", usual)[1].item == recorded.item == late.item and located("aider", idle) == []

@@ -12,7 +12,8 @@ import pytest
 from cmem.agents.codex import AGENT
 from cmem.errors import CmemError
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, located, planned
+from tests.agents.reading import drafts, json_lines, pairs, read
 
 OLD = "2025-10-21T20:02:50.000Z"
 
@@ -77,7 +78,7 @@ def test_an_old_fork_shares_the_origins_of_the_turns_it_copied(tmp_path):
     )
     first, second = ([turn.origin for turn in drafts("codex", path)] for path in (parent, fork))
     assert first[:2] == second[:2] and len({*first, *second}) == 6
-    assert {one.source.id for one in found("codex", fork)} == {"b"}
+    assert {one.source.id for one in read("codex", fork)} == {"b"}
 
 
 def test_the_first_format_had_no_envelope(tmp_path):
@@ -86,7 +87,7 @@ def test_the_first_format_had_no_envelope(tmp_path):
         *exchange("hi", "ho")[::3],
     ]
     lines = [{"id": "a", "timestamp": OLD}, {"record_type": "state"}, *(line["payload"] for line in lines)]
-    (one,) = found("codex", json_lines(tmp_path / "rollout-a.jsonl", lines))
+    (one,) = read("codex", json_lines(tmp_path / "rollout-a.jsonl", lines))
     assert (one.source.folder, one.item.prompt, one.item.reply) == ("/w/shop", "hi", "ho")
 
 
@@ -117,9 +118,9 @@ def test_a_subagents_copy_of_its_parent_counts_only_when_the_parent_is_gone(home
     inherited = [meta(uuid(1)), event("task_started", turn_id=uuid(2)), *exchange("Audit it", "Delegating")]
     own = [event("task_started", turn_id=uuid(4)), *exchange("Count words", "Eleven")]
     path = rollout(home, 3, *inherited, *own, source={"subagent": {}})
-    assert [(one.source.id, one.item.prompt) for one in found("codex", path)] == [(uuid(1), "Audit it")]
+    assert [(one.source.id, one.item.prompt) for one in read("codex", path)] == [(uuid(1), "Audit it")]
     rollout(home, 1)
-    assert found("codex", path) == []
+    assert read("codex", path) == []
 
 
 def test_history_follows_codex_home(home):

@@ -11,8 +11,8 @@ from cmem.agents.copilot import AGENT
 from cmem.errors import CmemError
 from cmem.model import Action
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import CMEM, apply
-from tests.agents.reading import assert_cursors_resume, files, launch, read
+from tests.agents.offline import BRIEF, CMEM, apply, files, planned
+from tests.agents.reading import assert_cursors_resume, read
 from tests.support import ROOT
 
 OUTSIDE = ROOT.parent / "shared" / "transcripts"
@@ -34,7 +34,7 @@ def after_basic(tmp_path):
 
 
 def test_a_turn_has_its_actions():
-    ((source, turn, _),) = read(AGENT, BASIC)
+    ((source, turn, _),) = read("copilot", BASIC)
     assert (source.folder, turn.branch, turn.headless, turn.finished) == ("/home/dev/shop", "main", True, True)
     assert (turn.prompt, turn.reply) == ("add a cart", "Creating it.\n\nThe cart is in cart.py.")
     assert turn.actions == (
@@ -46,7 +46,7 @@ def test_a_turn_has_its_actions():
 
 
 def test_a_fork_keeps_origins_and_neither_subagents_nor_injected_text_are_read():
-    parent, fork = read(AGENT, FULL), read(AGENT, FORK)
+    parent, fork = read("copilot", FULL), read("copilot", FORK)
     assert [found.item for found in fork[:-1]] == [found.item for found in parent]
     assert [found.item.prompt[:8] for found in fork] == ["ask a he", "slow one", "and also", "in the f"]
     assert fork[0].source.started > parent[0].source.started
@@ -61,15 +61,15 @@ def test_a_cursor_resumes_with_the_folder_and_branch_of_its_turn(after_basic):
         event("user.message", content="second prompt"),
         event("user.message", content="third prompt"),
     )
-    assert [found.item.branch for found in read(AGENT, path)] == ["main", "fix", "fix"]
-    assert_cursors_resume(AGENT, path)
-    assert_cursors_resume(AGENT, FORK)
+    assert [found.item.branch for found in read("copilot", path)] == ["main", "fix", "fix"]
+    assert_cursors_resume("copilot", path)
+    assert_cursors_resume("copilot", FORK)
 
 
 def test_a_rewound_file_is_read_again(after_basic):
-    cursor = read(AGENT, after_basic(event("user.message", content="taken back")))[-1].cursor
+    cursor = read("copilot", after_basic(event("user.message", content="taken back")))[-1].cursor
     path = after_basic(event("session.info", message="x" * 300), event("user.message", content="instead"))
-    assert [found.item.prompt for found in read(AGENT, path, cursor=cursor)] == ["add a cart", "instead"]
+    assert [found.item.prompt for found in read("copilot", path, cursor=cursor)] == ["add a cart", "instead"]
 
 
 def test_only_a_person_opens_a_turn_and_a_running_one_is_unfinished(after_basic):
@@ -83,7 +83,7 @@ def test_only_a_person_opens_a_turn_and_a_running_one_is_unfinished(after_basic)
         event("tool.execution_start", toolCallId="2", toolName="cmem-search", arguments={}),
         '[1]\n{"type": "user.message", "data": 7}\n',
     )
-    _, (_, turn, _) = read(AGENT, path)
+    _, (_, turn, _) = read("copilot", path)
     assert (turn.prompt, turn.finished) == ("go on", False)
     assert turn.actions == (Action("change", "a.py"), Action("change", "b.py"))
 
@@ -93,38 +93,38 @@ def test_a_file_saved_by_an_editor_reads_the_same(tmp_path, encoding):
     path = tmp_path / "saved.jsonl"
     path.write_text(FULL.read_text(), encoding, newline="\r\n")
     assert AGENT.recognises(path, path.read_bytes())
-    assert [found.item for found in read(AGENT, path)] == [found.item for found in read(AGENT, FULL)]
+    assert [found.item for found in read("copilot", path)] == [found.item for found in read("copilot", FULL)]
 
 
 @pytest.mark.skipif(not OUTSIDE.is_dir(), reason="needs the published transcripts")
 def test_published_transcripts():
     paths = [path for path in OUTSIDE.rglob("*") if path.is_file() and AGENT.recognises(path, path.read_bytes())]
     assert {path.parent.name for path in paths} == {"copilot"}
-    turns = {path.name: [found.item for found in read(AGENT, path)] for path in paths}
+    turns = {path.name: [found.item for found in read("copilot", path)] for path in paths}
     assert {name: len(drafts) for name, drafts in turns.items()} == {"convo.jsonl": 1, "small.jsonl": 2}
     assert [action.status for action in turns["convo.jsonl"][0].actions] == [0] * 6 + [1] + [0] * 3
 
 
 def test_wrapping_adds_to_the_users_instructions(machine):
-    plan = launch(AGENT, machine, "-p", "hello", COPILOT_CUSTOM_INSTRUCTIONS_DIRS="/theirs")
+    plan, _ = planned("copilot", "-p", "hello", COPILOT_CUSTOM_INSTRUCTIONS_DIRS="/theirs")
     theirs, ours = plan.env["COPILOT_CUSTOM_INSTRUCTIONS_DIRS"].split(",")
     (file,) = Path(ours).iterdir()
-    assert (theirs, file.read_text(), plan.argv[-2:]) == ("/theirs", "THE-BRIEF", ["-p", "hello"])
-    assert (file.is_relative_to(machine.root / "runtime"), file.stat().st_mode & 0o777) == (True, 0o600)
+    assert (theirs, file.read_text(), plan.argv[-2:]) == ("/theirs", BRIEF, ["-p", "hello"])
+    assert (file.is_relative_to(machine.tmp), file.stat().st_mode & 0o777) == (True, 0o600)
 
 
 @pytest.mark.parametrize("args", [["--continue"], ["--resume"], ["-r", "abc"], ["--session-id=abc"]])
-def test_a_chosen_session_is_not_given_another_id(machine, args):
-    added = launch(AGENT, machine, *args).argv[: -len(args)]
+def test_a_chosen_session_is_not_given_another_id(args):
+    added = planned("copilot", *args)[0].argv[: -len(args)]
     assert not any(word.startswith("--session-id") for word in added)
 
 
-def test_without_custom_instructions_the_hook_gives_the_brief(machine):
-    assert not launch(AGENT, machine, "--no-custom-instructions").briefed
+def test_without_custom_instructions_the_hook_gives_the_brief():
+    assert not planned("copilot", "--no-custom-instructions")[0].briefed
 
 
 def test_locate_finds_this_runs_sessions_alone(machine):
-    marks, sessions = launch(AGENT, machine).marks, machine.home / ".copilot" / "session-state"
+    marks, sessions = planned("copilot")[0].marks, machine.home / ".copilot" / "session-state"
     for name, lock in ((marks["session"], ""), ("cleared", os.getpid()), ("other", 2**22 + 1), ("idle", "")):
         (sessions / name).mkdir(parents=True)
         (sessions / name / "events.jsonl").touch()

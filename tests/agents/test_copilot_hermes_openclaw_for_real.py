@@ -8,7 +8,7 @@ import pytest
 from tests.agents import harness
 from tests.agents.confined import ConfinedLab, Copilot, Hermes, OpenClaw
 from tests.agents.harness import strings
-from tests.agents.reading import files
+from tests.agents.offline import files
 from tests.support import wait_for
 
 pytestmark = [pytest.mark.more_agents, pytest.mark.timeout(900)]

@@ -10,7 +10,8 @@ import pytest
 
 from cmem.agents.gemini import AGENT
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, json_lines, located, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, located, planned
+from tests.agents.reading import drafts, json_lines, pairs, read
 
 FOLDER = "/gone/my shop"
 DIGEST = hashlib.sha256(FOLDER.encode()).hexdigest()
@@ -82,13 +83,13 @@ def test_the_folder_is_recovered_from_any_clue(home, clue):
         (home / "trustedFolders.json").write_text(json.dumps({FOLDER: "TRUST_FOLDER"}))
     elif clue == "neighbour":
         chat(home, edit, project=DIGEST, name="session-2.jsonl")
-    assert found("gemini", path)[0].source.folder == FOLDER
+    assert read("gemini", path)[0].source.folder == FOLDER
 
 
 @pytest.mark.parametrize(("project", "name"), [("shop", "shop"), (DIGEST, "")])
 def test_without_a_clue_the_projects_name_will_do(home, project, name):
     path = chat(home, said("user", 1, "hi"), project=project)
-    source = found("gemini", path)[0].source
+    source = read("gemini", path)[0].source
     assert (source.folder, source.project, list(AGENT.history(os.environ))) == ("", name, [path])
 
 

@@ -11,17 +11,9 @@ import yaml
 from cmem.agents.base import Trail
 from cmem.agents.hermes import AGENT
 from cmem.errors import CmemError
-from cmem.model import Action
-from tests.agents.offline import CMEM, apply
-from tests.agents.reading import (
-    assert_cursors_resume,
-    files,
-    insert,
-    launch,
-    make_database,
-    read,
-    sample_rows,
-)
+from cmem.model import Action, Transcript
+from tests.agents.offline import BRIEF, CMEM, apply, files, planned
+from tests.agents.reading import assert_cursors_resume, insert, make_database, pairs, read, sample_rows
 
 CLASSIC, TUI = "20261225_091232_16c024", "20261225_092631_b95df7"
 LATER = 1_800_000_000
@@ -44,12 +36,8 @@ def messages(name, *said, first=1000):
     ]
 
 
-def pairs(path, source):
-    return [(found.item.prompt, found.item.reply) for found in read(AGENT, path, source)]
-
-
 def test_a_turn_has_its_actions(state):
-    source, turn, _ = read(AGENT, state)[0]
+    source, turn, _ = read("hermes", state)[0]
     assert AGENT.recognises(state, state.read_bytes())
     assert (source.folder, turn.prompt, turn.finished) == ("/home/dev/shop", "add a cart", True)
     assert turn.actions == (
@@ -61,7 +49,7 @@ def test_a_turn_has_its_actions(state):
 
 
 def test_compaction_branches_and_subagents_neither_lose_nor_double_a_turn(state):
-    found = read(AGENT, state)
+    found = read("hermes", state)
     assert [one.item.prompt for one in found] == [
         *("add a cart", "oneshot"),
         *("ask a helper", "second", "third", "slow one", "and also this", "fifth", "after compact"),
@@ -77,24 +65,24 @@ def test_compaction_branches_and_subagents_neither_lose_nor_double_a_turn(state)
 
 
 def test_cursors(state):
-    assert_cursors_resume(AGENT, state, CLASSIC)
-    assert_cursors_resume(AGENT, state, TUI)
+    assert_cursors_resume("hermes", state, CLASSIC)
+    assert_cursors_resume("hermes", state, TUI)
 
 
 def test_a_repeated_prompt_that_sets_off_a_compaction_is_new(state):
     said = [(1, "user", "yes"), (2, "assistant", "One.")]
     said += [(9, "user", "yes"), (9.000001, "assistant", "One."), (9.000002, "user", "yes"), (10, "assistant", "Two.")]
     make_database(state, [session("s"), *messages("s", *said)])
-    assert pairs(state, "s") == [("yes", "One."), ("yes", "Two.")]
+    assert pairs("hermes", state, "s") == [("yes", "One."), ("yes", "Two.")]
 
 
 def test_rewritten_rows_keep_their_origins(state):
     make_database(state, [session("s"), *messages("s", (1, "user", "a"), (2, "assistant", "A."), (3, "user", "a"))])
-    origins = [found.item.origin for found in read(AGENT, state, "s")]
+    origins = [found.item.origin for found in read("hermes", state, "s")]
     with closing(sqlite3.connect(state)) as database:
         database.execute("DELETE FROM messages WHERE session_id = 's'")
         insert(database, *messages("s", (9, "user", "a"), (9.000001, "assistant", "A."), (20, "user", "a"), first=2000))
-    assert [found.item.origin for found in read(AGENT, state, "s")] == origins
+    assert [found.item.origin for found in read("hermes", state, "s")] == origins
 
 
 def test_an_older_versions_compaction_continues_the_session(state):
@@ -102,8 +90,8 @@ def test_an_older_versions_compaction_continues_the_session(state):
     rows += messages("old", (1, "user", "do it"), (2, "assistant", "Working."))
     copied = [(5.1, "user", "[CONTEXT SUMMARY]: So far."), (5.2, "user", "do it"), (5.3, "assistant", "Working.")]
     make_database(state, rows + messages("new", *copied, (6, "assistant", "Done."), (7, "user", "do it"), first=2000))
-    assert pairs(state, "new") == [("do it", "Working.\n\nDone."), ("do it", "")]
-    source, turn, _ = read(AGENT, state, "new")[0]
+    assert pairs("hermes", state, "new") == [("do it", "Working.\n\nDone."), ("do it", "")]
+    source, turn, _ = read("hermes", state, "new")[0]
     assert (source.id, turn.compaction) == ("old", "So far.")
 
 
@@ -112,38 +100,38 @@ def test_chat_services_are_not_read_and_skills_give_only_what_was_typed(state):
     picture = "\0json:" + json.dumps([{"type": "text", "text": "look"}, {"type": "image_url"}])
     rows = [session("group", source="telegram"), *messages("group", (1, "user", "from a stranger"), first=900)]
     make_database(state, [*rows, session("s"), *messages("s", (1, "user", skill), (2, "user", picture))])
-    assert [found.item.prompt for found in read(AGENT, state)][-3:] == ["tui fork", "/review the cart", "look"]
+    assert [found.item.prompt for found in read("hermes", state)][-3:] == ["tui fork", "/review the cart", "look"]
 
 
 def test_the_log_of_a_live_database_is_read_and_no_file_changes(machine, state):
     before = files(machine.home)
-    read(AGENT, state)
+    read("hermes", state)
     assert files(machine.home) == before
     with closing(sqlite3.connect(state)) as writer:
         insert(writer, session("s"), *messages("s", (1, "user", "only in the log")))
-        assert pairs(state, "s") == [("only in the log", "")]
+        assert pairs("hermes", state, "s") == [("only in the log", "")]
         assert state.read_bytes() == before[state]
 
 
 def test_a_damaged_database_is_named(state):
     state.write_bytes(state.read_bytes()[:5000])
     with pytest.raises(CmemError, match=r"state\.db"):
-        read(AGENT, state)
+        list(AGENT.read(Transcript(str(state)), None, print))
 
 
-def test_wrapping_keeps_the_users_own_text(machine, state):
+def test_wrapping_keeps_the_users_own_text(state):
     (state.parent / "config.yaml").write_text("agent:\n  environment_hint: HINT\n  system_prompt: PERSONA\n")
-    assert launch(AGENT, machine).env["HERMES_ENVIRONMENT_HINT"].startswith("HINT\n\nTHE-BRIEF\n\n")
-    resumed = launch(AGENT, machine, "-c").env
-    assert resumed["HERMES_EPHEMERAL_SYSTEM_PROMPT"] == "PERSONA\n\nTHE-BRIEF"
-    assert "THE-BRIEF" not in resumed["HERMES_ENVIRONMENT_HINT"]
-    assert "cmem install hermes" in launch(AGENT, machine, "--tui", "-c").notice
-    assert not launch(AGENT, machine, "-c", HERMES_TUI="1").briefed
-    assert "THE-BRIEF" in launch(AGENT, machine, "-c", "-z", "starts afresh").env["HERMES_ENVIRONMENT_HINT"]
+    assert planned("hermes")[0].env["HERMES_ENVIRONMENT_HINT"].startswith(f"HINT\n\n{BRIEF}\n\n")
+    resumed = planned("hermes", "-c")[0].env
+    assert resumed["HERMES_EPHEMERAL_SYSTEM_PROMPT"] == f"PERSONA\n\n{BRIEF}"
+    assert BRIEF not in resumed["HERMES_ENVIRONMENT_HINT"]
+    assert "cmem install hermes" in planned("hermes", "--tui", "-c")[0].notice
+    assert not planned("hermes", "-c", HERMES_TUI="1")[0].briefed
+    assert BRIEF in planned("hermes", "-c", "-z", "starts afresh")[0].env["HERMES_ENVIRONMENT_HINT"]
 
 
 def test_locate_finds_this_runs_sessions_alone(machine, state):
-    plan = launch(AGENT, machine, "--resume", CLASSIC, brief="")
+    plan, _ = planned("hermes", "--resume", CLASSIC, brief="")
     branch = session("branch", parent_session_id=CLASSIC, model_config={"_branched_from": CLASSIC})
     make_database(state, [session("ours", system_prompt=plan.env["HERMES_ENVIRONMENT_HINT"]), session("other"), branch])
     found = AGENT.locate(Trail(str(machine.folder), LATER - 10, 1, plan.marks))
@@ -153,7 +141,7 @@ def test_locate_finds_this_runs_sessions_alone(machine, state):
 def test_profiles(machine, state):
     work = make_database(state.parent / "profiles" / "work" / "state.db", [session("s")])
     assert AGENT.history(machine.env) == [state, work]
-    assert launch(AGENT, machine, "-p", "work").marks["database"] == str(work)
+    assert planned("hermes", "-p", "work")[0].marks["database"] == str(work)
     (state.parent / "active_profile").write_text("work\n")
     assert all(change.path.is_relative_to(work.parent) for change in AGENT.install(CMEM, machine.env))
 

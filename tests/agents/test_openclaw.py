@@ -7,8 +7,8 @@ from cmem.agents.openclaw import AGENT
 from cmem.agents.openclaw.json5 import Json5File
 from cmem.errors import CmemError
 from cmem.model import Action, Transcript
-from tests.agents.offline import CMEM, apply
-from tests.agents.reading import assert_cursors_resume, files, launch, make_database, read, sample_rows
+from tests.agents.offline import CMEM, apply, files, planned
+from tests.agents.reading import assert_cursors_resume, make_database, read, sample_rows
 
 WORK, SHOP = "61d0fe65-78dd-4cb6-a00a-dbfd0dd21760", "86f0c530-c0fa-4187-b753-1e285aa3e38d"
 HAND_WRITTEN = """\
@@ -42,7 +42,7 @@ def said(number, role, text, session=WORK, **fields):
 
 
 def test_a_turn_has_its_actions(database):
-    source, turn, _ = read(AGENT, database, WORK)[0]
+    source, turn, _ = read("openclaw", database, WORK)[0]
     assert AGENT.recognises(database, database.read_bytes())
     assert (source.folder, turn.reply) == ("/home/dev/.openclaw/workspace", "Creating it.\n\nThe cart is in cart.py.")
     assert [action[:3] for action in turn.actions] == [
@@ -55,7 +55,7 @@ def test_a_turn_has_its_actions(database):
 
 
 def test_commands_and_subagents_give_no_turns_and_a_fork_keeps_origins(database):
-    found = read(AGENT, database)
+    found = read("openclaw", database)
     shop, work, fork = found[:3], found[3:8], found[8:]
     assert [one.item.prompt for one in work] == ["add a cart", "ask a helper", "second", "after compact", "after reset"]
     assert [one.item for one in fork[:-1]] == [one.item for one in shop]
@@ -64,15 +64,15 @@ def test_commands_and_subagents_give_no_turns_and_a_fork_keeps_origins(database)
 
 
 def test_packed_events_compaction_and_our_own_tool(database):
-    long, _, search = (found.item for found in read(AGENT, database, SHOP))
+    long, _, search = (found.item for found in read("openclaw", database, SHOP))
     assert long.reply == ("The cart keeps cents. " * 100).strip()
     assert long.compaction.endswith("OK.")
     assert search.actions == (Action("tool", "tool_search", 0),)
 
 
 def test_cursors(database):
-    assert_cursors_resume(AGENT, database, WORK)
-    assert read(AGENT, database, WORK, {"at": 17, "id": "renumbered"}) == read(AGENT, database, WORK)
+    assert_cursors_resume("openclaw", database, WORK)
+    assert read("openclaw", database, WORK, {"at": 17, "id": "renumbered"}) == read("openclaw", database, WORK)
 
 
 def test_other_people_and_heartbeats_give_no_turns(database):
@@ -87,9 +87,9 @@ def test_other_people_and_heartbeats_give_no_turns(database):
         said(106, "assistant", "NO_REPLY"),
     ]
     make_database(database, [*rows, group, said(1, "user", "in a group", session="g")])
-    turns = [(found.item.prompt, found.item.reply) for found in read(AGENT, database, WORK)]
+    turns = [(found.item.prompt, found.item.reply) for found in read("openclaw", database, WORK)]
     assert turns[-2:] == [("after reset", "Three words."), ("mine", "Yours.")]
-    assert read(AGENT, database, "g") == []
+    assert read("openclaw", database, "g") == []
 
 
 def test_a_damaged_event_costs_only_itself(database):
@@ -110,8 +110,10 @@ def test_an_older_versions_files(machine, database):
     assert list(AGENT.history(machine.env)) == [database, path]
     assert AGENT.recognises(path, lines)
     assert not AGENT.recognises(Path("/elsewhere/a.jsonl"), b'{"type":"session","version":3,"cwd":"/x"}')
-    assert [found.item for found in read(AGENT, path)] == [found.item for found in read(AGENT, database, WORK)]
-    assert_cursors_resume(AGENT, path)
+    assert [found.item for found in read("openclaw", path)] == [
+        found.item for found in read("openclaw", database, WORK)
+    ]
+    assert_cursors_resume("openclaw", path)
 
 
 def test_an_event_that_gives_only_a_key_finds_its_session(machine, database):
@@ -121,8 +123,8 @@ def test_an_event_that_gives_only_a_key_finds_its_session(machine, database):
         assert AGENT.event({**payload, **wrong}, machine.env).transcript is None
 
 
-def test_wrapping_includes_the_users_settings(machine, settings):
-    plan = launch(AGENT, machine, "chat")
+def test_wrapping_includes_the_users_settings(settings):
+    plan, _ = planned("openclaw", "chat")
     ours = json.loads(Path(plan.env["OPENCLAW_CONFIG_PATH"]).read_text())
     assert (ours["$include"], ours["plugins"]["allow"]) == ([str(settings)], ["cmem"])
     assert ours["mcp"]["servers"]["cmem"]["env"]["CMEM_RUN"] == "${CMEM_RUN}"
@@ -131,14 +133,14 @@ def test_wrapping_includes_the_users_settings(machine, settings):
 
 def test_wrapping_repeats_nothing_that_is_installed(machine, settings):
     apply(AGENT.install(CMEM, machine.env))
-    ours = json.loads(Path(launch(AGENT, machine, "tui", "--local").env["OPENCLAW_CONFIG_PATH"]).read_text())
+    ours = json.loads(Path(planned("openclaw", "tui", "--local")[0].env["OPENCLAW_CONFIG_PATH"]).read_text())
     assert "plugins" not in ours
     assert ours["mcp"]["servers"]["cmem"].keys() == {"cwd", "env"}
 
 
 @pytest.mark.parametrize("args", [[], ["tui"], ["agent", "-m", "chat"], ["agent", "exec", "--isolated", "hello"]])
-def test_a_run_out_of_reach_is_left_alone_and_the_user_is_told(machine, args):
-    plan = launch(AGENT, machine, *args)
+def test_a_run_out_of_reach_is_left_alone_and_the_user_is_told(args):
+    plan, _ = planned("openclaw", *args)
     assert (plan.env, plan.litter, bool(plan.notice)) == ({}, (), True)
 
 

@@ -11,7 +11,8 @@ import pytest
 from cmem.agents.opencode import AGENT
 from cmem.errors import CmemError
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import BRIEF, CMEM, apply, drafts, found, pairs, planned
+from tests.agents.offline import BRIEF, CMEM, apply, planned
+from tests.agents.reading import drafts, pairs, read
 
 MAIN, FORK = "ses_d53bea1ebffek0drksqJ3AyF9o", "ses_d53bdc22bffelRqyeAOe2nkUJC"
 
@@ -54,11 +55,11 @@ def test_reading_leaves_the_database_and_its_folder_as_they_were(database):
 
 
 def test_a_cursor_reaches_turns_that_are_still_in_the_write_ahead_log(database):
-    last = found("opencode", database, MAIN)[-1]
+    last = read("opencode", database, MAIN)[-1]
     with closing(sqlite3.connect(database)) as connection:
         add(connection, 1, {"role": "user"}, text('"say \\"hi\\""'), text("Called the Read tool", synthetic=True))
         add(connection, 2, {"role": "assistant", "finish": "tool-calls"}, text("Looking"))
-        again, new = found("opencode", database, MAIN, last.cursor)
+        again, new = read("opencode", database, MAIN, last.cursor)
     assert again == last and (new.item.prompt, new.item.reply, new.item.finished) == ('say "hi"', "Looking", False)
 
 
@@ -76,7 +77,7 @@ def test_a_damaged_row_costs_only_itself(database):
     with closing(sqlite3.connect(database)) as connection, connection:
         connection.execute("UPDATE part SET data = '{' WHERE session_id = ? AND data LIKE '%will create%'", (MAIN,))
     problems = []
-    assert len(found("opencode", database, MAIN, problems=problems)) == 6 and len(problems) == 1
+    assert len(read("opencode", database, MAIN, problems=problems)) == 6 and len(problems) == 1
 
 
 def test_a_dump_cannot_write_a_file(tmp_path):

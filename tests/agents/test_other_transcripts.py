@@ -8,7 +8,7 @@ import pytest
 from cmem import agents
 from cmem.model import Transcript
 from tests.agents.harness import SAMPLES
-from tests.agents.offline import drafts, found
+from tests.agents.reading import drafts, read
 from tests.support import ROOT
 
 NAMES = ("codex", "gemini", "opencode", "aider")
@@ -46,7 +46,7 @@ def test_a_sample_gives_its_prompts_and_none_of_our_text(sample):
 
 @pytest.mark.parametrize("sample", ["codex/full.jsonl", "gemini/full.jsonl", "opencode/export.json"])
 def test_replies_actions_and_the_compaction_summary(sample):
-    everything = found(agent_of(sample), SAMPLES / sample)
+    everything = read(agent_of(sample), SAMPLES / sample)
     turns = {one.item.prompt: one.item for one in everything}
     assert {one.source.folder for one in everything} == {"/home/dev/shop"}
     assert turns[CART].reply == "I will create cart.py.\n\nAdded total() in cart.py. It works in integer cents."
@@ -69,11 +69,11 @@ def test_each_file_is_claimed_by_its_own_agent_alone():
 
 @pytest.mark.parametrize("sample", LOGS)
 def test_a_cursor_gives_its_turn_again_and_holds_no_text(sample):
-    everything = found(agent_of(sample), SAMPLES / sample)
+    everything = read(agent_of(sample), SAMPLES / sample)
     for index, one in enumerate(everything):
         cursor = json.dumps(one.cursor)
         assert not any(word in cursor for word in ("cart", "cents", "Rust", "discount"))
-        assert found(agent_of(sample), SAMPLES / sample, cursor=json.loads(cursor)) == everything[index:]
+        assert read(agent_of(sample), SAMPLES / sample, cursor=json.loads(cursor)) == everything[index:]
 
 
 @pytest.mark.parametrize("sample", LOGS)
