@@ -1,4 +1,9 @@
-"""The agents that cmem knows. Each is a module with an `AGENT`, imported only when it is used."""
+"""The agents that cmem knows. Each is a package with an `AGENT`, imported only when it is used.
+
+A package's `__init__.py` tells the agent's files, commands and events. A hook needs little else, so the rest is in
+modules that are imported on demand: `transcript` reads, `launch` plans a wrapped run, `trail` finds that run's
+transcripts, and `settings` installs.
+"""
 
 import os
 from importlib import import_module

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
+from cmem.errors import CmemError
 from cmem.model import Found, Json, Report, Transcript
 
 Env = Mapping[str, str]
@@ -25,7 +27,7 @@ class Plan(NamedTuple):
     """How to run it."""
 
     argv: list[str]
-    env: Env = {}  # noqa: RUF012 - added to the environment
+    env: Env = MappingProxyType({})  # added to the environment
     fds: tuple[int, ...] = ()  # inherited by the agent, and open until it exits
     marks: Json = {}  # noqa: RUF012 - free of content; kept with the run and given back to `locate`
     briefed: bool = True  # False if the brief is left to the start hook
@@ -39,7 +41,7 @@ class Trail(NamedTuple):
     folder: str
     started: float
     pid: int
-    marks: Json
+    marks: Json  # empty if the run could not be planned
 
 
 class Event(NamedTuple):
@@ -121,3 +123,30 @@ class Agent:
     def installed(self, env: Env) -> list[str] | None:
         """The command that its installed hooks run, or None without any."""
         return None
+
+
+def user_home(env: Env) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def folder_in(env: Env, variable: str, default: str) -> Path:
+    """The folder that `variable` names, else `default` in the user's home."""
+    return Path(env.get(variable) or user_home(env) / default).absolute()
+
+
+def modified(path: Path) -> float:
+    """0 for a file that is gone."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def unusable(path: Path, fault: str) -> CmemError:
+    """The refusal to edit settings that cmem does not understand."""
+    return CmemError(f"{path} {fault}", "it was left alone; mend it and try again")
+
+
+def taken(path: Path, fault: str) -> CmemError:
+    """The refusal to replace something of the user's that bears our name."""
+    return CmemError(f"{path} {fault}", "rename or remove it and try again")

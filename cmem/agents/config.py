@@ -1,29 +1,137 @@
 """Our entries in an agent's settings: hooks in the shape that Claude Code gave them, and the MCP server.
 
-Each function edits a `JsonFile`, whose `changes()` is what `install` and `uninstall` return. What such hooks send and
-answer is in `payload.py`; `handoff.py` passes text to an agent off argv.
+They go into a `JsonFile` of the user's, whose `changes()` is what `install` and `uninstall` return, or into files that
+are made for one run.
 """
 
+import json
 import os
 import shlex
 from collections.abc import Mapping
-from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from cmem.agents.base import Launch, taken
+from cmem.agents.handoff import private_file
 from cmem.agents.jsonfile import JsonFile
-from cmem.errors import CmemError
+from cmem.agents.payload import mapping
 from cmem.model import Json
 
 SERVER = "cmem"
+_SERVER_KEYS = ("mcpServers", SERVER)
 Events = Mapping[str, Json]
-"""An event's name to its hook's other fields, such as the timeout."""
+"""An event's name to its hook's other fields, such as the timeout, and to its group's `matcher`."""
 
 
-def hook_command(cmem: list[str], agent: str) -> str:
+class Place(NamedTuple):
+    """Where a hook is in the settings."""
+
+    event: str
+    group: int
+    hook: int
+
+    @property
+    def keys(self) -> list[str | int]:
+        return ["hooks", self.event, self.group, "hooks", self.hook]
+
+
+def hook_table(cmem: list[str], agent: str, events: Events, *, unless: str = "") -> Json:
+    """The value of a `hooks` key that holds ours alone. `unless` is a shell's test for when they do nothing."""
+    command = _hook_command(cmem, agent)
+    hook = {"type": "command", "command": f"{unless} || {command}" if unless else command}
+    return {event: [_group({**hook, **fields})] for event, fields in events.items()}
+
+
+def add_hooks(file: JsonFile, cmem: list[str], agent: str, events: Events) -> None:
+    """A hook of ours that is there already keeps its place and whatever the user has tuned."""
+    for event, (group,) in hook_table(cmem, agent, events).items():
+        places = [place for place in our_hooks(file, agent) if place.event == event]
+        for place in places:
+            file.set([*place.keys, "command"], _hook_command(cmem, agent))
+        if not places:
+            file.append(["hooks", event], group)
+
+
+def remove_hooks(file: JsonFile, agent: str) -> None:
+    for place in reversed(our_hooks(file, agent)):
+        group: list[str | int] = ["hooks", place.event, place.group]
+        alone = len(file.get(*group, "hooks")) == 1
+        file.remove(group if alone else place.keys)
+
+
+def our_hooks(file: JsonFile, agent: str) -> list[Place]:
+    places = (
+        Place(event, group, hook)
+        for event, groups in mapping(file.get("hooks")).items()
+        for group in _indexes(groups)
+        for hook in _indexes(file.get("hooks", event, group, "hooks"))
+    )
+    return [place for place in places if _cmem_in(file.get(*place.keys, "command"), agent)]
+
+
+def hooked_cmem(file: JsonFile, agent: str) -> list[str] | None:
+    return next((_cmem_in(file.get(*place.keys, "command"), agent) for place in our_hooks(file, agent)), None)
+
+
+def can_run(cmem: list[str] | None) -> bool:
+    """Whether an installed command's program is still there. It may follow `env` and some variables."""
+    if cmem and os.path.basename(cmem[0]) == "env":
+        cmem = [word for word in cmem[1:] if not word.partition("=")[0].isidentifier()]
+    return bool(cmem and os.path.exists(cmem[0]))
+
+
+def server_entry(cmem: list[str]) -> Json:
+    return {"command": cmem[0], "args": [*cmem[1:], "mcp"]}
+
+
+def is_our_server(entry: Any) -> bool:
+    """One that runs cmem with options of its own is the user's."""
+    command, args = mapping(entry).get("command"), mapping(entry).get("args")
+    words = [os.path.basename(str(word)) for word in (command, *(args if isinstance(args, list) else ()))]
+    return words[-2:] == ["cmem", "mcp"]
+
+
+def check_server(path: Path, present: Any) -> None:
+    """Refuse to go on if the entry that `path` has under our name is someone else's."""
+    if present is not None and not is_our_server(present):
+        raise taken(path, f"has another MCP server named {SERVER}")
+
+
+def add_server(file: JsonFile, entry: Json, keys: tuple[str, ...] = _SERVER_KEYS) -> None:
+    """Fields that the user has added to our entry stay."""
+    check_server(file.path, file.get(*keys))
+    for field, value in entry.items():
+        file.set([*keys, field], value)
+
+
+def remove_server(file: JsonFile, keys: tuple[str, ...] = _SERVER_KEYS) -> None:
+    if is_our_server(file.get(*keys)):
+        file.remove(keys)
+
+
+def plugin_for_run(launch: Launch, agent: str, events: Events) -> str:
+    """The folder of a plugin that holds our hooks."""
+    hooks = {"hooks": hook_table(launch.cmem, agent, events)}
+    private_file(json.dumps({"name": "cmem"}), launch.runtime, "plugin/.claude-plugin/plugin.json")
+    private_file(json.dumps(hooks), launch.runtime, "plugin/hooks/hooks.json")
+    return str(launch.runtime / "plugin")
+
+
+def servers_for_run(launch: Launch) -> str:
+    """The path of a file that lists our server."""
+    return private_file(json.dumps({"mcpServers": {SERVER: server_entry(launch.cmem)}}), launch.runtime, "mcp.json")
+
+
+def _group(hook: Json) -> Json:
+    matcher = hook.pop("matcher", None)
+    return {"hooks": [hook], "matcher": matcher} if matcher else {"hooks": [hook]}
+
+
+def _hook_command(cmem: list[str], agent: str) -> str:
     return shlex.join([*cmem, "hook", agent])
 
 
-def cmem_in(command: Any, agent: str) -> list[str] | None:
+def _cmem_in(command: Any, agent: str) -> list[str] | None:
     """The cmem that a hook's command line runs, wherever it lives; None for someone else's hook."""
     try:
         words = shlex.split(command) if isinstance(command, str) else []
@@ -31,68 +139,6 @@ def cmem_in(command: Any, agent: str) -> list[str] | None:
         return None
     ours = len(words) > 2 and words[-2:] == ["hook", agent] and os.path.basename(words[-3]) == "cmem"
     return words[:-2] if ours and not {";", "&&", "||", "|"} & set(words) else None
-
-
-def hook_table(cmem: list[str], agent: str, events: Events) -> Json:
-    """The value of a `hooks` key that holds ours alone."""
-    hook = {"type": "command", "command": hook_command(cmem, agent)}
-    return {event: [{"hooks": [{**hook, **fields}]}] for event, fields in events.items()}
-
-
-def add_hooks(file: JsonFile, cmem: list[str], agent: str, events: Events) -> None:
-    """A hook of ours that is there already keeps its place and whatever the user has tuned."""
-    for event, (group,) in hook_table(cmem, agent, events).items():
-        places = [place for place in _our_hooks(file, agent) if place[1] == event]
-        for place in places:
-            file.set([*place, "command"], hook_command(cmem, agent))
-        if not places:
-            file.append(["hooks", event], group)
-
-
-def remove_hooks(file: JsonFile, agent: str) -> None:
-    for place in reversed(_our_hooks(file, agent)):
-        alone = len(file.get(*place[:-1])) == 1
-        file.remove(place[:-2] if alone else place)
-
-
-def hooked_cmem(file: JsonFile, agent: str) -> list[str] | None:
-    return next((cmem_in(file.get(*place, "command"), agent) for place in _our_hooks(file, agent)), None)
-
-
-def server_entry(cmem: list[str]) -> Json:
-    return {"command": cmem[0], "args": [*cmem[1:], "mcp"]}
-
-
-def add_server(file: JsonFile, entry: Json, key: str = "mcpServers") -> None:
-    if file.get(key, SERVER) is None:
-        file.set([key, SERVER], entry)
-    elif has_server(file, key):
-        for field, value in entry.items():
-            file.set([key, SERVER, field], value)
-    else:
-        raise CmemError(f"{file.path} has another MCP server named {SERVER}", "rename or remove it and try again")
-
-
-def remove_server(file: JsonFile, key: str = "mcpServers") -> None:
-    if has_server(file, key):
-        file.remove([key, SERVER])
-
-
-def has_server(file: JsonFile, key: str = "mcpServers") -> bool:
-    parts = (file.get(key, SERVER, field) for field in ("command", "args"))
-    words = [os.path.basename(str(word)) for part in parts for word in (part if isinstance(part, list) else [part])]
-    return ("cmem", "mcp") in pairwise(words)
-
-
-def _our_hooks(file: JsonFile, agent: str) -> list[list[str | int]]:
-    table = file.get("hooks")
-    return [
-        ["hooks", event, group, "hooks", hook]
-        for event in (table if isinstance(table, dict) else ())
-        for group in _indexes(table[event])
-        for hook in _indexes(file.get("hooks", event, group, "hooks"))
-        if cmem_in(file.get("hooks", event, group, "hooks", hook, "command"), agent)
-    ]
 
 
 def _indexes(items: Any) -> range:

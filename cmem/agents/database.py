@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -18,14 +18,15 @@ def is_database(path: str) -> bool:
 
 @contextmanager
 def reading(path: str) -> Iterator[sqlite3.Connection]:
-    # Without a log nobody is writing, and a plain reader would leave a -wal and a -shm file behind.
     try:
         real = Path(path).resolve()
     except ValueError:  # a hook's payload may name anything
         raise CmemError("the database's path is no valid path", "check the agent's settings") from None
+    # Without a log nobody is writing, and a plain reader would leave a -wal and a -shm file behind.
     live = any(os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "journal"))
+    address = f"{real.as_uri()}?mode=ro" if live else f"{real.as_uri()}?mode=ro&immutable=1"
     try:
-        with closing(sqlite3.connect(f"{real.as_uri()}?mode=ro&immutable={int(not live)}", 2, uri=True)) as database:
+        with closing(sqlite3.connect(address, timeout=2, uri=True)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
             yield database
     except sqlite3.Error as error:
@@ -41,3 +42,9 @@ def has_tables(path: Path, head: bytes, *names: str) -> bool:
             return set(names) <= {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
     except CmemError:
         return False
+
+
+def columns(database: sqlite3.Connection, table: str, wanted: Iterable[str]) -> str:
+    """For a SELECT. Those that this version's table lacks are NULL."""
+    present = {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
+    return ", ".join(name if name in present else "NULL" for name in wanted)

@@ -34,6 +34,11 @@ def private_file(text: str, runtime: Path, name: str) -> str:
     return str(runtime / name)
 
 
+def paragraphs(*texts: str) -> str:
+    """The user's own instructions and ours as one text. Any may be empty."""
+    return "\n\n".join(filter(None, texts))
+
+
 def _in_memory(data: bytes, name: str) -> int | None:
     try:
         fd = os.memfd_create(name)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cmem.agents.base import Change
-from cmem.errors import CmemError
+from cmem.agents.base import Change, unusable
 from cmem.lines import encoding_of
 
 Keys = Sequence[str | int]
@@ -26,6 +25,13 @@ class _Member(NamedTuple):
     end: int
 
 
+def without_comments(text: str, string: str) -> str:
+    """Spaces in place of comments and trailing commas, so that positions hold. `string` is a string's pattern."""
+    for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])"):
+        text = re.sub(f"{string}|({extra})", lambda found: re.sub(r"\S", " ", found[1]) if found[1] else found[0], text)
+    return text
+
+
 class JsonFile:
     """A JSON object on disk, or none yet. `comments` allows comments and trailing commas. Nothing is written here."""
 
@@ -42,10 +48,10 @@ class JsonFile:
             self._load(self._original if self._original.strip("\ufeff \t\r\n") else "{}\n")
         except (ValueError, RecursionError) as error:
             where = f" (line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-            raise self._refusal(f"is not valid JSON{where}") from None
+            raise unusable(self.path, f"is not valid JSON{where}") from None
         if not isinstance(self.value, dict):
-            raise self._refusal("does not hold a JSON object")
-        self._ours = self._text != self._original  # whether the outermost braces are
+            raise unusable(self.path, "does not hold a JSON object")
+        self._ours = self._text != self._original  # whether we made the outermost braces
         self._edited = False
         self._newline = "\r\n" if "\r\n" in self._text else "\n"
         indented = re.search(r'\n([ \t]+)"', self._code)
@@ -71,7 +77,7 @@ class JsonFile:
         if self.get(*above) is None:
             self.set(above, [value] if isinstance(key, int) else {key: value})
         elif not isinstance(self.get(*above), list if isinstance(key, int) else dict):
-            raise self._refusal(f"has an unexpected value for {'.'.join(map(str, above))!r}")
+            raise unusable(self.path, f"has an unexpected value for {'.'.join(map(str, above))!r}")
         elif member := self._member(keys):
             self._splice(member.value, member.end, self._dump(value, self._indent_at(member.start)))
         else:
@@ -107,14 +113,11 @@ class JsonFile:
             return [Change(self.path, None)] if self.path.exists() else []
         return [Change(self.path, self._text.encode(self._encoding))]
 
-    def _refusal(self, fault: str) -> CmemError:
-        return CmemError(f"{self.path} {fault}", "it was left alone; mend it and try again")
-
     def _load(self, text: str) -> None:
         """Keep the text, and beside it a copy of equal length that is plain JSON."""
         code = " " + text[1:] if text.startswith("\ufeff") else text
-        for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])") if self._comments else ():
-            code = re.sub(f"{_STRING}|({extra})", lambda found: re.sub(r"\S", " ", found[1] or "") or found[0], code)
+        if self._comments:
+            code = without_comments(code, _STRING)
         self.value: Any = json.loads(code)
         self._text, self._code = text, code
 

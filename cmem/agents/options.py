@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from cmem.agents.base import Launch
+
 
 def given(argv: list[str], *names: str) -> bool:
     return next(_spans(argv, names), None) is not None
@@ -10,6 +12,11 @@ def given(argv: list[str], *names: str) -> bool:
 def values(argv: list[str], *names: str) -> list[str]:
     """What an option was given, as `--name x`, `--name=x` or `-nx`."""
     return [value for _, _, value in _spans(argv, names)]
+
+
+def last(argv: list[str], *names: str) -> str:
+    """The value that wins; empty if there is none."""
+    return (values(argv, *names) or [""])[-1]
 
 
 def without(argv: list[str], *names: str, starting: str = "") -> list[str]:
@@ -37,11 +44,30 @@ def words(argv: list[str], valued: Collection[str]) -> list[str]:
     return found
 
 
+def command(argv: list[str], valued: Collection[str]) -> str:
+    """The first of `words`; empty if there is none."""
+    return next(iter(words(argv, valued)), "")
+
+
+def usage(launch: Launch) -> str:
+    """The agent's help, which tells the options of its version. Asking can take a second."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            [launch.argv[0], "--help"], env=launch.env, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode(errors="replace")
+
+
 def _end(argv: list[str]) -> int:
     return argv.index("--") if "--" in argv else len(argv)
 
 
 def _spans(argv: list[str], names: Collection[str]) -> Iterator[tuple[int, int, str]]:
+    """Where each use of an option starts and ends, and its value if it takes one."""
     end = _end(argv)
     for index, word in enumerate(argv[1:end], 1):
         name, equals, value = word.partition("=")

@@ -1,4 +1,4 @@
-"""What a hook receives and answers, in the shape that Claude Code gave it and other agents took up."""
+"""JSON from an agent, where any field may hold anything, and the shape of Claude Code's hooks that others took up."""
 
 import json
 from collections.abc import Mapping
@@ -23,6 +23,19 @@ def string(value: Any) -> str:
 
 def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def mappings(value: Any) -> list[Json]:
+    """The objects in a field that should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def parsed(value: Any) -> Any:
+    """A field that may be JSON inside a string. None for a string that is not."""
+    try:
+        return json.loads(value) if isinstance(value, str | bytes) else value
+    except (ValueError, RecursionError):
+        return None
 
 
 def to_event(payload: Json, kinds: Mapping[str, str] = KINDS, reply: str = "last_assistant_message") -> Event:

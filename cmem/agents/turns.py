@@ -5,12 +5,17 @@ cmem's own commands and tools are left out with their output: memory that record
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any
 
-from cmem.model import Action, Draft
+from cmem.model import Action, Draft, Json
+
+Tools = Mapping[str, tuple[str, ...]]
+"""A tool's lower-case name to its kind (read, change, patch or command) and the arguments that name its target."""
 
 MAX_ACTIONS = 2_000
 MAX_REPLY = 4 << 20  # bounds memory while reading; the store has a tighter limit of its own
+_SEARCHED_LINES = 400  # the end of an output, where an excerpt is looked for
 _EXCERPT_LINES = 3
 _EXCERPT_WIDTH = 160
 
@@ -50,12 +55,17 @@ def relative(path: str, folder: str) -> str:
     return os.path.normpath(path).removeprefix(os.path.join(os.path.normpath(folder), ""))
 
 
+def patched(patch: str) -> list[str]:
+    """The files that a patch names, in the format that several agents' editing tools take."""
+    return [path.strip() for path in re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", patch)]
+
+
 def excerpt(output: str) -> str:
     """The few lines of a failure that say what went wrong."""
     # Redaction comes later and knows a span by its opening, so no line from inside one may be picked.
     if span := re.search(r"(?i)<\s*private\b|<cmem-|-----BEGIN ", output):
         output = output[: span.start()]
-    lines = [line.strip() for line in output.rsplit("\n", 400)[-400:] if line.strip()]
+    lines = [line.strip() for line in output.rsplit("\n", _SEARCHED_LINES)[-_SEARCHED_LINES:] if line.strip()]
     lines = [line if len(line) <= _EXCERPT_WIDTH else line[:_EXCERPT_WIDTH].rpartition(" ")[0] + " …" for line in lines]
     telling = [line for line in lines if re.search(_TROUBLE, line)]
     return "\n".join(list(dict.fromkeys(telling or lines))[-_EXCERPT_LINES:])
@@ -100,6 +110,20 @@ class TurnBuilder:
         if target and not own and len(self._actions) < MAX_ACTIONS:
             self._running.setdefault(call, []).append(len(self._actions))
             self._actions.append(Action(kind, target))
+
+    def start_tool(self, call: str, name: str, arguments: Json, tools: Tools) -> None:
+        """Begin the actions of a call. A tool that is not among `tools` is recorded by its name alone."""
+        if name.lower() not in tools:
+            self.start(call, "tool", name)
+            return
+        kind, *fields = tools[name.lower()]
+        given = next(filter(None, map(arguments.get, fields)), None)
+        several = given if isinstance(given, list) and kind != "command" else [given]
+        targets = [target for target in several if isinstance(target, str)]
+        if kind == "patch":
+            kind, targets = "change", patched("\n".join(targets))
+        for target in targets:
+            self.start(call, kind, target)
 
     def finish(self, call: str, status: int | None, output: str = "") -> None:
         """End a call's actions. `output` is looked at only for a failure."""

@@ -62,6 +62,11 @@ def test_an_id_is_chosen_only_for_a_new_session(plan, args, chosen):
     assert ("--session-id" in plan(*args).argv) == chosen
 
 
+@pytest.mark.parametrize("args", [["-r", ONE], [f"-r{ONE}"], ["-pr", ONE], [f"-pr{ONE}"], [f"--resume={ONE}"]])
+def test_the_resumed_session_is_known_however_it_is_written(plan, args):
+    assert plan(*args, "hello").marks["session"] == ONE
+
+
 def test_an_unknown_version_is_asked_about_snapshots_only_for_a_resume(plan, machine):
     program = machine.root / "claude"
     program.write_text('#!/bin/sh\necho asked >>"$0.log"; echo --system-prompt-snapshot')

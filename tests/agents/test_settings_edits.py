@@ -101,7 +101,7 @@ def test_comments_stay_where_the_agent_allows_them(path):
     before = '// mine\n{\n  "url": "http://x", // why {\n  "mcpServers": { /* none */ },\n}\n'
     path.write_text(before)
     install(path, comments=True)
-    assert config.has_server(JsonFile(path, comments=True))
+    assert config.is_our_server(JsonFile(path, comments=True).get("mcpServers", "cmem"))
     uninstall(path, comments=True)
     assert path.read_text() == before
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from cmem.agents import options
-from cmem.agents.base import Launch
+from cmem.agents.base import Launch, user_home
 from cmem.agents.payload import mapping
 from cmem.lines import decode
 
@@ -16,15 +16,13 @@ from cmem.lines import decode
 class Settings:
     def __init__(self, launch: Launch, root: Path) -> None:
         self._argv, self._env, self._conf = launch.argv, dict(launch.env), dict[str, Any]()
-        folders = (Path(launch.env.get("HOME") or Path.home()), root, launch.folder)  # the last wins
+        folders = (user_home(launch.env), root, launch.folder)  # the last wins
         named = options.values(launch.argv, "-c", "--config")
         for path in [launch.folder / name for name in named] or [folder / ".aider.conf.yml" for folder in folders]:
             with suppress(OSError, yaml.YAMLError):  # aider will say what is wrong
                 self._conf.update(mapping(yaml.safe_load(decode(path.read_bytes()))))
-        for path in [
-            *(folder / ".env" for folder in folders),
-            *(launch.folder / name for name in self.get("env-file")),
-        ]:
+        dotenvs = [folder / ".env" for folder in folders] + [launch.folder / name for name in self.get("env-file")]
+        for path in dotenvs:
             with suppress(OSError):
                 found = re.findall(r"(?m)^(?:export +)?(AIDER_\w+) *= *(.*?)(?: +#.*)?\s*$", decode(path.read_bytes()))
                 self._env.update((name, value.strip("'\"")) for name, value in found)

@@ -1,26 +1,17 @@
-"""Claude Code. Reading and launching are in modules of their own, so that a hook imports only what it uses."""
+"""Claude Code."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
+from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, user_home
 from cmem.agents.payload import to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript
 
 HOOKS = {event: {"timeout": 10} for event in ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SessionEnd")}
-PLUGIN = "cmem@cmem"  # as the repository's marketplace installs it
 
 
-def config_folder(env: Env) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or _home(env) / ".claude").expanduser().absolute()
-
-
-def _home(env: Env) -> Path:
-    return Path(env.get("HOME") or Path.home())
-
-
-def _servers_file(env: Env) -> Path:
-    return (config_folder(env) if env.get("CLAUDE_CONFIG_DIR") else _home(env)) / ".claude.json"
+def home(env: Env) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env) / ".claude").expanduser().absolute()
 
 
 class Claude(Agent):
@@ -43,11 +34,11 @@ class Claude(Agent):
         return read(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
-        paths = config_folder(env).glob("projects/*/*.jsonl")
+        paths = home(env).glob("projects/*/*.jsonl")
         return sorted(path for path in paths if not path.name.startswith("agent-"))  # subagents, in older versions
 
     def memories(self, env: Env) -> Iterable[Path]:
-        return sorted(config_folder(env).glob("projects/*/memory/**/*.md"))
+        return sorted(home(env).glob("projects/*/memory/**/*.md"))
 
     def converses(self, argv: list[str]) -> bool:
         from cmem.agents.claude.launch import converses
@@ -57,7 +48,7 @@ class Claude(Agent):
     def launch(self, launch: Launch) -> Plan:
         from cmem.agents.claude.launch import plan
 
-        return plan(launch, config_folder(launch.env), HOOKS)
+        return plan(launch)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
         from cmem.agents.claude.trail import locate
@@ -78,29 +69,19 @@ class Claude(Agent):
         return to_answer(event, context, notice)
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents import config
-        from cmem.agents.jsonfile import JsonFile
+        from cmem.agents.claude import settings
 
-        settings, servers = JsonFile(config_folder(env) / "settings.json"), JsonFile(_servers_file(env))
-        config.add_hooks(settings, cmem, self.name, HOOKS)
-        config.add_server(servers, {"type": "stdio", **config.server_entry(cmem)})
-        return settings.changes() + servers.changes()
+        return settings.install(cmem, env)
 
     def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents import config
-        from cmem.agents.jsonfile import JsonFile
+        from cmem.agents.claude import settings
 
-        settings, servers = JsonFile(config_folder(env) / "settings.json"), JsonFile(_servers_file(env))
-        config.remove_hooks(settings, self.name)
-        config.remove_server(servers)
-        return settings.changes() + servers.changes()
+        return settings.uninstall(env)
 
     def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents import config
-        from cmem.agents.jsonfile import JsonFile
+        from cmem.agents.claude import settings
 
-        settings = JsonFile(config_folder(env) / "settings.json")
-        return config.hooked_cmem(settings, self.name) or (["cmem"] if settings.get("enabledPlugins", PLUGIN) else None)
+        return settings.installed(env)
 
 
 AGENT = Claude()

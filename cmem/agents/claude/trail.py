@@ -9,10 +9,11 @@ import re
 from pathlib import Path
 
 from cmem import disk
-from cmem.agents.base import Trail
+from cmem.agents.base import Trail, modified
 from cmem.model import Transcript
 
 _TAIL = 1 << 20
+_LONGEST_SLUG = 200
 _SLOWEST_START = 600  # seconds; a process that began later only has the same pid
 _CLOCK_SLACK = 2  # file times are coarser than the clock
 
@@ -21,7 +22,7 @@ def latest_session(config: Path, folder: Path) -> str:
     """The session that `--continue` takes up."""
     paths = [path for top in _folders_for(config, str(folder)) for path in top.glob("*.jsonl")]
     paths = [path for path in paths if not path.name.startswith("agent-")]
-    return max(paths, key=_modified).stem if paths else ""
+    return max(paths, key=modified).stem if paths else ""
 
 
 def locate(trail: Trail) -> list[Transcript]:
@@ -31,11 +32,11 @@ def locate(trail: Trail) -> list[Transcript]:
     since = trail.started - _CLOCK_SLACK
     sessions = [session for session in (trail.marks.get("session"), _current(config, trail)) if session]
     found = [path for session in dict.fromkeys(sessions) for path in config.glob(f"projects/*/{session}.jsonl")]
-    found = [path for path in found if _modified(path) >= since]
+    found = [path for path in found if modified(path) >= since]
     folders = {*_folders_for(config, trail.folder), *(path.parent for path in found)}
     others = (path for folder in folders for path in folder.glob("*.jsonl") if path not in found)
-    found += [path for path in others if _modified(path) >= trail.started and _last_writer(path) in sessions]
-    return [Transcript(str(path), path.stem) for path in sorted(found, key=_modified)]
+    found += [path for path in others if modified(path) >= trail.started and _last_writer(path) in sessions]
+    return [Transcript(str(path), path.stem) for path in sorted(found, key=modified)]
 
 
 def _current(config: Path, trail: Trail) -> str:
@@ -47,8 +48,11 @@ def _current(config: Path, trail: Trail) -> str:
 
 def _folders_for(config: Path, folder: str) -> list[Path]:
     """Claude Code names them after the working folder, cutting and hashing a long name."""
+    # To JavaScript, a character beyond U+FFFF is two.
     slug = re.sub(r"[^A-Za-z0-9]", lambda odd: "--" if odd[0] > "\uffff" else "-", os.path.realpath(folder))
-    return list(config.glob(f"projects/{slug[:200]}*")) if len(slug) > 200 else [config / "projects" / slug]
+    if len(slug) > _LONGEST_SLUG:
+        return list(config.glob(f"projects/{slug[:_LONGEST_SLUG]}*"))
+    return [config / "projects" / slug]
 
 
 def _last_writer(path: Path) -> str:
@@ -60,11 +64,4 @@ def _last_writer(path: Path) -> str:
     except OSError:
         return ""
     _, key, rest = tail.rpartition(b'"session_id":"')
-    return rest[:36].decode("ascii", "replace") if key else ""
-
-
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0.0
+    return rest.partition(b'"')[0].decode("ascii", "replace") if key else ""

@@ -9,13 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cmem.agents.payload import mapping, string
+from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.lines import decode, json_lines
 from cmem.model import Found, Json, Report, Source, make_id
 from cmem.times import parse_time
 
-_TOOLS = {  # to the kind of action and the input that names its target
+_TOOLS = {
     "bash": ("command", "command"),
     "powershell": ("command", "command"),
     "read": ("read", "file_path"),
@@ -33,6 +33,7 @@ _REFUSED = "The user doesn't want to "
 _COMPACTED = "This session is being continued from a previous conversation"
 _STOPPED = 130  # as a shell reports Ctrl-C
 _REMEMBERED_LINES = 100_000
+_SHORTEST_UUID = 32
 
 
 def recognises(head: bytes) -> bool:
@@ -95,8 +96,8 @@ def _is_human(holder: Json) -> bool:
 
 def _is_copy(line: Json) -> bool:
     """A fork marks the lines that it copies, or stamps them with the id of its own first prompt."""
-    ids = line.get("promptId"), line.get("turnPromptId")
-    return "forkedFrom" in line or (all(ids) and ids[0] != ids[1])
+    stamp, original = line.get("promptId"), line.get("turnPromptId")
+    return "forkedFrom" in line or bool(stamp and original and stamp != original)
 
 
 def _is_headless(line: Json) -> bool:
@@ -159,7 +160,7 @@ class _Reader:
     def _is_new(self, line: Json) -> bool:
         """Some versions write earlier lines again after a compaction."""
         uuid = string(line.get("uuid"))
-        if len(uuid) < 32:
+        if len(uuid) < _SHORTEST_UUID:
             return True
         if len(self._seen) > _REMEMBERED_LINES:
             self._seen.clear()
@@ -175,7 +176,7 @@ class _Reader:
 
     def _user(self, offset: int, line: Json) -> Iterator[Found]:
         content = mapping(line.get("message")).get("content", line.get("message"))
-        blocks = [mapping(block) for block in content] if isinstance(content, list) else []
+        blocks = mappings(content)
         text = text_of(content).lstrip()
         if results := [block for block in blocks if block.get("type") == "tool_result"]:
             prompt = "\n".join(filter(None, [self._result(block, line) for block in results]))
@@ -253,7 +254,7 @@ class _Reader:
                 started = self._forked(offset)
             self._source = Source("claude", session, string(line.get("cwd")), started)
         origin = string(line.get("uuid"))
-        if len(origin) < 32:  # not one of Claude Code's own, so perhaps not unique
+        if len(origin) < _SHORTEST_UUID:  # not one of Claude Code's own, so perhaps not unique
             origin = make_id("", prompt, *((origin, str(stamp)) if origin and stamp else (session, str(offset))))
         turn = TurnBuilder(
             origin,
@@ -263,7 +264,8 @@ class _Reader:
             branch=string(line.get("gitBranch")),
             headless=_is_headless(line),
         )
-        return _Open(turn, self._source, {"offset": offset, "mark": _mark(line), "source": list(self._source[1:4])})
+        source = [self._source.id, self._source.folder, self._source.started]
+        return _Open(turn, self._source, {"offset": offset, "mark": _mark(line), "source": source})
 
     def _forked(self, offset: int) -> float:
         """When a fork began, whose copied lines bear its parent's times: at its first prompt, or after them all."""
@@ -278,7 +280,6 @@ class _Reader:
 
 def _start_action(turn: TurnBuilder, block: Json) -> None:
     name, given = string(block.get("name")), mapping(block.get("input"))
-    kind, field = _TOOLS.get(name.lower(), ("tool", ""))
-    if name.lower() in _SPEAKING_TOOLS:
-        turn.say(string(given.get(_SPEAKING_TOOLS[name.lower()])))
-    turn.start(string(block.get("id")), kind, string(given.get(field)) if field else name)
+    if field := _SPEAKING_TOOLS.get(name.lower()):
+        turn.say(string(given.get(field)))
+    turn.start_tool(string(block.get("id")), name, given, _TOOLS)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
+from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -23,7 +23,7 @@ _NO_SESSION = (
 
 
 def home(env: Env) -> Path:
-    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex")).absolute()
+    return folder_in(env, "CODEX_HOME", ".codex")
 
 
 class Codex(Agent):
@@ -43,9 +43,9 @@ class Codex(Agent):
         return b'"source":{"subagent"' in start or b'"thread_source":"subagent"' in start
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-        from cmem.agents.codex import rollout
+        from cmem.agents.codex.transcript import read
 
-        return rollout.read(transcript.path, cursor, report)
+        return read(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
         folders = (home(env) / name for name in ("sessions", "archived_sessions"))
@@ -53,17 +53,17 @@ class Codex(Agent):
 
     def converses(self, argv: list[str]) -> bool:
         elsewhere = options.given(argv, "-h", "--help", "-V", "--version", "--remote", "--cloud")
-        return not elsewhere and not any(word in _NO_SESSION for word in options.words(argv, VALUED)[:1])
+        return not elsewhere and options.command(argv, VALUED) not in _NO_SESSION
 
     def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.codex import profile
+        from cmem.agents.codex.launch import plan
 
-        return profile.plan(launch)
+        return plan(launch)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.codex import tracking
+        from cmem.agents.codex.trail import locate
 
-        return [Transcript(str(path)) for path in tracking.rollouts_of(trail)]
+        return locate(trail)
 
     def settle(self, trail: Trail) -> None:
         from cmem.agents.codex import profile
@@ -79,17 +79,17 @@ class Codex(Agent):
     def install(self, cmem: list[str], env: Env) -> list[Change]:
         from cmem.agents.codex import settings
 
-        return settings.install(home(env), cmem)
+        return settings.install(cmem, env)
 
     def uninstall(self, env: Env) -> list[Change]:
         from cmem.agents.codex import settings
 
-        return settings.uninstall(home(env))
+        return settings.uninstall(env)
 
     def installed(self, env: Env) -> list[str] | None:
         from cmem.agents.codex import settings
 
-        return settings.installed(home(env))
+        return settings.installed(env)
 
 
 AGENT = Codex()

@@ -1,18 +1,16 @@
 """A turn's actions, from Codex's tool calls and from the events that tell of the same calls under the same ids."""
 
-import json
 import re
 import shlex
 from typing import Any
 
-from cmem.agents.patches import patched
-from cmem.agents.payload import mapping, string
-from cmem.agents.turns import TurnBuilder, text_of
+from cmem.agents.payload import mapping, mappings, parsed, string
+from cmem.agents.turns import TurnBuilder, patched, text_of
 from cmem.model import Json
 
 # These only steer other calls or keep Codex's own notes.
 _HOUSEKEEPING = ("exec", "wait", "wait_agent", "close_agent", "write_stdin", "update_plan")
-_EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
+_EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})"
 
 
 class Actions:
@@ -37,9 +35,8 @@ class Actions:
             status = body["exit_code"] if isinstance(body.get("exit_code"), int) else failed
             self._begin(call, "command", [_command_line(body.get("command"))])
             self._turn.finish(call, status, string(body.get("aggregated_output")) or string(body.get("stderr")))
-            steps = body.get("parsed_cmd")
-            for step in map(mapping, steps if isinstance(steps, list) and not status else ()):
-                if step.get("type") == "read":
+            for step in mappings(body.get("parsed_cmd")):
+                if step.get("type") == "read" and not status:
                     self._turn.act("read", string(step.get("path")) or string(step.get("name")))
         elif kind in ("FileChange", "patch_apply_end"):
             self._begin(call, "change", list(mapping(body.get("changes"))))
@@ -61,9 +58,10 @@ class Actions:
 def _intent(call: Json) -> tuple[str, list[str]]:
     name = string(call.get("name")) or string(mapping(call.get("function")).get("name"))
     raw = call.get("arguments") or call.get("input") or call.get("action")
-    arguments = _object(raw)
-    if namespace := string(call.get("namespace")):
-        name = f"{namespace.rstrip('_')}__{name}" if namespace.startswith("mcp") else name
+    arguments = mapping(parsed(raw))
+    namespace = string(call.get("namespace"))
+    if namespace.startswith("mcp"):
+        name = f"{namespace.rstrip('_')}__{name}"
     if name in _HOUSEKEEPING:
         return "tool", []
     if name.startswith("mcp") or "__" in name:
@@ -88,7 +86,7 @@ def _command_line(command: Any) -> str:
 
 def _outcome(output: Any) -> tuple[int | None, str]:
     """The exit status, where the output tells it, and the text."""
-    fields = _object(output)
+    fields = mapping(parsed(output))
     code = mapping(fields.get("metadata")).get("exit_code", fields.get("exitCode"))
     if isinstance(code, int):
         return code, string(fields.get("output")) or string(fields.get("stderr"))
@@ -96,11 +94,3 @@ def _outcome(output: Any) -> tuple[int | None, str]:
     head, marker, rest = text.partition("Output:\n")
     found = re.search(_EXIT, head) if marker else None
     return (int(found[1]), rest) if found else (None, text)
-
-
-def _object(value: Any) -> Json:
-    """An object, which may come as JSON inside a string."""
-    try:
-        return mapping(json.loads(value) if isinstance(value, str) and value.startswith("{") else value)
-    except (ValueError, RecursionError):
-        return {}

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from cmem.agents import config
-from cmem.agents.base import Change
+from cmem.agents.base import Change, Env, unusable
+from cmem.agents.codex import home
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import mapping
-from cmem.errors import CmemError
 from cmem.model import Json
 
 # Codex counts an answer's tokens as a quarter of its bytes, and a character may take four.
@@ -34,52 +35,49 @@ def load(path: Path) -> tomlkit.TOMLDocument:
     except FileNotFoundError:
         return tomlkit.document()
     except (TOMLKitError, ValueError):
-        raise CmemError(f"{path} is not valid TOML", "it was left alone; mend it and try again") from None
+        raise unusable(path, "is not valid TOML") from None
 
 
 def server(cmem: list[str], variables: Iterable[str] = ()) -> Json:
     return {**config.server_entry(cmem), "env_vars": sorted({*_VARIABLES, *variables})}
 
 
-def install(home: Path, cmem: list[str]) -> list[Change]:
-    hooks = JsonFile(home / "hooks.json")
+def install(cmem: list[str], env: Env) -> list[Change]:
+    hooks = _hooks(home(env))
     config.add_hooks(hooks, cmem, "codex", _EVENTS)
-    return hooks.changes() + _with_server(home / "config.toml", server(cmem))
+    return hooks.changes() + _with_server(home(env) / "config.toml", server(cmem))
 
 
-def uninstall(home: Path) -> list[Change]:
-    hooks = JsonFile(home / "hooks.json")
+def uninstall(env: Env) -> list[Change]:
+    hooks = _hooks(home(env))
     config.remove_hooks(hooks, "codex")
-    return hooks.changes() + _without_server(home / "config.toml")
+    return hooks.changes() + _without_server(home(env) / "config.toml")
 
 
-def installed(home: Path) -> list[str] | None:
-    return config.hooked_cmem(JsonFile(home / "hooks.json"), "codex")
+def installed(env: Env) -> list[str] | None:
+    return config.hooked_cmem(_hooks(home(env)), "codex")
 
 
-def start_hook_approved(home: Path, layers: Iterable[Json]) -> bool:
+def start_hook_approved(folder: Path, layers: Iterable[Json]) -> bool:
     """Whether the user has approved our installed start hook. Codex keeps approvals by file, event and position."""
-    groups = JsonFile(home / "hooks.json").get("hooks", "SessionStart") or []
-    keys = [
-        f"hooks.json:session_start:{outer}:{inner}"
-        for outer, group in enumerate(groups)
-        for inner, hook in enumerate(mapping(group).get("hooks") or [])
-        if config.cmem_in(mapping(hook).get("command"), "codex")
-    ]
-    states = {
-        key: value for layer in layers for key, value in mapping(mapping(layer.get("hooks")).get("state")).items()
-    }
-    ours = (mapping(states.get(f"{folder}/{key}")) for key in keys for folder in (home, home.resolve()))
+    states: Json = {}
+    for layer in layers:
+        states |= mapping(mapping(layer.get("hooks")).get("state"))
+    ours = (
+        mapping(states.get(f"{spelling}/hooks.json:session_start:{place.group}:{place.hook}"))
+        for place in config.our_hooks(_hooks(folder), "codex")
+        if place.event == "SessionStart"
+        for spelling in (folder, folder.resolve())
+    )
     return any(state.get("trusted_hash") and state.get("enabled", True) for state in ours)
 
 
-def _entry(document: tomlkit.TOMLDocument) -> Json:
-    return mapping(mapping(document.unwrap().get("mcp_servers")).get(config.SERVER))
+def _hooks(folder: Path) -> JsonFile:
+    return JsonFile(folder / "hooks.json")
 
 
-def _is_ours(entry: Json) -> bool:
-    words = [str(entry.get("command")), *map(str, entry.get("args") or ())]
-    return [Path(word).name for word in words[-2:]] == ["cmem", "mcp"]
+def _entry(document: tomlkit.TOMLDocument) -> Any:
+    return mapping(document.unwrap().get("mcp_servers")).get(config.SERVER)
 
 
 def _block(entry: Json, text: str) -> str:
@@ -90,9 +88,10 @@ def _block(entry: Json, text: str) -> str:
 
 def _with_server(path: Path, entry: Json) -> list[Change]:
     document = load(path)
+    if not isinstance(document.get("mcp_servers", {}), dict):
+        raise unusable(path, "has an unexpected value for 'mcp_servers'")
     before, present = document.as_string(), _entry(document)
-    if present and not _is_ours(present):
-        raise CmemError(f"{path} has another MCP server named {config.SERVER}", "rename or remove it and try again")
+    config.check_server(path, present)
     if present:
         for field in ("command", "args"):
             document["mcp_servers"][config.SERVER][field] = entry[field]
@@ -110,7 +109,7 @@ def _with_server(path: Path, entry: Json) -> list[Change]:
 def _without_server(path: Path) -> list[Change]:
     document = load(path)
     text, entry = document.as_string(), _entry(document)
-    if not _is_ours(entry):
+    if not config.is_our_server(entry):
         return []
     for block in (_block(entry, text), _block(entry, "")):
         if text.endswith(block):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cmem.agents.patches import start_patch
+from cmem.agents import cursors
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.lines import json_lines
@@ -16,6 +16,7 @@ _TOOLS = {
     "view": ("read", "path"),
     "create": ("change", "path"),
     "edit": ("change", "path"),
+    "apply_patch": ("patch", "input"),
     "bash": ("command", "command"),
     "shell": ("command", "command"),
     "powershell": ("command", "command"),
@@ -28,17 +29,15 @@ _SHELL_FOOTER = r"\s*<[^<>\n]*exit code (-?\d+)>\s*$"
 
 def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
     """A cursor holds where its turn starts, and where the event is that last named the folder and branch."""
-    header = mapping(_event_at(path, 0).get("data"))
+    header = mapping(cursors.line_at(path, 0).get("data"))
     source = Source(
         "copilot",
         string(header.get("sessionId")) or Path(path).parent.name,
         string(_place(header).get("cwd")),
         parse_time(header.get("startTime")) or 0.0,
     )
-    at: Json = {"offset": 0, "place": 0, "headless": False}
-    if cursor and _event_at(path, cursor["offset"]).get("id") == cursor["id"]:  # a rewind cuts the file
-        at.update(cursor)
-    place = _place(mapping(_event_at(path, at["place"]).get("data")))
+    at: Json = {"offset": 0, "place": 0, "headless": False} | cursors.checked(path, cursor)
+    place = _place(mapping(cursors.line_at(path, at["place"]).get("data")))
     turn, opened = None, at
     for offset, _, event in json_lines(path, at["offset"], report):
         kind, data = mapping(event).get("type"), mapping(mapping(event).get("data"))
@@ -54,7 +53,7 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
             if turn:
                 turn.finished = True
                 yield Found(source, turn.draft(), opened)
-            opened = {**at, "offset": offset, "id": event.get("id")}
+            opened = at | cursors.pointing_at(offset, event)
             turn = TurnBuilder(
                 _origin(event, source, offset),
                 parse_time(event.get("timestamp")) or (turn.time if turn else source.started),
@@ -67,10 +66,6 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
             _follow(turn, string(kind), data)
     if turn:
         yield Found(source, turn.draft(), opened)
-
-
-def _event_at(path: str, offset: int) -> Json:
-    return next((mapping(event) for _, _, event in json_lines(path, offset, lambda _: None)), {})
 
 
 def _place(data: Json) -> Json:
@@ -110,13 +105,10 @@ def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
     fields = mapping(arguments)
     if tool == "str_replace_editor":
         tool = "view" if fields.get("command") == "view" else "edit"
-    if tool == "apply_patch":
-        start_patch(turn, call, string(arguments) or string(fields.get("input")))
-    elif tool in _TOOLS:
-        kind, field = _TOOLS[tool]
-        turn.start(call, kind, string(fields.get(field)))
-    elif tool not in _CHATTER:
-        turn.start(call, "tool", tool)
+    elif tool == "apply_patch" and isinstance(arguments, str):
+        fields = {"input": arguments}
+    if tool not in _CHATTER:
+        turn.start_tool(call, tool, fields, _TOOLS)
 
 
 def _outcome(data: Json) -> tuple[int, str]:

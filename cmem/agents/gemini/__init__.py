@@ -1,4 +1,4 @@
-"""Gemini CLI. Reading, launching and installing are in modules of their own, which a hook may never need."""
+"""Gemini CLI."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
+from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -22,11 +22,14 @@ ASKED = "manual"  # unless the user asked for it, PreCompress comes before every
 _CONTEXT = r"(?s)<(session_context|hook_context|loaded_context)>.*?(?:</\1>|$)"
 _ATTACHED = "--- Content from referenced files ---"
 _COMMANDS = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
-_NO_SESSION = ("-h", "--help", "-v", "--version", "-l", "--list-extensions", "--list-models", "--list-sessions")
+_NO_SESSION = (
+    *("-h", "--help", "-v", "--version", "-l", "--list-extensions", "--list-models", "--list-sessions"),
+    "--delete-session",
+)
 
 
 def home(env: Env) -> Path:
-    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini").absolute()
+    return folder_in(env, "GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def typed(text: str) -> str:
@@ -48,9 +51,9 @@ class Gemini(Agent):
         return self.recognises(path, head) and '"kind":"subagent"' in "".join(decode(head[:2048]).split())
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-        from cmem.agents.gemini import chat
+        from cmem.agents.gemini.transcript import read
 
-        return chat.read(transcript.path, cursor, report)
+        return read(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
         chats = home(env).glob("tmp/*/chats/session-*.json*")
@@ -58,17 +61,17 @@ class Gemini(Agent):
 
     def converses(self, argv: list[str]) -> bool:
         manages = any(word in _COMMANDS for word in argv[1:2])
-        return not manages and not options.given(argv, *_NO_SESSION, "--delete-session")
+        return not manages and not options.given(argv, *_NO_SESSION)
 
     def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.gemini import extension
+        from cmem.agents.gemini.launch import plan
 
-        return extension.plan(launch)
+        return plan(launch)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.gemini import extension
+        from cmem.agents.gemini.trail import locate
 
-        return extension.locate(trail)
+        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         # AfterAgent fires once the reply is on disk, and its `prompt_response` is not the last message alone.

@@ -5,7 +5,8 @@ from cmem.agents.base import Change, Env
 from cmem.agents.gemini import ASKED, KINDS, home
 from cmem.agents.jsonfile import JsonFile
 
-EVENTS = {event: {"name": "cmem", "timeout": 15_000} for event in KINDS}  # milliseconds
+_HOOK = {"name": "cmem", "timeout": 15_000}  # milliseconds
+EVENTS = {**dict.fromkeys(KINDS, _HOOK), "PreCompress": {**_HOOK, "matcher": ASKED}}
 
 
 def _settings(env: Env) -> JsonFile:
@@ -14,10 +15,7 @@ def _settings(env: Env) -> JsonFile:
 
 def install(cmem: list[str], env: Env) -> list[Change]:
     file = _settings(env)
-    others = len(file.get("hooks", "PreCompress") or ())
     config.add_hooks(file, cmem, "gemini", EVENTS)
-    if file.get("hooks", "PreCompress", others):
-        file.set(["hooks", "PreCompress", others, "matcher"], ASKED)
     config.add_server(file, config.server_entry(cmem))
     return file.changes()
 

@@ -37,8 +37,9 @@ def brief(session_id: str = "", platform: str = "", **turn: Any) -> str:
     texts = (message.get("content") for message in turn.get("conversation_history") or ())
     now = hash(tuple(text for text in texts if isinstance(text, str) and "[CONTEXT COMPACTION" in text))
     before, summaries[session_id] = summaries.get(session_id), now
-    cause = "compact" if before is not None else "startup" if turn.get("is_first_turn") else "resume"
-    return ask("SessionStart", session_id, source=cause) if now != before else ""
+    if before is None:
+        return ask("SessionStart", session_id, source="startup" if turn.get("is_first_turn") else "resume")
+    return ask("SessionStart", session_id, source="compact") if now != before else ""
 
 
 def recall(session_id: str = "", user_message: Any = "", **_: Any) -> str:

@@ -7,13 +7,13 @@ text is known and it was written in a burst. An origin is the session, the promp
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from sqlite3 import Connection
 from typing import Any
 
-from cmem.agents.patches import start_patch
-from cmem.agents.payload import mapping, string
+from cmem.agents.database import columns
+from cmem.agents.payload import mapping, mappings, parsed, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.model import Found, Json, Source, make_id
 from cmem.times import parse_time
@@ -27,6 +27,7 @@ _TOOLS = {
     "patch": ("change", "path"),
     "terminal": ("command", "command"),
 }
+_PATCHING = {"patch": ("patch", "patch")}  # that tool's other mode
 _NOTICES = ("[System", "[IMPORTANT: ", "[ASYNC DELEGATION", "[Continuing toward", "[Your active task list")
 _SKILL = r'\[IMPORTANT: The user has invoked the "?([^"\n]{1,200})"'
 _SKILL_WORDS = r"(?s)(?:alongside the skill invocation|\nUser instruction): (.*?)(?:\n\n\[(?:Runtime|Loaded as)|$)"
@@ -37,6 +38,8 @@ _KIN = """WHERE id IN (WITH RECURSIVE
     above(id) AS (SELECT :id UNION SELECT parent_session_id FROM sessions JOIN above USING (id)),
     kin(id) AS (SELECT id FROM above UNION SELECT sessions.id FROM sessions JOIN kin ON parent_session_id = kin.id)
     SELECT id FROM kin)"""
+_BLOCKS = "\0json:"  # starts a message that is more than text
+_JOINED = 20  # the most prompts that are looked for before another in a copy
 _BATCH = 1e-5  # seconds: the rows of one batch are stamped a microsecond apart
 _BRANCHING = 2.0  # a branch's copies are written one by one, each sooner than this after the last
 
@@ -45,7 +48,8 @@ def sessions(database: Connection, akin_to: str = "") -> dict[str, Json]:
     """The user's own, oldest first. Each has a `root`: older versions went on under a new id at every compaction."""
     wanted = ("id", "source", "parent_session_id", "started_at", "end_reason", "cwd", "git_branch", "model_config")
     found: dict[str, Json] = {}
-    query = f"SELECT {_columns(database, 'sessions', wanted)} FROM sessions {_KIN * bool(akin_to)} ORDER BY started_at"
+    where = _KIN if akin_to else ""
+    query = f"SELECT {columns(database, 'sessions', wanted)} FROM sessions {where} ORDER BY started_at"
     for row in database.execute(query, {"id": akin_to}):
         session = dict(zip(wanted, row, strict=True))
         marks, parent = string(session.pop("model_config")), found.get(session["parent_session_id"], {})
@@ -129,7 +133,7 @@ class _Copies:
 
     def learn(self, row: Json) -> None:
         self._times.setdefault(_mark(row), set()).add(row["timestamp"])
-        self._unanswered = [*self._unanswered[-20:], row["text"]] if row["role"] == "user" else []
+        self._unanswered = [*self._unanswered[-_JOINED:], row["text"]] if row["role"] == "user" else []
         for start in range(len(self._unanswered) - 1):  # prompts that follow each other are joined in a copy
             self._times.setdefault(_mark({**row, "text": "\n\n".join(self._unanswered[start:])}), set())
 
@@ -159,29 +163,23 @@ def _mark(row: Json) -> str:
 def _messages(database: Connection, ids: list[str], since: int | None = None) -> Iterator[Json]:
     """Tools' output, the bulk of a session, is fetched only from the row `since` on."""
     wanted = ("id", "session_id", "role", "timestamp", "tool_calls", "tool_call_id", "finish_reason")
-    query = f"""SELECT {_columns(database, "messages", wanted)}, CASE WHEN role != 'tool' OR id >= ? THEN content END
+    query = f"""SELECT {columns(database, "messages", wanted)}, CASE WHEN role != 'tool' OR id >= ? THEN content END
         FROM messages WHERE session_id IN ({", ".join("?" * len(ids))}) AND typeof(id) = 'integer' ORDER BY id"""
     for *values, content in database.execute(query, [since, *ids]):
         row = dict(zip(wanted, values, strict=True))
         text, summary = string(content), ""
-        if text.startswith("\0json:"):
-            text = text_of(_parsed(text[6:]))
+        if text.startswith(_BLOCKS):
+            text = text_of(parsed(text.removeprefix(_BLOCKS)))
         if row["role"] != "tool" and (found := re.search(_SUMMARY, text)):
             text, summary = text[found.end() :], re.sub(r"(?s)\A.*?\n(?=## )", "", found[1]).strip()
-        calls = _parsed(row["tool_calls"])
         yield {
             **row,
             "role": string(row["role"]),
             "timestamp": parse_time(row["timestamp"]) or 0.0,
             "text": typed(text) if row["role"] == "user" else text.strip(),
             "summary": summary,
-            "calls": [mapping(call) for call in calls] if isinstance(calls, list) else [],
+            "calls": mappings(parsed(row["tool_calls"])),
         }
-
-
-def _columns(database: Connection, table: str, wanted: Iterable[str]) -> str:
-    present = {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
-    return ", ".join(name if name in present else "NULL" for name in wanted)
 
 
 def _follow(turn: TurnBuilder, row: Json) -> None:
@@ -190,27 +188,18 @@ def _follow(turn: TurnBuilder, row: Json) -> None:
         turn.finished = not row["calls"] and row["finish_reason"] != "verification_required"
         for call in row["calls"]:
             function = mapping(call.get("function"))
-            _start(turn, string(call.get("id")), string(function.get("name")), _parsed(function.get("arguments")))
+            tool, arguments = string(function.get("name")), mapping(_leading_json(function.get("arguments")))
+            tools = _PATCHING if tool == "patch" and arguments.get("patch") else _TOOLS
+            turn.start_tool(string(call.get("id")), tool, arguments, tools)
     elif row["role"] == "tool":
-        result = mapping(_parsed(row["text"]))
+        result = mapping(_leading_json(row["text"]))
         status, error = result.get("exit_code"), string(result.get("error"))
         failed = bool(error) or result.get("success") is False
         output = "\n".join((string(result.get("output")), error))
         turn.finish(string(row["tool_call_id"]), status if isinstance(status, int) else int(failed), output)
 
 
-def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
-    fields = mapping(arguments)
-    if tool == "patch" and fields.get("patch"):
-        start_patch(turn, call, string(fields["patch"]))
-    elif tool in _TOOLS:
-        kind, field = _TOOLS[tool]
-        turn.start(call, kind, string(fields.get(field)))
-    else:
-        turn.start(call, "tool", tool)
-
-
-def _parsed(text: Any) -> Any:
+def _leading_json(text: Any) -> Any:
     """The JSON that a text starts with: hints for the model may follow a tool's result."""
     try:
         return json.JSONDecoder().raw_decode(text)[0] if isinstance(text, str) else text

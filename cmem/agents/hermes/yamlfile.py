@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
-from cmem.agents.base import Change
-from cmem.errors import CmemError
+from cmem.agents.base import Change, unusable
 from cmem.lines import encoding_of
 
 _MADE = "  # added by cmem"  # on a key that was made for our entry, and goes with it
+_TANGLED = "is laid out in a way that cmem cannot edit"
 
 
 class YamlFile:
@@ -25,9 +25,9 @@ class YamlFile:
             self.value = yaml.safe_load(self._text) or {}
         except (ValueError, RecursionError, yaml.YAMLError) as error:
             mark = getattr(error, "problem_mark", None)
-            raise self._refusal("is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
+            raise unusable(self.path, "is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
         if not isinstance(self.value, dict):
-            raise self._refusal("does not hold a YAML mapping")
+            raise unusable(self.path, "does not hold a YAML mapping")
         self._newline = "\r\n" if "\r\n" in self._text else "\n"
 
     def get(self, *keys: str) -> Any:
@@ -53,26 +53,19 @@ class YamlFile:
         if holder is not None and holder.value in ("null", "~"):
             self._splice(holder.start_mark.index, holder.end_mark.index, _flow(nested), names)
         elif self.get(*names[: len(trail) - 1]) is not None and key and not self._fits(holder, nested):
-            raise self._refusal(f"has an unexpected value for {key.value!r}")
+            raise unusable(self.path, f"has an unexpected value for {key.value!r}")
         elif getattr(holder, "flow_style", False):
             start = holder.start_mark.index + 1
             self._splice(start, start, _flow(nested)[1:-1] + (", " if holder.value else ""), names)
         else:
-            indent = holder.start_mark.column if holder and holder.value else key.start_mark.column + 2 if key else 0
-            at = self._line_end(key.end_mark.index) if key else len(self._text)
-            lines = [f"{name}:{_MADE}" for name in missing[:-1]]
-            lines.append(f"- {names[-1]}" if value is None else f"{names[-1]}: {_flow(value)}")
-            text = "".join(self._newline + " " * (indent + 2 * depth) + line for depth, line in enumerate(lines))
-            if not key and (not self._text or self._text.endswith("\n")):
-                text = text.removeprefix(self._newline) + self._newline
-            self._splice(at, at, text, names)
+            self._add_lines(key, holder, missing, value, names)
 
     def remove(self, names: list[str]) -> None:
         if not self.has(*names):
             return
         trail = self._trail(names)
         if len(trail) <= len(names):
-            raise self._refusal("is laid out in a way that cmem cannot edit")
+            raise unusable(self.path, _TANGLED)
         (key, holder), (first, last) = trail[-2:]
         while not holder.flow_style and len(holder.value) == 1 and key and self._was_made(key):
             trail.pop()
@@ -93,6 +86,19 @@ class YamlFile:
         if self._text == self._original:
             return []
         return [Change(self.path, self._text.encode(self._encoding) if self._text or self.path.is_symlink() else None)]
+
+    def _add_lines(self, key: Any, holder: Any, missing: list[str], value: Any, names: list[str]) -> None:
+        """Write the `missing` names as the first lines below `key`; without a key, at the end of the file."""
+        indent = key.start_mark.column + 2 if key else 0
+        if holder and holder.value:  # in line with what is there
+            indent = holder.start_mark.column
+        lines = [f"{name}:{_MADE}" for name in missing[:-1]]
+        lines.append(f"- {names[-1]}" if value is None else f"{names[-1]}: {_flow(value)}")
+        text = "".join(self._newline + " " * (indent + 2 * depth) + line for depth, line in enumerate(lines))
+        if not key and (not self._text or self._text.endswith("\n")):
+            text = text.removeprefix(self._newline) + self._newline
+        at = self._line_end(key.end_mark.index) if key else len(self._text)
+        self._splice(at, at, text, names)
 
     def _trail(self, names: list[str]) -> list[tuple[Any, Any]]:
         """The key and the value nodes from the top down, as far as they exist."""
@@ -125,10 +131,7 @@ class YamlFile:
         except yaml.YAMLError:
             self.value = None
         if _without(self.value, names) != before or self.has(*names) == had:
-            raise self._refusal("is laid out in a way that cmem cannot edit")
-
-    def _refusal(self, fault: str) -> CmemError:
-        return CmemError(f"{self.path} {fault}", "it was left alone; mend it and try again")
+            raise unusable(self.path, _TANGLED)
 
 
 def _flow(value: Any) -> str:

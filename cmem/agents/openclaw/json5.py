@@ -4,18 +4,17 @@ import json
 import re
 from typing import Any
 
-from cmem.agents.jsonfile import JsonFile
+from cmem.agents.jsonfile import JsonFile, without_comments
 
 _STRING = r""""(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+'"""
 _WORD = r"[\w$.+-]++"
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
 
 class Json5File(JsonFile):
     def _load(self, text: str) -> None:
-        code = text
-        for extra in (r"\A\ufeff|//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])"):
-            code = re.sub(f"{_STRING}|({extra})", lambda found: re.sub(r"\S", " ", found[1] or "") or found[0], code)
+        code = without_comments(re.sub(r"\A\ufeff", " ", text), _STRING)
         self.value = json.loads(re.sub(rf"({_STRING}|{_WORD})(?=(\s*:)?)", lambda found: _plain(*found.groups()), code))
         self._text, self._code = text, code
 
@@ -25,7 +24,7 @@ class Json5File(JsonFile):
     def _end(self, start: int) -> int:
         depth = 0
         for token in re.compile(rf"{_STRING}|{_WORD}|[][{{}}]").finditer(self._code, start):
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            depth += _NESTING.get(token[0], 0)
             if not depth:
                 break
         return token.end()

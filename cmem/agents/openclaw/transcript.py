@@ -6,12 +6,14 @@ An event keeps its id and time in a fork. Older ids are short, so an origin has 
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from sqlite3 import Connection
 from typing import Any
 
-from cmem.agents.patches import start_patch
-from cmem.agents.payload import mapping, string
+from cmem.agents.cursors import line_at
+from cmem.agents.database import columns
+from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.lines import json_lines
 from cmem.model import Found, Json, Report, Source
@@ -20,7 +22,16 @@ from cmem.times import parse_time
 NOT_OWN = r"(?:^|:)(?:subagent|cron|hook|acp|heartbeat|group|channel|room|direct|dm)(?::|$)"
 """The keys of sessions that a program drives, or that other people write to."""
 
-_TOOLS = {"read": "read", "write": "change", "edit": "change", "exec": "command", "bash": "command"}
+_Events = Iterator[tuple[int, Json]]  # each after its number or its offset
+
+_TOOLS = {
+    "read": ("read", "path", "file_path"),
+    "write": ("change", "path", "file_path"),
+    "edit": ("change", "path", "file_path"),
+    "apply_patch": ("patch", "input"),
+    "exec": ("command", "command"),
+    "bash": ("command", "command"),
+}
 _NOT_A_MODEL = ("delivery-mirror", "gateway-injected")
 _SILENT = ("NO_REPLY", "HEARTBEAT_OK")
 _NOTICE = r"\[OpenClaw heartbeat|Read HEARTBEAT\.md|\[cron:|\[Subagent|A new session was started|Pre-compaction memory"
@@ -37,20 +48,18 @@ def read_database(database: Connection, only: str, cursor: Json | None, report: 
     for session, key, created in database.execute(query, (only,)).fetchall():
         if not string(session) or not isinstance(key, str) or not is_own(key):
             continue
-        source = _source(next(_events(database, session, 0, report), (0, {}))[1], session)
+        events = partial(_events, database, session)
+        source = _source(_first(events(0, report)), session)
         source = source._replace(started=parse_time(created) or source.started)
-        at = cursor["at"] if only and cursor else 0
-        at = at if at and _names(_events(database, session, at, report), cursor) else 0
-        for found in _turns(source, _events(database, session, at, report)):
+        for found in _turns(source, events(_resumed_at(events, cursor) if only else 0, report)):
             yield found if only else found._replace(cursor=None)
 
 
 def read_file(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
-    def events(offset: int, report: Report = lambda _: None) -> Iterator[tuple[int, Json]]:
+    def events(offset: int, report: Report) -> _Events:
         return ((start, mapping(event)) for start, _, event in json_lines(path, offset, report))
 
-    source = _source(next(events(0), (0, {}))[1])
-    return _turns(source, events(cursor["at"] if cursor and _names(events(cursor["at"]), cursor) else 0, report))
+    return _turns(_source(line_at(path, 0)), events(_resumed_at(events, cursor), report))
 
 
 def is_own(key: str) -> bool:
@@ -68,9 +77,14 @@ def typed(text: str) -> str:
     return "" if re.match(_NOTICE, text) else text
 
 
-def _names(events: Iterator[tuple[int, Json]], cursor: Json | None) -> bool:
-    """Whether a cursor still names its event: a repair or a rewind renumbers them."""
-    return next(events, (0, {}))[1].get("id") == mapping(cursor).get("id")
+def _resumed_at(events: Callable[[int, Report], _Events], cursor: Json | None) -> int:
+    """0 unless the cursor still names its event: a repair or a rewind renumbers them."""
+    holds = cursor and _first(events(cursor["at"], lambda _: None)).get("id") == cursor["id"]
+    return cursor["at"] if cursor and holds else 0
+
+
+def _first(events: _Events) -> Json:
+    return next((event for _, event in events), {})
 
 
 def _source(header: Json, session: str = "") -> Source:
@@ -78,9 +92,9 @@ def _source(header: Json, session: str = "") -> Source:
     return Source("openclaw", session or string(header.get("id")), string(header.get("cwd")), started)
 
 
-def _events(database: Connection, session: str, at: int, report: Report) -> Iterator[tuple[int, Json]]:
-    packed = any(row[1] == "event_zstd" for row in database.execute("PRAGMA table_info(transcript_events)"))
-    query = f"""SELECT seq, event_json, {"event_zstd" if packed else "NULL"} FROM transcript_events
+def _events(database: Connection, session: str, at: int, report: Report) -> _Events:
+    texts = columns(database, "transcript_events", ("event_json", "event_zstd"))
+    query = f"""SELECT seq, {texts} FROM transcript_events
         WHERE session_id = ? AND seq >= ? AND typeof(seq) = 'integer' ORDER BY seq"""
     for number, text, blob in database.execute(query, (session, at)):
         try:
@@ -101,7 +115,7 @@ def _unpack(blob: bytes) -> bytes:
         raise ValueError from None
 
 
-def _turns(source: Source, events: Iterable[tuple[int, Json]]) -> Iterator[Found]:
+def _turns(source: Source, events: _Events) -> Iterator[Found]:
     turn, cursor = None, {}
     for at, event in events:
         message = mapping(event.get("message"))
@@ -141,7 +155,7 @@ def _follow(turn: TurnBuilder, message: Json) -> None:
         text = re.sub(r"\[\[\s*reply_to[^]\n]*\]\]|</?final>", "", text_of(content)).strip()
         if text not in _SILENT:
             turn.say(text)
-        for block in map(mapping, content if isinstance(content, list) else ()):
+        for block in mappings(content):
             if block.get("type") == "toolCall":
                 _start(turn, string(block.get("id")), string(block.get("name")), block.get("arguments"))
         turn.finished = message.get("stopReason") != "toolUse"
@@ -157,9 +171,4 @@ def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
     fields = mapping(arguments)
     if tool == "tool_call":  # the door to tools that are found by search
         tool, fields = string(fields.get("id")).rpartition(":")[2] or tool, mapping(fields.get("args"))
-    if tool == "apply_patch":
-        start_patch(turn, call, string(fields.get("input")))
-    elif tool in _TOOLS:
-        turn.start(call, _TOOLS[tool], string(fields.get("command") or fields.get("path") or fields.get("file_path")))
-    else:
-        turn.start(call, "tool", tool)
+    turn.start_tool(call, tool, fields, _TOOLS)

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail
-from cmem.agents.payload import mapping, to_event
-from cmem.errors import CmemError
+from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in, modified
+from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
 
@@ -17,18 +16,17 @@ _COMMANDS = (
     *("completion", "mcp", "attach", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats"),
     *("export", "import", "github", "session", "plugin", "plug", "db"),
 )
+_DUMP = r"CREATE TABLE \W?(?:part|message)\W?\s*\([^;]*session_id"
 _VALUED = ("--log-level", "--port", "--hostname", "-m", "--model", "-s", "--session", "--prompt", "--agent")
-_COMMAND_LINE = r"(?m)^const CMEM = (\[.*\]);$"
-_PURE = "without plugins OpenCode does not tell which session is this run's, so it is left to `cmem import`"
 
 
-def _folder(env: Env, variable: str, default: str) -> Path:
-    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default), "opencode").absolute()
+def _data(env: Env) -> Path:
+    return folder_in(env, "XDG_DATA_HOME", ".local/share") / "opencode"
 
 
 def _databases(env: Env) -> list[Path]:
     """The one in use comes first. A build from another release channel has a database of its own."""
-    data = _folder(env, "XDG_DATA_HOME", ".local/share")
+    data = _data(env)
     if chosen := env.get("OPENCODE_DB"):
         return [data / chosen]
     found = (path for path in data.glob("opencode*.db") if path.is_file())
@@ -36,17 +34,7 @@ def _databases(env: Env) -> list[Path]:
 
 
 def _last_written(database: Path) -> float:
-    return max(path.stat().st_mtime for path in (database, Path(f"{database}-wal")) if path.exists())
-
-
-def _plugin_path(env: Env) -> Path:
-    folder = env.get("OPENCODE_CONFIG_DIR") or _folder(env, "XDG_CONFIG_HOME", ".config")
-    return Path(folder, "plugins", "cmem.js").absolute()
-
-
-def _plugin(cmem: list[str]) -> str:
-    text = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
-    return re.sub(_COMMAND_LINE, lambda _: f"const CMEM = {json.dumps(cmem)};", text)
+    return max(modified(database), modified(Path(f"{database}-wal")))
 
 
 class OpenCode(Agent):
@@ -64,9 +52,7 @@ class OpenCode(Agent):
         if start.startswith("{"):
             described = '"projectID":' in start and '"directory":' in start
             return described and (start.startswith('{"info":') or path.absolute().parent.parent.name == "session")
-        return path.suffix == ".sql" and bool(
-            re.search(r"CREATE TABLE \W?(?:part|message)\W?\s*\([^;]*session_id", text)
-        )
+        return path.suffix == ".sql" and re.search(_DUMP, text) is not None
 
     def is_part(self, path: Path, head: bytes) -> bool:
         """Its older storage has a file for each message and part, which are read through their session's."""
@@ -76,44 +62,22 @@ class OpenCode(Agent):
         return False
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
-        from cmem.agents.opencode import storage
+        from cmem.agents.opencode.transcript import read
 
-        return storage.read(transcript, cursor, report)
+        return read(transcript, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
-        older = _folder(env, "XDG_DATA_HOME", ".local/share").glob("storage/session/*/*.json")
+        older = _data(env).glob("storage/session/*/*.json")
         return [*filter(Path.is_file, _databases(env)), *sorted(older)]
 
     def converses(self, argv: list[str]) -> bool:
-        manages = any(word in _COMMANDS for word in options.words(argv, _VALUED)[:1])
+        manages = options.command(argv, _VALUED) in _COMMANDS
         return not manages and not options.given(argv, "-h", "--help", "-v", "--version", "--attach")
 
     def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.handoff import hand_over, private_file
+        from cmem.agents.opencode.launch import plan
 
-        try:
-            settings = mapping(json.loads(launch.env.get("OPENCODE_CONFIG_CONTENT") or "{}"))
-        except ValueError:
-            raise CmemError("OPENCODE_CONFIG_CONTENT is not plain JSON", "take out its comments") from None
-        # OpenCode joins these lists to those in the user's files.
-        plugin = Path(private_file(_plugin(launch.cmem), launch.runtime, "cmem.js"))
-        settings["plugin"] = [*settings.get("plugin", ()), plugin.as_uri()]
-        fds: tuple[int, ...] = ()
-        if launch.brief:
-            brief, fds = hand_over(launch.brief, launch.runtime, "brief.md", inherits=False)
-            settings["instructions"] = [*settings.get("instructions", ()), brief]
-        if launch.mcp:
-            settings["mcp"] = {"cmem": {"type": "local", "command": [*launch.cmem, "mcp"]}, **settings.get("mcp", {})}
-        sessions = private_file("", launch.runtime, "sessions")
-        pure = options.given(launch.argv, "--pure") or launch.env.get("OPENCODE_PURE") in ("1", "true")
-        places = {name: launch.env.get(name, "") for name in ("HOME", "XDG_DATA_HOME", "OPENCODE_DB")}
-        return Plan(
-            launch.argv,
-            {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "CMEM_OPENCODE_SESSIONS": sessions},
-            fds=fds,
-            marks={"sessions": sessions, "places": places},
-            notice=_PURE if pure else "",
-        )
+        return plan(launch)
 
     def locate(self, trail: Trail) -> Iterable[Transcript]:
         """The plugin notes each session before its first prompt is stored."""
@@ -131,19 +95,19 @@ class OpenCode(Agent):
         return json.dumps({"context": context, "notice": notice}, ensure_ascii=False) if context or notice else ""
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
-        path, content = _plugin_path(env), _plugin(cmem).encode()
-        if path.exists() and not self.installed(env):
-            raise CmemError(f"{path} is another plugin", "rename or remove it and try again")
-        return [] if path.exists() and path.read_bytes() == content else [Change(path, content)]
+        from cmem.agents.opencode import settings
+
+        return settings.install(cmem, env)
 
     def uninstall(self, env: Env) -> list[Change]:
-        return [Change(_plugin_path(env), None)] if self.installed(env) else []
+        from cmem.agents.opencode import settings
+
+        return settings.uninstall(env)
 
     def installed(self, env: Env) -> list[str] | None:
-        with suppress(FileNotFoundError, ValueError):
-            if found := re.search(_COMMAND_LINE, decode(_plugin_path(env).read_bytes())):
-                return [str(word) for word in json.loads(found[1])]
-        return None
+        from cmem.agents.opencode import settings
+
+        return settings.installed(env)
 
 
 AGENT = OpenCode()

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cmem.agents.patches import patched
-from cmem.agents.payload import mapping, string
+from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder
 from cmem.model import Found, Json, Source, make_id
 from cmem.times import parse_time
@@ -13,7 +12,16 @@ from cmem.times import parse_time
 Message = tuple[Json, list[Json]]
 """What a message says of itself, and its parts."""
 
-_FILE_TOOLS = {"read": "read", "write": "change", "edit": "change", "multiedit": "change"}
+_TOOLS = {
+    "read": ("read", "filePath"),
+    "write": ("change", "filePath"),
+    "edit": ("change", "filePath"),
+    "multiedit": ("change", "filePath"),
+    "patch": ("patch", "patchText"),
+    "apply_patch": ("patch", "patchText"),
+    "bash": ("command", "command"),
+    "shell": ("command", "command"),
+}
 _HOUSEKEEPING = ("todowrite", "todoread", "invalid")
 
 
@@ -61,8 +69,7 @@ def _found(source: Source, turn: TurnBuilder) -> Found:
 
 def _cannot_ask(rules: Any) -> bool:
     """`opencode run` forbids the model to put questions to the user."""
-    rules = map(mapping, rules if isinstance(rules, list) else ())
-    return any((rule.get("permission"), rule.get("action")) == ("question", "deny") for rule in rules)
+    return any((rule.get("permission"), rule.get("action")) == ("question", "deny") for rule in mappings(rules))
 
 
 def _text(parts: list[Json]) -> str:
@@ -88,12 +95,6 @@ def _act(turn: TurnBuilder, tool: str, state: Json) -> None:
     arguments, code = mapping(state.get("input")), mapping(state.get("metadata")).get("exit")
     status = {"completed": code if isinstance(code, int) else 0, "error": 1}.get(string(state.get("status")))
     output = string(state.get("error")) or string(state.get("output"))
-    if tool in _FILE_TOOLS:
-        turn.act(_FILE_TOOLS[tool], string(arguments.get("filePath")), status, output)
-    elif tool in ("patch", "apply_patch"):
-        for path in patched(string(arguments.get("patchText"))):
-            turn.act("change", path, status, output)
-    elif tool in ("bash", "shell"):
-        turn.act("command", string(arguments.get("command")), status, output)
-    elif tool not in _HOUSEKEEPING:
-        turn.act("tool", tool, status, output)
+    if tool not in _HOUSEKEEPING:
+        turn.start_tool("", tool, arguments, _TOOLS)
+        turn.finish("", status, output)

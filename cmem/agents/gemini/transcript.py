@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmem.agents import cursors
 from cmem.agents.gemini import typed
 from cmem.agents.gemini.folders import folder_of
-from cmem.agents.payload import mapping, string
+from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.lines import json_lines
 from cmem.model import Found, Json, Report, Source, make_id
@@ -20,27 +21,40 @@ from cmem.times import parse_time
 
 _BURST = 2.0  # seconds between two messages of one replay, at most
 _NOT_TYPED = r"(?:System: )?Please continue\.$|I ran the following shell command:|Here is .* user's editor context"
-_READS = ("read_file", "read_many_files")
-_CHANGES = ("write_file", "replace", "edit")
+_SNAPSHOT = r"(?s)(?:<scratchpad>.*?</scratchpad>|```\w*|\s)*<state_snapshot>(.*)</state_snapshot>"
+_FRAMING = (
+    r"(?m)^(?:Output: |(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): .*"
+    r"|Error: \(none\)|</?untrusted_context>)"
+)
+_PATHS = ("file_path", "absolute_path", "paths", "include")
+_TOOLS = {
+    "run_shell_command": ("command", "command"),
+    "read_file": ("read", *_PATHS),
+    "read_many_files": ("read", *_PATHS),
+    "write_file": ("change", *_PATHS),
+    "replace": ("change", *_PATHS),
+    "edit": ("change", *_PATHS),
+}
 _HOUSEKEEPING = ("write_todos", "update_topic")
 
 
 class _Held(NamedTuple):
-    offset: int
+    offset: int | None  # None inside a document
     time: float
     message: Json
 
 
 def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
+    cursor = cursors.checked(path, cursor)
     reader = _Reader(Path(path), cursor)
-    for start, _, line in json_lines(path, cursor["offset"] if cursor else 0, report):
+    for start, _, line in json_lines(path, cursor.get("offset", 0), report):
         record = mapping(line)
         if "sessionId" in record:
             if record.get("kind") == "subagent":
                 return
             reader.describe(record)
-            for message in _items(record.get("messages")):
-                yield from reader.take(-1, message)
+            for message in mappings(record.get("messages")):
+                yield from reader.take(None, message)
         elif "type" in record:
             yield from reader.take(start, record)
         elif "$patch" in record or "$rewindTo" in record:
@@ -51,7 +65,7 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
 
 
 class _Reader:
-    def __init__(self, path: Path, cursor: Json | None) -> None:
+    def __init__(self, path: Path, cursor: Json) -> None:
         self.path = path
         self.source = Source(*cursor["source"]) if cursor else Source("gemini", path.stem)
         self.turn: TurnBuilder | None = None
@@ -67,7 +81,7 @@ class _Reader:
         folder, project = folder_of(self.path, string(header.get("projectHash")))
         self.source = Source("gemini", string(header["sessionId"]) or self.path.stem, folder, self.time, project)
 
-    def take(self, offset: int, message: Json) -> Iterator[Found]:
+    def take(self, offset: int | None, message: Json) -> Iterator[Found]:
         time = parse_time(message.get("timestamp")) or self.time
         if abs(time - self.time) > _BURST:
             yield from self.release()
@@ -105,7 +119,9 @@ class _Reader:
             yield from self.close()
             origin = f"{identifier or make_id('', self.source.id, prompt)}@{time:.3f}"
             self.turn = TurnBuilder(origin, time, prompt, folder=self.source.folder)
-            self.cursor = {"offset": offset, "source": list(self.source)} if offset >= 0 else None
+            self.cursor = None
+            if offset is not None:
+                self.cursor = {**cursors.pointing_at(offset, message), "source": list(self.source)}
             self.prompt_id, self.seen = identifier, set()
 
     def close(self) -> Iterator[Found]:
@@ -118,7 +134,8 @@ class _Reader:
         self.held.clear()
 
     def _compacts(self, text: str) -> bool:
-        found = re.match(r"(?s)(?:<scratchpad>.*?</scratchpad>|```\w*|\s)*<state_snapshot>(.*)</state_snapshot>", text)
+        """Whether a text is a compaction's summary, which the open turn then keeps."""
+        found = re.match(_SNAPSHOT, text)
         if found and self.turn:
             self.turn.compaction = found[1].strip()
         return bool(found)
@@ -128,48 +145,32 @@ class _Reader:
         if text and not (identifier and identifier in self.seen):
             self.seen.add(identifier)
             turn.say(text)
-        calls = _items(message.get("toolCalls"))
+        calls = mappings(message.get("toolCalls"))
         for number, call in enumerate(calls):
             key = f"{identifier}/{string(call.get('id')) or number}"
-            if key not in self.seen:
+            if key not in self.seen and call.get("name") not in _HOUSEKEEPING:
                 self.seen.add(key)
-                for kind, target in _intents(call):
-                    turn.start(key, kind, target)
+                turn.start_tool(key, string(call.get("name")), mapping(call.get("args")), _TOOLS)
             if call.get("status") in ("success", "error"):
                 turn.finish(key, *_outcome(call))
         turn.finished = bool(text) and not calls
 
 
-def _items(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def _prompt(message: Json) -> str:
     content = message.get("displayContent") or message.get("content") or message.get("parts")
-    if any("functionResponse" in part for part in _items(content)):
+    if any("functionResponse" in part for part in mappings(content)):
         return ""
     text = typed(text_of(content))
     return "" if re.match(_NOT_TYPED, text) else text
 
 
-def _intents(call: Json) -> list[tuple[str, str]]:
-    name, arguments = string(call.get("name")), mapping(call.get("args"))
-    if name == "run_shell_command":
-        return [("command", string(arguments.get("command")))]
-    if name in _READS + _CHANGES:
-        paths = next(filter(None, map(arguments.get, ("file_path", "absolute_path", "paths", "include"))), "")
-        kind = "read" if name in _READS else "change"
-        return [(kind, string(path)) for path in (paths if isinstance(paths, list) else [paths])]
-    return [] if name in _HOUSEKEEPING else [("tool", name)]
-
-
 def _outcome(call: Json) -> tuple[int, str]:
-    responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in _items(call.get("result"))]
-    text = "\n".join(string(response.get("error")) or string(response.get("output")) for response in responses)
+    responses = (mapping(part.get("functionResponse")).get("response") for part in mappings(call.get("result")))
+    text = "\n".join(string(each.get("error")) or string(each.get("output")) for each in map(mapping, responses))
     status = int(call.get("status") == "error")
-    if call.get("name") == "run_shell_command":
-        # The output comes first and may hold anything, so the last such line is Gemini's own.
-        status = next(map(int, reversed(re.findall(r"(?:^|\n|\\n)Exit Code: (\d+)", text))), status)
-        framing = r"(?m)^(?:Output: |(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): .*"
-        text = re.sub(framing + r"|Error: \(none\)|</?untrusted_context>)", "", text) if status else ""
-    return status, text
+    if call.get("name") != "run_shell_command":
+        return status, text
+    # The output comes first and may hold anything, so the last such line is Gemini's own.
+    if codes := re.findall(r"(?:^|\n|\\n)Exit Code: (\d{1,10})", text):
+        status = int(codes[-1])
+    return status, re.sub(_FRAMING, "", text) if status else ""

@@ -6,18 +6,16 @@ Only a session's start is dated. A prompt's time comes from the input history be
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from cmem.agents.aider import HEADING, HISTORY, INPUTS
 from cmem.agents.turns import TurnBuilder
 from cmem.lines import MAX_LINE, decode, encoding_of
 from cmem.model import Found, Json, Source, make_id
 
-HEADING = "# aider chat started at "
-NAME = ".aider.chat.history.md"
-INPUTS = ".aider.input.history"
 _LONGEST_PAUSE = 86_400  # a prompt that is found later than this was typed again, in another session
 _ASKS = ("/ask", "/code", "/architect", "/context")
 _RUNS = {"/run": "", "/test": "", "/git": "git "}
@@ -25,7 +23,7 @@ _RUNS = {"/run": "", "/test": "", "/git": "git "}
 
 def read(path: Path, cursor: Json | None, only: str = "") -> Iterator[Found]:
     """`only` picks the sessions whose command line holds it."""
-    folder = str(path.absolute().parent) if path.name == NAME else ""
+    folder = str(path.absolute().parent) if path.name == HISTORY else ""
     reader = _Reader(folder, cursor or {}, _typing_times(path), only)
     for offset, line in _lines(path, reader.state.get("offset", 0)):
         yield from reader.take(offset, line)
@@ -43,10 +41,10 @@ def _typing_times(path: Path) -> dict[str, list[float]]:
     return times
 
 
-def _lines(path: Path, offset: int) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, offset: int) -> Iterator[tuple[int | None, str]]:
     with path.open("rb") as file:
         if encoding_of(file.peek(4)) != "utf-8":  # saved again by an editor, so no offset will hold
-            yield from ((-1, line) for line in decode(file.read()).splitlines())
+            yield from ((None, line) for line in decode(file.read()).splitlines())
             return
         file.seek(offset)
         while data := file.readline(MAX_LINE):
@@ -63,14 +61,14 @@ class _Reader:
         self.cursor: Json | None = None
         self.turn: TurnBuilder | None = None
         self.typed: list[str] = []
-        self.typed_from = 0
+        self.typed_from: int | None = None
         self.reply: list[str] = []
         self.fenced = self.after_own = self.overflowing = False
         self.expected = ""  # a prompt that aider is about to log a second time
         self.banner = ""
         self.sources: Counter[str] = Counter()
 
-    def take(self, offset: int, line: str) -> Iterator[Found]:
+    def take(self, offset: int | None, line: str) -> Iterator[Found]:
         # aider's own output may run over several lines. It never follows a blank one, as a reply does.
         if self.overflowing or (self.after_own and line.startswith("> ") and self.state.get("spaced")):
             self.overflowing = not (line.endswith("  ") or line.startswith(HEADING))
@@ -80,7 +78,8 @@ class _Reader:
         # Some editors strip the two spaces. Then only a code block tells a reply's lines from aider's.
         own = line.endswith("  ") or not (self.state.get("spaced") or self.fenced)
         if own and (line + " ").startswith("#### ") and self.state:
-            self.typed_from = self.typed_from if self.typed else offset
+            if not self.typed:
+                self.typed_from = offset
             self.typed.append(line[5:].removesuffix("  "))
             return
         yield from self.submit()
@@ -91,7 +90,8 @@ class _Reader:
             self._output(line)
         elif self.turn:
             self.reply.append(line)
-            self.fenced ^= line.lstrip().startswith("```")
+            if line.lstrip().startswith("```"):
+                self.fenced = not self.fenced
 
     def submit(self) -> Iterator[Found]:
         """Take up the lines that the user has typed."""
@@ -99,7 +99,8 @@ class _Reader:
             return
         prompt, self.typed = "\n".join(self.typed).strip(), []
         typed_at = self.times.get(prompt, ())
-        word, rest = (*prompt.split(maxsplit=1), "", "")[:2]
+        word = prompt.split(maxsplit=1)[0] if prompt else ""
+        rest = prompt.removeprefix(word).lstrip()
         expected, self.expected = self.expected, ""
         if word in _ASKS:
             prompt = self.expected = rest
@@ -112,6 +113,9 @@ class _Reader:
         if not prompt or (self.only and not self.state.get("picked")):
             return
         yield from self.close(finished=True)
+        self._open(prompt, typed_at)
+
+    def _open(self, prompt: str, typed_at: Iterable[float]) -> None:
         state = self.state
         if "id" not in state:
             # aider has no ids, and the file may be moved or be one run's share of it.
@@ -119,7 +123,7 @@ class _Reader:
             name = f"{stamp.replace(' ', 'T')}-{make_id('', self.banner, prompt)[:8]}"
             self.sources[name] += 1
             state["id"] = name if self.sources[name] == 1 else f"{name}-{self.sources[name]}"
-        self.cursor = {**state, "offset": self.typed_from} if self.typed_from >= 0 else None
+        self.cursor = None if self.typed_from is None else {**state, "offset": self.typed_from}
         state["number"] += 1
         last = state.get("time") or _seconds(state["started"])
         time = state["time"] = next((time for time in typed_at if last < time < last + _LONGEST_PAUSE), last + 1)
@@ -137,12 +141,13 @@ class _Reader:
 
     def _output(self, line: str) -> None:
         text = line[2:].strip()
-        if (state := self.state).get("number") == 0:  # the command line is among these
+        state, turn = self.state, self.turn
+        if state.get("number") == 0:  # the command line is among these
             self.banner += text
             state.setdefault("spaced", line.endswith("  "))
             state["picked"] = self.only in self.banner
             state["headless"] = bool(re.search(r" (?:-m|--msg|--message|--message-file|-f)[ =]", self.banner))
-        if not (turn := self.turn):
+        if not turn:
             return
         self._end_reply(turn)
         if text.startswith("Tokens: "):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cmem.agents import cursors
 from cmem.agents.codex.actions import Actions
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder, text_of
@@ -18,11 +19,12 @@ from cmem.model import Found, Json, Report, Source, make_id
 from cmem.times import parse_time
 
 _NOT_TYPED = r"(?s)\s*(?:<[\w/].*>\s*$|# AGENTS\.md instructions|Warning: )"
+_LONGEST_COUNTER = 8  # old versions number their tasks, which identifies none
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 
 def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
-    reader = _Reader(Path(path), cursor or {})
+    reader = _Reader(Path(path), cursors.checked(path, cursor))
     for start, _, line in json_lines(path, reader.state.get("offset", 0), report):
         if isinstance(line, dict):
             yield from reader.take(start, line)
@@ -33,9 +35,8 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
 
 def header(path: Path) -> Json:
     """A rollout's description of its session."""
-    for _, _, line in json_lines(path, 0, lambda _: None):
-        return mapping(mapping(line).get("payload", line))
-    return {}
+    line = cursors.line_at(path, 0)
+    return mapping(line.get("payload", line))
 
 
 def is_subagent(meta: Json) -> bool:
@@ -51,13 +52,16 @@ class _Reader:
         self.actions: Actions | None = None
         self.cursor: Json = {}
         self.heard: set[str] = set()  # the channels that have told the open turn's prompt
-        self.said = ("", "")
+        self.said = self.said_on = ""  # the last paragraph of the reply, and its channel
 
     def take(self, offset: int, line: Json) -> Iterator[Found]:
         channel = string(line.get("type"))
         body = mapping(line.get("payload", line))
         if "payload" not in line:  # the first versions had no envelope
-            channel = "response_item" if channel else "session_meta" if "id" in line else ""
+            if channel:
+                channel = "response_item"
+            elif "id" in line:
+                channel = "session_meta"
         if body.get("type") == "item_completed":
             channel, body = "item", mapping(body.get("item"))
         kind = string(body.get("type"))
@@ -74,7 +78,7 @@ class _Reader:
                 self.turn.finished = True
         elif kind in ("user_message", "UserMessage", "user"):
             if prompt := self._typed(kind, body):
-                yield from self._prompt(offset, channel, prompt, parse_time(line.get("timestamp")))
+                yield from self._prompt(offset, line, channel, prompt)
         elif self.turn and self.actions:
             if channel == "compacted":
                 self.turn.compaction = _summary(string(body.get("message"))) or self.turn.compaction
@@ -111,7 +115,7 @@ class _Reader:
         task = string(body.get("turn_id"))
         # Ids sort by time. What precedes a subagent's own is its parent's conversation, of use if that file is gone.
         self.done = "subagent" in self.state and not ("id" in self.state and "" < task < self.state["subagent"])
-        self.state.update(running=True, task=task if len(task) > 8 else "", prompts=0)  # old ones merely count
+        self.state.update(running=True, task=task if len(task) > _LONGEST_COUNTER else "", prompts=0)
         if trigger := mapping(body.get("turn_attribution")).get("turn_trigger"):
             self.state["headless"] = trigger == "exec"
 
@@ -134,7 +138,7 @@ class _Reader:
         pictured = pictured or any("image" in string(mapping(part).get("type")) for part in parts)
         return text.strip() or ("[image]" if pictured else "")
 
-    def _prompt(self, offset: int, channel: str, prompt: str, time: float | None) -> Iterator[Found]:
+    def _prompt(self, offset: int, line: Json, channel: str, prompt: str) -> Iterator[Found]:
         state = self.state
         if "subagent" in state and not state.get("task"):
             self.done = True
@@ -147,7 +151,7 @@ class _Reader:
         if self.turn:
             self.turn.finished = True
         yield from self.close()
-        self.cursor, self.heard = {**state, "offset": offset}, {channel}
+        self.cursor, self.heard = {**state, **cursors.pointing_at(offset, line)}, {channel}
         if state.get("running") and state.get("task"):
             state["prompts"] += 1
             origin = f"{state['task']}/{state['prompts']}"
@@ -156,19 +160,19 @@ class _Reader:
         state["previous"] = origin
         self.turn = TurnBuilder(
             origin,
-            time or state.get("started", 0.0),
+            parse_time(line.get("timestamp")) or state.get("started", 0.0),
             prompt,
             folder=state.get("folder", ""),
             branch=state.get("branch", ""),
             headless=state.get("headless", False),
         )
-        self.actions, self.said = Actions(self.turn), ("", "")
+        self.actions, self.said, self.said_on = Actions(self.turn), "", ""
 
     def _reply(self, turn: TurnBuilder, channel: str, body: Json) -> None:
         text = text_of(body.get("message") or body.get("content") or body.get("text")).strip()
-        if self.said[1] != text or self.said[0] == channel:
+        if text != self.said or channel == self.said_on:
             turn.say(text)
-            self.said = (channel, text)
+            self.said, self.said_on = text, channel
         turn.finished = body.get("phase") == "final_answer" or not self.state.get("running")
 
 

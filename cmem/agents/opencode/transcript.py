@@ -1,15 +1,13 @@
 """The places where OpenCode's sessions are found: its database, a dump of that, an export, and its older files."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from cmem.agents.database import SIGNATURE, reading
 from cmem.agents.opencode.messages import Message, created, turns
-from cmem.agents.payload import mapping, string
+from cmem.agents.payload import mapping, mappings, parsed, string
 from cmem.errors import CmemError
 from cmem.lines import decode, json_lines
 from cmem.model import Found, Json, Report, Transcript
@@ -40,7 +38,7 @@ def _from_database(
             **fields,
             "parentID": fields.get("parent_id"),
             "time": {"created": fields["time_created"]},
-            "permission": _value(fields.get("permission")),
+            "permission": parsed(fields.get("permission")),
         }
         yield from turns(session, _rows(database, fields["id"], since, transcript.path, report))
 
@@ -69,24 +67,17 @@ def _rows(database: sqlite3.Connection, session: str, since: int, path: str, rep
     for (message,) in database.execute(query, (session, since)).fetchall():
         rows = database.execute("SELECT data FROM message WHERE id = ?", (message,)).fetchall()
         rows += database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (message,))
-        records = [mapping(_value(data)) for (data,) in rows]
+        records = [mapping(parsed(data)) for (data,) in rows]
         if not all(records):
             report(f"{path}: skipped a damaged row of message {message}")
         if records and records[0]:
             yield records[0], records[1:]
 
 
-def _value(data: Any) -> Any:
-    try:
-        return json.loads(data)
-    except (TypeError, ValueError, RecursionError):
-        return None
-
-
 def _from_json(path: Path, report: Report) -> Iterator[Found]:
     document = _document(path, report)
     if isinstance(document.get("messages"), list):
-        messages = ((mapping(one.get("info")), _objects(one.get("parts"))) for one in _objects(document["messages"]))
+        messages = ((mapping(one.get("info")), mappings(one.get("parts"))) for one in mappings(document["messages"]))
         yield from turns(mapping(document.get("info")), messages)
     elif len(path.absolute().parents) > 2:  # storage/session/PROJECT/SESSION.json
         yield from turns(document, _files(path.absolute().parents[2], string(document.get("id")), report))
@@ -102,7 +93,3 @@ def _files(storage: Path, session: str, report: Report) -> Iterator[Message]:
 
 def _document(path: Path, report: Report) -> Json:
     return next((mapping(value) for _, _, value in json_lines(path, 0, report)), {})
-
-
-def _objects(value: Any) -> list[Json]:
-    return [mapping(item) for item in value] if isinstance(value, list) else []

@@ -1,0 +1,41 @@
+"""Copilot CLI's command line for one wrapped run. The brief lies in one more folder of instructions."""
+
+from uuid import uuid4
+
+from cmem.agents import config, options
+from cmem.agents.base import Env, Launch, Plan
+from cmem.agents.copilot import home, settings
+from cmem.agents.handoff import private_file
+from cmem.errors import CmemError
+
+_INSTRUCTIONS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
+_NAMES_SESSION = ("--session-id", "--resume", "-r")
+
+
+def plan(launch: Launch) -> Plan:
+    argv, added = launch.argv, []
+    session = options.last(argv, *_NAMES_SESSION)
+    if not options.given(argv, *_NAMES_SESSION, "--continue", "--connect", "--acp"):
+        session = str(uuid4())
+        added.append(f"--session-id={session}")
+    if not _hooked(launch.env):
+        added.append(f"--plugin-dir={config.plugin_for_run(launch, 'copilot', settings.EVENTS)}")
+    if launch.mcp:  # not in the plugin, whose servers start in the plugin's folder
+        added.append(f"--additional-mcp-config=@{config.servers_for_run(launch)}")
+    plain = Plan([argv[0], *added, *argv[1:]], marks={"home": str(home(launch.env)), "session": session})
+    if not launch.brief:
+        return plain
+    folder = launch.runtime / "instructions"
+    if options.given(argv, "--no-custom-instructions") or "," in str(folder):
+        return plain._replace(briefed=False)
+    private_file(launch.brief, folder, "cmem.instructions.md")  # it resolves links, so no file in memory will do
+    folders = ",".join(filter(None, (launch.env.get(_INSTRUCTIONS), str(folder))))
+    return plain._replace(env={_INSTRUCTIONS: folders})
+
+
+def _hooked(env: Env) -> bool:
+    """Whether installed hooks will serve the run."""
+    try:
+        return config.can_run(settings.installed(env))
+    except (CmemError, OSError):
+        return False
