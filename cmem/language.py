@@ -5,8 +5,7 @@ A turn mixes languages and a query is too short to tell its own, so the same rul
 
 from functools import lru_cache
 
-STOP_WORDS = frozenset(
-    """
+_STOP_WORDS = """
     a about after again all also am an and any are arent as at be because been before being both but by can cant could
     couldnt did didnt do does doesnt doing done dont each for from had has have having he her here hers him his how i if
     in into is isnt it its itself just let may me might my no nor not of on once only or other our ours out over own
@@ -22,12 +21,10 @@ STOP_WORDS = frozenset(
 
     我们 你们 他们 这个 那个 这些 那些 什么 为什 怎么 怎样 如何 哪个 哪些 哪里 是不 是否
     一下 一个 可以 的 了 是 吗 呢 吧 啊 和 我 你
-    """.split()  # noqa: SIM905
-)
+    """
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in """
+_FORMS = """
     ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build
     came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw driven:drive drove:drive
     eaten:eat fallen:fall fell:fall felt:feel flew:fly flown:fly forgot:forget forgotten:forget found:find froze:freeze
@@ -38,8 +35,8 @@ _IRREGULAR = dict(
     spoke:speak spoken:speak stood:stand swam:swim taken:take taught:teach thought:think threw:throw thrown:throw
     told:tell took:take understood:understand used:use using:use went:go women:woman won:win wore:wear written:write
     wrote:write ids:id choice:choose decision:decide decisions:decide decisao:decide decisoes:decide
-    """.split()  # noqa: SIM905
-)
+    """
+_IRREGULAR = dict(pair.split(":") for pair in _FORMS.split())
 
 # Each row: the letters that must be left, then suffixes, longest first. The first match wins.
 _ENDINGS = (
@@ -109,7 +106,7 @@ def _uninflected(word: str) -> str:
         return word
     if root[-1] == root[-2] and root[-1] not in "lszf" and len(root) > 3:
         return root[:-1]
-    # "Cod" was "code" and "migrat" was "migrate", but "fix" was "fix".
+    # "Coded" and "migrated" get their e back; "fixed" had none.
     short = len(root) == 3 and root[1] in _VOWELS and not _VOWELS.intersection(root[::2]) and root[2] not in "wx"
     return root + "e" if short or root.endswith(("at", "iz", "is", "bl", "iv", "ur", "nc")) else root
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import keys, wording
 from cmem.distil.choices import Choice, picked
-from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.exchange import ORDINARY, Claim, Exchange
 from cmem.distil.prose import Sentence, figures_of, size, size_of, telling, terms_of
 
 # Chances that the turn matters.
@@ -55,7 +55,7 @@ def _main(
     if set(announced) & set(parts) or chose:
         weight = 1.1 + chance / 2
     elif (swapped and kind != "blocker") or (kind == "decision" and _directs(exchange, parts, told, chance)):
-        kind, weight = "decision", max(0.8 + chance / 2, SURE)
+        kind, weight = "decision", max(0.8 + chance / 2, ORDINARY)
     elif chance >= least and size_of(parts) >= 4 and any(each.states for each in parts):
         # The turn's chance is partly spent on its other facts.
         weight = doubtful(chance / 2 if kinds - {"rejected"} and not told else chance)

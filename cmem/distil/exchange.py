@@ -14,7 +14,7 @@ _REPORT = 1500  # characters; the bullets of a longer reply list edits and findi
 _WORDY, _LECTURE = 20, 6  # sentences; more make a reply a long report, and an answer an exposition
 _SUBSTANCE = 5  # telling words
 
-SURE = 1.0
+ORDINARY = 1.0
 """The least weight of a fact whose kind is no guess."""
 
 
@@ -23,12 +23,12 @@ class Claim(NamedTuple):
 
     kind: str
     text: str
-    weight: float = SURE
+    weight: float = ORDINARY
     keys: tuple[str, ...] = ()
 
     @property
     def sure(self) -> bool:
-        return self.weight >= SURE
+        return self.weight >= ORDINARY
 
 
 class Place(NamedTuple):

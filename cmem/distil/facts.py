@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences, salience
 from cmem.distil.choices import Choice, choice
-from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.exchange import ORDINARY, Claim, Exchange
 from cmem.distil.prose import Sentence, sentences, statement, telling
 from cmem.model import DONE, FACT_KINDS, Fact, Turn
 from cmem.text import pattern
@@ -110,7 +110,7 @@ def _listed(message: Sequence[Sentence], weight: float, kinds: Sequence[str]) ->
         for each in message:
             if "#" + kind in each.section and each.asserts:
                 lines.setdefault(each.line, []).append(each)
-        for line in list(lines.values())[: 5 if weight >= SURE else 3]:
+        for line in list(lines.values())[: 5 if weight >= ORDINARY else 3]:
             if line[0].size >= 2 and line[-1].text[-1] != ":" and line[0].words[1] not in _NOTHING:
                 yield Claim(kind, statement(*(each.text for each in line)), weight, keys.of_decision(line[0], line[1:]))
 
@@ -120,11 +120,11 @@ def _compacted(summary: str) -> Iterator[Claim]:
     if not summary:
         return
     message = [each for each in sentences(summary.rpartition("</analysis>")[2]) if "#quoted" not in each.section]
-    yield from _listed(message, SURE, FACT_KINDS)
+    yield from _listed(message, ORDINARY, FACT_KINDS)
     for each in message:
         kind = next((kind for cue, kind in _SUMMARY_CUES.items() if each.has(cue)), "")
         if kind and each.asserts and each.size >= 3 and not each.opens("pronoun"):
-            yield Claim(kind, statement(each.text), SURE, keys.of_decision(each, ()))
+            yield Claim(kind, statement(each.text), ORDINARY, keys.of_decision(each, ()))
 
 
 def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cmem.distil import keys
 from cmem.distil.cues import BREAK
-from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.exchange import ORDINARY, Claim, Exchange
 from cmem.distil.prose import Sentence, statement, telling, terms_of
 from cmem.model import DONE, Action
 from cmem.text import one_line, pattern
@@ -23,7 +23,7 @@ def find(exchange: Exchange, blocked: bool) -> Iterator[Claim]:
         marks = keys.mark(keys.TOPIC, topic)
         if news[0] in exchange.said or not exchange.before:
             marks = (keys.NEWS, *marks)
-        yield Claim(DONE, statement(news[0].text), SURE, marks or (keys.FLAG,))
+        yield Claim(DONE, statement(news[0].text), ORDINARY, marks or (keys.FLAG,))
     passed = [keys.COMMAND + command for command, action in checks(exchange).items() if not action.status][-3:]
     terms = frozenset() if blocked else _work(exchange)
     if terms or passed:
@@ -32,7 +32,7 @@ def find(exchange: Exchange, blocked: bool) -> Iterator[Claim]:
             flags.append(keys.CLEAR)
         if not exchange.before and not exchange.tells and not exchange.asked & terms_of(exchange.answer[:1]):
             flags.append(keys.RESUMED)
-        yield Claim(DONE, "", SURE, (*flags, *passed, *keys.mark(keys.TOPIC, terms)))
+        yield Claim(DONE, "", ORDINARY, (*flags, *passed, *keys.mark(keys.TOPIC, terms)))
 
 
 def _held_up(exchange: Exchange) -> bool:

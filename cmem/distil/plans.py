@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cmem.distil import keys, wording
 from cmem.distil.choices import Choice, stems
 from cmem.distil.cues import BREAK
-from cmem.distil.exchange import SURE, Claim, Exchange
+from cmem.distil.exchange import ORDINARY, Claim, Exchange
 from cmem.distil.prose import Sentence, names, size_of, statement, telling, width
 from cmem.text import pattern
 
@@ -87,10 +87,10 @@ def _step(step: Sentence, restated: list[Sentence]) -> tuple[Claim, list[Sentenc
 def _unprompted(exchange: Exchange, step: Sentence, first: Sentence) -> float:
     """The weight of a step that only the agent puts off, or 0. `first` opens its plan."""
     if not exchange.wordy and not exchange.long_answer and len(first.terms & exchange.asked) >= 2:
-        return SURE  # the user's plan, in words that no cue knows
+        return ORDINARY  # the user's plan, in words that no cue knows
     if first.opens("later") or "#next" in step.section or (step.has("first") and step.has("weekday")):
         # An agent ends many a report with suggestions that nobody takes up.
-        return 0.8 if step.item or exchange.wordy else SURE
+        return 0.8 if step.item or exchange.wordy else ORDINARY
     return 0
 
 
@@ -140,4 +140,4 @@ def _owed(exchange: Exchange) -> Iterator[Claim]:
     owed = [each for each in exchange.answer if each.has("owed") and each.has("milestone") and each.asserts]
     for each in owed[-2:]:
         if each.size >= 3:
-            yield Claim("next", statement(each.text), SURE if exchange.narrated < 2 else 0.7, (keys.FLAG,))
+            yield Claim("next", statement(each.text), ORDINARY if exchange.narrated < 2 else 0.7, (keys.FLAG,))

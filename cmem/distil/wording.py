@@ -78,6 +78,7 @@ def _adds(sentence: Sentence, known: frozenset[str]) -> bool:
 
 
 def _likeliest(exchange: Exchange, some: list[Sentence], parts: list[Sentence], least: float) -> list[Sentence]:
+    """The one that best joins `parts`; or none, if its chance is below `least`."""
     chances = {each: salience.of_sentence(exchange, each, parts) for each in some}
     return sorted((each for each in some if chances[each] >= least), key=chances.__getitem__, reverse=True)[:1]
 

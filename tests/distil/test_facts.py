@@ -168,36 +168,9 @@ def test_the_topic_of_a_long_session_is_its_two_best_turns_and_the_earlier_wins_
     assert topic.topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
 
 
-PIECES = [
-    "we decided ",
-    "never ",
-    "tomorrow ",
-    "blocked on ",
-    "I reverted ",
-    "try ",
-    "Redis ",
-    "2",
-    "yes ",
-    "\n1. ",
-    "\n# ",
-]
-PIECES += [
-    "```",
-    "`",
-    '"',
-    ". ",
-    "?",
-    ":",
-    "\n",
-    "**",
-    "明天",
-    "卡在",
-    "。",
-    "Option A: ",
-    "\n## Next steps\n",
-    "- ",
-    ", then ",
-]
+CUES = ["we decided ", "never ", "tomorrow ", "blocked on ", "I reverted ", "try ", "yes ", ", then ", "明天", "卡在"]
+MARKUP = ["\n1. ", "\n# ", "\n## Next steps\n", "- ", "Option A: ", "```", "`", '"', "**"]
+PIECES = [*CUES, *MARKUP, "Redis ", "2", ". ", "?", ":", "\n", "。"]
 MESSAGES = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=25).map("".join)
 
 

@@ -93,9 +93,8 @@ def _clause(part: list[Token], language: str, standing: bool) -> Clause | None:
         if following == "never":  # "must never"
             return _sides(LASTING, body, False, at + 1)._replace(start=start)
         subject = () if cue == "banned" or cues[0] in _ASKS else tuple(body[:at])
-        return _sides(LASTING if "always" in cues else strength, body, wanted, at)._replace(
-            start=start, subject=subject
-        )
+        clause = _sides(LASTING if "always" in cues else strength, body, wanted, at)
+        return clause._replace(start=start, subject=subject)
     again = "again" in cues or any(word.cue == "again" for word in part[:lead])
     if _complains(body, again):
         return _sides(CORRECTION, body, False)._replace(blames=True)
