@@ -2,10 +2,10 @@
 
 import codecs
 import json
-import os
 import re
 from collections.abc import Iterator
 from io import BufferedReader
+from pathlib import Path
 from typing import Any
 
 from cmem.model import Report
@@ -38,13 +38,13 @@ def decode(data: bytes) -> str:
     return _text(data, encoding_of(data)).removeprefix("\ufeff")
 
 
-def json_lines(path: str | os.PathLike[str], offset: int, report: Report) -> Iterator[tuple[int, int, Any]]:
+def json_lines(path: str | Path, offset: int, report: Report) -> Iterator[tuple[int, int, Any]]:
     """Each value from `offset` on, after the offsets at which it starts and ends.
 
     An indented document counts as one line. A last line without a newline counts if it is complete.
     """
     skipped, from_the_top = 0, offset == 0
-    with open(path, "rb") as file:
+    with open(path, "rb") if isinstance(path, str) else path.open("rb") as file:
         encoding = encoding_of(file.peek(4))
         if offset:
             file.seek(offset)

@@ -22,6 +22,7 @@ KEPT = "prune"
 NOTE_TYPES = ("user", "feedback", "project", "reference")
 STAGES = ("full", "summary", "line", "archived")
 
+DAY = 86_400
 ID_LENGTH = 16
 SHORT_ID = 8
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from cmem.errors import UsageError
+from cmem.model import DAY
 
-DAY = 86_400
 _UNITS = {"h": 3_600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 _LAST = 4_102_444_800  # the year 2100: an epoch above it counts in smaller units
 _SPELLED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")

@@ -58,11 +58,11 @@ def test_the_brief(machine, talk):
 
 def test_recall(machine, talk):
     event = Conversation(machine).event("UserPromptSubmit", prompt="why integer cents for prices")
-    assert not imported(machine, "hook", "claude", stdin=event) & NOT_IN_A_HOOK
+    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"cmem.recall.brief"})
 
 
 def test_a_search(machine, talk):
-    assert not imported(machine, "search", "cents") & HEAVY
+    assert not imported(machine, "search", "cents") & (HEAVY | {"cmem.recall"})
 
 
 def test_an_everyday_start(machine, talk):

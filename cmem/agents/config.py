@@ -73,11 +73,21 @@ def hooked_cmem(file: JsonFile, agent: str) -> list[str] | None:
     return next((_cmem_in(file.get(*place.keys, "command"), agent) for place in our_hooks(file, agent)), None)
 
 
+def unwrapped(cmem: list[str]) -> tuple[dict[str, str], str]:
+    """The variables that a leading `env` sets in an installed command, and the program that is run."""
+    variables: dict[str, str] = {}
+    words = cmem[1:] if os.path.basename(cmem[0]) == "env" else cmem
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (equals and name.isidentifier()):
+            return variables, word
+        variables[name] = value
+    return variables, ""
+
+
 def can_run(cmem: list[str] | None) -> bool:
-    """Whether an installed command's program is still there. It may follow `env` and some variables."""
-    if cmem and os.path.basename(cmem[0]) == "env":
-        cmem = [word for word in cmem[1:] if not word.partition("=")[0].isidentifier()]
-    return bool(cmem and os.path.exists(cmem[0]))
+    """Whether an installed command's program is still there."""
+    return bool(cmem and os.path.exists(unwrapped(cmem)[1]))
 
 
 def server_entry(cmem: list[str]) -> Json:

@@ -1,10 +1,11 @@
 """From a row to the memory that it stands for."""
 
 from cmem.browse.rows import Row
+from cmem.store import uses
 from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
-from cmem.upkeep.memories import reading
-from cmem.upkeep.memories.reading import Target
+from cmem.upkeep.memories import naming
+from cmem.upkeep.memories.naming import Target
 
 
 def locate(project: ProjectStore, row: Row) -> Target:
@@ -17,8 +18,8 @@ def locate(project: ProjectStore, row: Row) -> Target:
         for turn in catalog.digest(session).own():
             if turn.startswith(wanted):
                 return Target(project, "turn", turn, session)
-    return reading.find([project], wanted)
+    return naming.find([project], wanted)
 
 
 def count_use(row: Row, project: ProjectStore) -> None:
-    reading.count_uses(project, [locate(project, row).id])
+    uses.count_if_possible(project, [locate(project, row).id])

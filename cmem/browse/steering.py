@@ -14,7 +14,7 @@ from cmem.store import verdicts
 from cmem.store.project import ProjectStore
 from cmem.text import count, one_line
 from cmem.upkeep import forget as forgetting
-from cmem.upkeep.memories import judging, promotion, reading
+from cmem.upkeep.memories import judging, naming, promotion, reading
 from cmem.upkeep.memories.editing import edit_note
 
 
@@ -70,7 +70,7 @@ def doomed(row: Row, scope: Scope, project: ProjectStore) -> tuple[str, str]:
 
 
 def forget(row: Row, scope: Scope, project: ProjectStore) -> str:
-    target = reading.find([project], row.id)
+    target = naming.find([project], row.id)
     with INDEX:
         forgetting.forget(project.home, [target])
     return f"Forgot {target.kind} {short(target.id)}."

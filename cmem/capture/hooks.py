@@ -19,7 +19,7 @@ from cmem.store.cache import Cache
 from cmem.store.home import Home
 from cmem.store.sessions import session_id
 from cmem.text import clean
-from cmem.upkeep import catch_up, due, log, runs
+from cmem.upkeep import bookmarks, catch_up, due, log, runs
 from cmem.upkeep.runs import Run
 
 DEADLINE = 6.0
@@ -131,7 +131,7 @@ class _Hook:
             else:
                 self._catch_up(run, transcript, final=event.kind == "end")
             if not run.private:
-                self._without_transcript(run, bool(catch_up.signature(transcript.path)))
+                self._without_transcript(run, bool(bookmarks.signature(transcript.path)))
 
     def _catch_up(self, run: Run, transcript: Transcript, *, final: bool) -> Draft | None:
         return catch_up.catch_up(self.home, run, self.agent.name, transcript, lambda _: None, final=final)
@@ -141,7 +141,7 @@ class _Hook:
         deadline, reply = time.monotonic() + _FLUSH_WAIT, self.event.reply.strip()
         while time.monotonic() < deadline:
             last = self._catch_up(run, transcript, final=False)
-            if last.finished if last else not catch_up.Bookmark(self.home, transcript).old.get("waiting", True):
+            if last.finished if last else not bookmarks.Bookmark(self.home, transcript).old.get("waiting", True):
                 return
             if last and reply and last.reply.strip().endswith(reply):
                 break  # some agents mark a turn as finished only after this hook has returned
@@ -165,10 +165,11 @@ class _Hook:
 
     def _inject(self, run: Run) -> str:
         from cmem.capture.injection import inject
-        from cmem.upkeep.memories.briefing import notices
 
         project = self.home.project_with_id(run.project) or self.home.project(run.name or None, Path(run.folder))
         if self.event.cause == "startup" and run.kind == runs.HOOKED:
+            from cmem.upkeep.memories.briefing import notices
+
             self.notices += notices(project)
         return inject(project, run, self.agent, self.event, self.session, self.began)
 

@@ -11,7 +11,6 @@ from cmem.store.keys import derive
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
 from cmem.upkeep import log, runs
-from cmem.upkeep.memories import briefing
 from cmem.upkeep.runs import Run
 
 _PATIENCE = 2.0
@@ -50,6 +49,8 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
 
 
 def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: str, account: Json) -> str:
+    from cmem.upkeep.memories import briefing
+
     settings = project.settings
     if cause != "resume" or run.spent > account["spent"]:
         account["spent"] = run.spent
@@ -75,8 +76,10 @@ def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: s
 
 
 def _recall(project: ProjectStore, run: Run, cap: int, prompt: str, session: str, account: Json) -> str:
+    from cmem.upkeep.memories import recalling
+
     budget = min(project.settings["recall_budget"], project.settings["session_budget"] - account["spent"])
-    text, ids = briefing.recall(
+    text, ids = recalling.recall(
         project,
         Path(run.folder),
         prompt,

@@ -13,10 +13,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
-import pexpect
-
 from cmem.capture.signals import IGNORED_BY_PYTHON, shrug
 from cmem.capture.terminal import Terminal, rows_and_columns
+from cmem.imports import deferring
+
+with deferring("traceback"):
+    import pexpect
 
 _REPORT = struct.Struct("i")
 _FOREGROUND, _BACKGROUND = signal.SIGUSR1, signal.SIGUSR2

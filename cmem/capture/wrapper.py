@@ -17,7 +17,7 @@ from cmem.model import Draft, Source
 from cmem.store.home import Home, current_folder, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
-from cmem.upkeep import catch_up, due, log, runs
+from cmem.upkeep import bookmarks, catch_up, due, log, runs
 from cmem.upkeep.memories import briefing
 
 PATIENCE = 2.0  # seconds for which the agent's start may wait on any one thing
@@ -40,9 +40,9 @@ def default_command(home: Home, project: str | None) -> list[str]:
         chosen = home.project(project).settings["agent"]
     if command := shlex.split(chosen) or [name for name in agents.NAMES if which(name)][:1]:
         return command
-    missing = CmemError(f"no agent is on PATH; looked for {', '.join(agents.NAMES)}", "name one: cmem start -- COMMAND")
-    missing.exit_code = 127
-    raise missing
+    raise relay.NotFound(
+        f"no agent is on PATH; looked for {', '.join(agents.NAMES)}", "name one: cmem start -- COMMAND"
+    )
 
 
 def wrap(argv: list[str], wishes: Wishes, tell: Tell) -> Ended:
@@ -196,7 +196,7 @@ class _Wrapping:
                 self._fault("some turns were not recorded", problem)
         for message in skipped[:3]:
             self._warn(message)
-        found = run.sessions or any(catch_up.signature(path) for _, path, _ in run.transcripts)
+        found = run.sessions or any(bookmarks.signature(path) for _, path, _ in run.transcripts)
         if self.agent and not run.private and not found:
             self._warn(f"no transcript of {self.agent.title} turned up, so nothing was recorded")
         elif not self.agent and not run.private and not outcome.on_terminal and os.isatty(2):  # not into a script's log

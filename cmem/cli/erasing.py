@@ -12,7 +12,7 @@ from cmem.times import parse_age
 from cmem.upkeep import forget as forgetting
 from cmem.upkeep import prune as pruning
 from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories import reading
+from cmem.upkeep.memories import naming, reading
 
 
 def forget(
@@ -57,7 +57,7 @@ def forget(
 
 def _forget_ids(ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
     projects = common.where_ids_are(project)
-    targets = list({target.id: target for target in (reading.find(projects, each) for each in ids)}.values())
+    targets = list({target.id: target for target in (naming.find(projects, each) for each in ids)}.values())
     titles = [reading.Reader(target.project, folder_or_root()).open(target).hit.title for target in targets]
     if not dry_run:
         forgetting.forget(projects[0].home, targets)

@@ -14,7 +14,7 @@ from cmem.errors import CmemError, UsageError
 from cmem.model import Json, Note, short
 from cmem.store.home import folder_or_root
 from cmem.times import ago, iso
-from cmem.upkeep.memories import noting, reading
+from cmem.upkeep.memories import naming, noting, reading
 
 _MOST_PIPED = 4 * (noting.LARGEST + 1)  # enough to tell that a note is too long, even in UTF-32
 
@@ -128,7 +128,7 @@ def edit(
     """
     from cmem.upkeep.memories.editing import edit_note
 
-    target = reading.find(common.where_ids_are(project), identifier)
+    target = naming.find(common.where_ids_are(project), identifier)
     if target.kind != "note":
         raise UsageError(f"{short(target.id)} is a {target.kind}, and only notes can be edited", "see `cmem notes`")
     if not output.is_terminal(sys.stdin) and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):

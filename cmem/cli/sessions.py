@@ -17,7 +17,7 @@ from cmem.store.home import folder_or_root
 from cmem.times import ago
 
 if TYPE_CHECKING:
-    from cmem.upkeep.memories.reading import Target
+    from cmem.upkeep.memories.naming import Target
     from cmem.upkeep.report import SessionReport
 
 
@@ -90,7 +90,7 @@ def stop(
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
     from cmem.upkeep import forget, report, runs, stopping
-    from cmem.upkeep.memories.reading import Target
+    from cmem.upkeep.memories.naming import Target
 
     home = common.caught_up()
     here = home.project(project, folder_or_root() if identifier else None)

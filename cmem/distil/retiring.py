@@ -9,10 +9,11 @@ from collections.abc import Collection, Mapping
 from cmem.distil import keys
 from cmem.distil.prose import Sentence, lazy, names, size, telling
 from cmem.model import DONE, Fact
+from cmem.text import pattern
 
 LASTING = ("decision", "preference")
 RARE = 3  # a term is rare while the facts of no more turns than this have held it
-_MEASURE = re.compile(r"(?<![a-z\d.])(\d[\d.,]*) ?(%|[a-z]{1,3}|[\u3400-\u9fff])")  # a figure, and how its unit starts
+_MEASURE = r"(?<![a-z\d.])(\d[\d.,]*) ?(%|[a-z]{1,3}|[\u3400-\u9fff])"  # a figure, and how its unit starts
 
 Holders = Mapping[str, Collection[str]]
 """A term to the turns that have held it, up to one more than is rare."""
@@ -196,7 +197,7 @@ def _alters(new: Reading, old: Reading) -> bool:
     remark = old.fact.weight < 1 and new.fact.session != old.fact.session
     if remark and shared & new.dropped and size(shared & (new.terms | new.dropped)) >= 2:
         return True
-    was, now = (_MEASURE.findall(each.fact.text.casefold()) for each in (old, new))
+    was, now = (pattern(_MEASURE).findall(each.fact.text.casefold()) for each in (old, new))
     units = {unit for _, unit in was} & {unit for _, unit in set(now) - set(was)}
     subject = size(term for term in shared & new.terms if not term.startswith(tuple(units)))
     return bool(units) and subject >= (1.8 if new.fact.session == old.fact.session else 0.6)

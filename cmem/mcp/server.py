@@ -15,7 +15,7 @@ from cmem import __version__
 from cmem.errors import CmemError, UsageError, explain
 from cmem.mcp.tools import Tools
 from cmem.model import NOTE_TYPES, Json
-from cmem.store.home import current_folder
+from cmem.store.home import current_folder, folder_or_root
 from cmem.store.projects import valid_name
 from cmem.text import clean
 from cmem.upkeep.catalog.refresh import mending
@@ -99,7 +99,8 @@ def call(tools: Tools, name: str, arguments: Json) -> types.CallToolResult:
 
 
 def serve(project: str | None) -> None:
-    tools = Tools(project and valid_name(project), current_folder(), os.environ.get("CMEM_RUN", ""))
+    folder = folder_or_root() if project else current_folder()
+    tools = Tools(project and valid_name(project), folder, os.environ.get("CMEM_RUN", ""))
     one_at_a_time = anyio.CapacityLimiter(1)
     called = asyncio.Event()
 

@@ -8,6 +8,7 @@ from cmem import settings
 from cmem.errors import CmemError
 from cmem.model import short
 from cmem.recall import compact
+from cmem.store import uses
 from cmem.store.home import Home
 from cmem.store.places import Place
 from cmem.store.project import ProjectStore
@@ -16,7 +17,7 @@ from cmem.upkeep import runs
 from cmem.upkeep.catalog.watch import Watch
 from cmem.upkeep.catch_up import catch_up_all
 from cmem.upkeep.index import finding
-from cmem.upkeep.memories import briefing, noting, reading
+from cmem.upkeep.memories import naming, noting, reading
 
 _MOST = 50
 _UNFOLDED_TOKENS = 6000
@@ -41,13 +42,14 @@ class Tools:
     def _readable(self) -> ProjectStore:
         project = self._project()
         if project.exists:
-            briefing.check_tombstones(project)
+            project.check_injectable()
         return project
 
     def search(
         self, query: str, limit: int = 10, type: str = "", file: str = "", since: str = "", until: str = ""
     ) -> str:
         project, now = self._readable(), time.time()
+        warnings: list[str] = []
         hits = finding.search(
             [project],
             query,
@@ -57,15 +59,17 @@ class Tools:
             since=parse_moment(since, now) if since else None,
             until=parse_moment(until, now, end=True) if until else None,
             watch=self._watch,
+            warn=warnings.append,
         )
         self._used += (hit.id for hit in hits[:3])
-        return "\n".join(map(compact.hit_line, hits)) or "No hits. Try other words, or timeline for recent sessions."
+        lines = list(map(compact.hit_line, hits)) or ["No hits. Try other words, or timeline for recent sessions."]
+        return "\n".join(lines + warnings)
 
     def timeline(self, id: str = "", before: int = 3, after: int = 3) -> str:
         project = self._readable()
         self._watch.refresh(project)
         reader = reading.Reader(project, self._folder)
-        target = reading.find([project], id) if id else None
+        target = naming.find([project], id) if id else None
         before, after = (min(max(count, 0), _MOST) for count in (before, after))
         entries = reader.around(target, before, after) if target else reader.latest_sessions(10)
         lines = (compact.entry_line(each, reader.now, bool(target and target.id == each.id)) for each in entries)
@@ -76,7 +80,7 @@ class Tools:
         reader, parts, used = reading.Reader(project, self._folder), [], []
         for written in dict.fromkeys(ids[:_MOST]):
             try:
-                memory = reader.open(reading.find([project], written))
+                memory = reader.open(naming.find([project], written))
             except CmemError as error:  # one wrong id does not spoil the batch
                 parts.append(f"{error.message}\n")
                 continue
@@ -90,7 +94,7 @@ class Tools:
         ids, self._used = self._used, []
         with suppress(CmemError, OSError):
             if ids and (project := Home(2).project_with_id(self._id)):
-                reading.count_uses(project, ids)
+                uses.count_if_possible(project, ids)
 
     def remember(self, text: str, type: str = "project", name: str = "") -> str:
         project = self._project()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import Json
+from cmem.model import DAY, Json
 from cmem.providers.base import Fault, Outage
-from cmem.times import DAY, day
+from cmem.times import day
 
 PAID_TRIES = 3
 FREE_TRIES = 12  # of calls that the provider turned away

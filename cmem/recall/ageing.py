@@ -3,13 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cmem.model import DONE, STAGES, Card, Fact, Turn
+from cmem.model import DAY, DONE, STAGES, Card, Fact, Turn
+from cmem.settings import Settings
 from cmem.tokens import clip, estimate
 
-DAY = 86400
-THRESHOLDS = (7, 30, 90)
+THRESHOLDS = (7, 30, 90)  # as the settings' defaults
 DELETED = "deleted"
 SUMMARY_TOKENS = 80
+
+
+def thresholds_in(settings: Settings) -> tuple[float, ...]:
+    """The effective ages, in days, at which each stage after the first begins."""
+    return tuple(settings[f"decay.{stage}"] for stage in STAGES[1:])
 
 
 def effective_age(time: float, uses: int, now: float) -> float:

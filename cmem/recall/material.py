@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cmem.model import Card, Fact, Hit, Note, Session
-from cmem.recall.ageing import DAY, THRESHOLDS
+from cmem.model import DAY, Card, Fact, Hit, Note, Session
+from cmem.recall.ageing import THRESHOLDS
 from cmem.text import terms
 
 

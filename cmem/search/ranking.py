@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from cmem.model import DAY
 from cmem.search.dates import named_period
 from cmem.search.document import chunk_terms, tag_term
 from cmem.search.index import Snapshot
@@ -31,7 +32,6 @@ COMMON = 0.4
 CANDIDATES = 300
 READ = 12  # how many leaders are opened to see where their terms stand
 MOST_CHECKED = 3000  # for a phrase
-DAY = 86400
 
 Texts = Callable[[int], Sequence[str]]
 """Gives the parts of a document's text, or none if it is gone."""

@@ -4,27 +4,26 @@ Readers take no lock. Appends, rewrites and sync share one, which lives in state
 A file is appended to only by the device that left it as it is now.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Json, make_id
 from cmem.store.folders import Folders
 from cmem.store.keys import Keys
-from cmem.store.seal import DAMAGED, FORMAT, NEWER, UNKNOWN_KEY, Record, Unreadable, seal, unseal
+from cmem.store.seal import FORMAT, Record, Unreadable, seal, unseal
 
 MARKER = "cmem-store.json"
+MARKER_CONTENT = json.dumps({"format": FORMAT}).encode() + b"\n"
 PROJECTS = "projects"
 TOMBSTONES = "tombstones"
 GLOBAL = "global"
-MISPLACED = "misplaced"
-LOCK_WAIT = 30.0
+LOCK_WAIT = 30.0  # seconds
+READERS_WAIT = 1.0  # for a write that a reader can do without
 _OWN_FOLDERS = {
     "turn": "sessions",
     "summary": "sessions",
@@ -43,45 +42,13 @@ Listing = dict[str, list[int]]
 """A file's name inside the store, to its size and modification time."""
 
 
-class Fault(NamedTuple):
-    """A line that cannot be used."""
-
-    offset: int
-    cause: str
-    detail: str
-    id: str  # from the line's bytes, so that a tombstone can name it
-    project: str  # as far as its envelope tells
-
-
 def folder_of(kind: str, project: str) -> str | None:
     """None for a kind that this release does not know."""
     return f"{project}/{_OWN_FOLDERS[kind]}" if kind in _OWN_FOLDERS else _SHARED_FOLDERS.get(kind)
 
 
-def line_id(line: bytes) -> str:
-    return make_id("x", hashlib.sha256(line.strip()).hexdigest())
-
-
 def is_store(root: Path) -> bool:
     return any(os.path.exists(root / name) for name in (MARKER, PROJECTS, TOMBSTONES))
-
-
-def describe(faults: Iterable[tuple[str, Fault]]) -> list[str]:
-    """A line for each cause, given files and their faults."""
-    files: dict[tuple[str, str], list[str]] = {}
-    for name, fault in faults:
-        files.setdefault((fault.cause, fault.detail), []).append(name)
-    wording = {
-        DAMAGED: "torn or damaged ({where}); restore from a backup, or give up with `cmem forget --damaged`",
-        UNKNOWN_KEY: "sealed with the unknown key {detail} ({where}); run `cmem key import`",
-        NEWER: "in the newer format {detail} ({where}); upgrade cmem",
-        MISPLACED: "in the wrong folder ({where}); `cmem reindex` puts that right",
-    }
-    return [
-        f"{len(names)} store line{'s are' if len(names) > 1 else ' is'} "
-        + wording[cause].format(detail=detail, where=names[0] + (" and elsewhere" if len(set(names)) > 1 else ""))
-        for (cause, detail), names in files.items()
-    ]
 
 
 class Store:
@@ -115,11 +82,18 @@ class Store:
     def create(self) -> None:
         _ = self.keys  # made first, so that no store is ever seen without its key
         if not self.exists():
-            if self.root != self._folders.store and not self.root.parent.is_dir():
-                raise CmemError(f"there is no folder {self.root.parent} to hold the store", "mount or create it")
-            disk.replace(self.root / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
+            self.begin()
         if not self._witness.exists():
             disk.replace(self._witness, os.fsencode(self.root))
+
+    def check_mounted(self) -> None:
+        if self.root != self._folders.store and not self.root.parent.is_dir():
+            raise CmemError(f"there is no folder {self.root.parent} to hold the store", "mount or create it")
+
+    def begin(self) -> None:
+        """Make an empty store, and no key: it may be for lines that were sealed elsewhere."""
+        self.check_mounted()
+        disk.replace(self.root / MARKER, MARKER_CONTENT)
 
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Taken last of all locks: whoever holds it must not wait for a catalog or an index."""
@@ -239,14 +213,6 @@ class Store:
             for path in (path for folder in self.folders() for path in (self.root / folder).glob(f".*{disk.PARTIAL}")):
                 path.unlink(missing_ok=True)
 
-    def faults(self, listing: Listing) -> list[tuple[str, Fault]]:
-        """Authenticate every line of these files."""
-        scans = [Scan(self, name, signature) for name, signature in listing.items()]
-        for scan in scans:
-            for _ in scan:
-                pass
-        return faults_in({scan.name: scan.mark for scan in scans})
-
 
 @contextmanager
 def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
@@ -274,41 +240,3 @@ def _append(path: Path, data: bytes) -> None:
             raise
     finally:
         os.close(fd)
-
-
-class Scan:
-    """One file's records: all of them, or only those added since an earlier scan's `mark`."""
-
-    def __init__(self, store: Store, name: str, signature: list[int], earlier: Json | None = None) -> None:
-        self.store = store
-        self.name = name
-        self.mark: Json = {"signature": signature, "end": 0, "tail": "", "faults": []}
-        self.continues = False
-        if earlier and signature[0] > earlier["signature"][0] and store.tail(name, earlier["end"]) == earlier["tail"]:
-            self.continues = True
-            faults = [fault for fault in earlier["faults"] if fault[0] < earlier["end"]]
-            self.mark.update(end=earlier["end"], faults=faults)
-
-    def __iter__(self) -> Iterator[Record]:
-        keys, folder = self.store.keys, self.name.rpartition("/")[0]
-        offset = self.mark["end"]
-        for line in self.store.lines(self.name, offset):
-            try:
-                if line.strip():
-                    record = unseal(keys, line, f"{self.name}:{offset}")
-                    home = folder_of(record.kind, record.project)
-                    if home == folder:
-                        yield record
-                    elif home:
-                        raise Unreadable(MISPLACED)
-            except Unreadable as error:
-                project = line.partition(b'"project":"')[2][:12].decode("ascii", "replace")
-                self.mark["faults"].append(Fault(offset, error.cause, error.detail, line_id(line), project))
-            offset += len(line)
-            if line.endswith(b"\n"):  # an unfinished line is read again
-                self.mark["end"] = offset
-        self.mark["tail"] = self.store.tail(self.name, self.mark["end"])
-
-
-def faults_in(marks: dict[str, Json]) -> list[tuple[str, Fault]]:
-    return [(name, Fault(*fault)) for name, mark in marks.items() for fault in mark["faults"]]

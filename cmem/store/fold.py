@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from cmem.model import Json
 from cmem.store.cache import Cache
-from cmem.store.files import Fault, Scan, Store, faults_in
+from cmem.store.files import Store
+from cmem.store.scan import Fault, Scan, faults_in
 from cmem.store.seal import DAMAGED, Record
 
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from cmem import disk
-from cmem.store.files import Listing, Store, folder_of, line_id
+from cmem.store.files import Listing, Store, folder_of
 from cmem.store.keys import Keys
+from cmem.store.scan import line_id
 from cmem.store.seal import FORMAT, Record, Unreadable, unseal
 from cmem.store.tombstones import Tombstones
 

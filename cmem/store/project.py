@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cmem import disk
+from cmem.errors import CmemError
 from cmem.model import Note, Summary, Turn
 from cmem.settings import Settings
 from cmem.store import bodies, restrictions
 from cmem.store.cache import Cache
-from cmem.store.files import Fault, Listing, Scan, Store, faults_in
+from cmem.store.files import Listing, Store
 from cmem.store.projects import Project
+from cmem.store.scan import Fault, Scan, faults_in
 from cmem.store.seal import Record
 from cmem.store.tombstones import Tombstones
 
@@ -78,6 +80,20 @@ class ProjectStore:
     def reread_tombstones(self) -> Tombstones:
         self.tombstones = self.home.tombstones(self.store)
         return self.tombstones
+
+    def is_blocked(self) -> bool:
+        """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
+        if not (faults := self.tombstones.faults):
+            return False
+        others = {identifier for other in self.home.projects() for identifier in other.ids} - set(self.ids)
+        return any(fault.project not in others for _, fault in faults)
+
+    def check_injectable(self) -> None:
+        if self.is_blocked():
+            raise CmemError(
+                f"a record of what was forgotten cannot be read, so nothing from {self.name} is injected",
+                "`cmem status` says why and what to do",
+            )
 
     def lock(self, name: str, timeout: float) -> AbstractContextManager[None]:
         return disk.locked(self.home.folders.lock(f"{name}.{self.id}"), timeout)

@@ -12,14 +12,14 @@ from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import KEPT, Json, make_id
 from cmem.store.cache import Cache
-from cmem.store.files import TOMBSTONES, Fault, Store, line_id
+from cmem.store.files import READERS_WAIT, TOMBSTONES, Store
 from cmem.store.fold import fold
+from cmem.store.scan import Fault, line_id
 from cmem.store.seal import Record
 
 FORGET, PRIVATE, PRUNE = "forget", "private", "prune"
 WAITING = {"id": str, "reason": str, "ids": [str], "touches": [str]}
 _SEARCHES_BEFORE_SET = 16
-_READERS_WAIT = 1.0  # seconds for the store's lock
 
 
 def make(reason: str, ids: Iterable[str], touches: Iterable[str] = (), project: str = "") -> Record:
@@ -123,7 +123,7 @@ class Tombstones:
     def erase_if_possible(self, store: Store, name: str) -> bool:
         """For readers, which skip such records anyway and must work on a locked or read-only store."""
         if not self._stuck and os.access(store.root, os.W_OK):
-            with suppress(OSError, CmemError), store.lock(_READERS_WAIT):
+            with suppress(OSError, CmemError), store.lock(READERS_WAIT):
                 self.erase(store, name)
                 return True
         self._stuck = True

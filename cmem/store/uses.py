@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
+from cmem.errors import CmemError
 from cmem.model import Json, short
+from cmem.store.files import READERS_WAIT
 from cmem.store.fold import fold
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
@@ -33,3 +36,10 @@ def count(project: ProjectStore, ids: Iterable[str]) -> None:
         own = _by_device(project).get(f"{project.id} {device}", {})
         if counts := {name: own.get(name, 0) + more for name, more in Counter(map(short, ids)).items()}:
             project.store.add(Record("use", project.id, {"device": device, "counts": counts}))
+
+
+def count_if_possible(project: ProjectStore, ids: Iterable[str]) -> None:
+    """For readers: a store that cannot be written can still be read."""
+    if project.exists:
+        with suppress(CmemError, OSError), project.store.lock(READERS_WAIT):
+            count(project, ids)

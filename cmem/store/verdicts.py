@@ -1,5 +1,6 @@
 """What the user decided by hand: a fact pinned, retired or reinstated; a rule approved or rejected."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from cmem.model import Fact, Json, Rule
@@ -43,3 +44,8 @@ def save(project: ProjectStore, subject: Fact | Rule, verdict: str) -> None:
     with project.store.lock():
         earlier = [old["revision"] for old in _latest(project) if old["id"] == subject.id]
         project.store.add(Record("verdict", project.id, body | {"revision": max(earlier, default=0) + 1}))
+
+
+def in_rule(fact: Fact, promoted: Collection[str]) -> bool:
+    """An approved rule retires its evidence, but not the state of the work that was told in the same turn."""
+    return fact.turn in promoted and fact.kind not in ("next", "blocker")

@@ -14,57 +14,16 @@ from pathlib import Path
 from cmem import agents, disk
 from cmem.agents.base import Trail
 from cmem.errors import CmemError, explain, wants_traceback
-from cmem.model import Draft, Found, Json, Report, Source, Transcript, make_id
+from cmem.model import Draft, Found, Report, Source, Transcript
 from cmem.settings import excluded
 from cmem.store import restrictions, sessions, tombstones
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.upkeep import due, erasure, runs
+from cmem.upkeep.bookmarks import Bookmark, changed, signature
 from cmem.upkeep.runs import Run
 
-_READ = {"signature": [int], "cursor?": dict, "session": str, "time": float, "waiting": bool}
-
-
-class Bookmark:
-    """How far a transcript has been read."""
-
-    def __init__(self, home: Home, transcript: Transcript) -> None:
-        self.signature = signature(transcript.path)
-        log = transcript.path.endswith(".jsonl")
-        self._resumable = log or bool(transcript.source)  # one cursor cannot stand for a database of sessions
-        name = make_id(
-            "",
-            os.path.realpath(transcript.path) if self.signature else transcript.path,
-            "" if log else transcript.source,
-        )
-        self._path = home.folders.state / "transcripts" / name
-        self.old = disk.read_state(self._path, _READ)
-        self.elsewhere: str = disk.read_state(self._path, {"folder": str}).get("folder", "") if not self.old else ""
-        self.cursor: Json | None = None
-        self.last: Found | None = None
-
-    def follow(self, found: Iterable[Found]) -> Iterator[Found]:
-        for self.last in found:
-            self.cursor = self.last.cursor if self._resumable else None
-            yield self.last
-
-    def drop(self) -> None:
-        with suppress(OSError):
-            disk.remove(self._path)
-
-    def save(self, **facts: object) -> None:
-        with suppress(OSError):
-            disk.write_state(self._path, {"signature": self.signature, "cursor": self.cursor, **facts})
-
-
-def signature(path: str) -> list[int]:
-    """Changes with the file, or with its write-ahead log. Empty if there is no file."""
-    found = []
-    for name in (path, f"{path}-wal"):
-        with suppress(OSError, ValueError):
-            status = os.stat(name)
-            found += [status.st_mtime_ns, status.st_size]
-    return found
+_COARSEST_TICK = 2  # seconds, of any file system's times
 
 
 def catch_up(home: Home, run: Run, agent: str, transcript: Transcript, report: Report, *, final: bool) -> Draft | None:
@@ -202,7 +161,7 @@ def _changed_since(home: Home, run: Run) -> Iterator[list[str]]:
     taken = {path for other in runs.all_open(home) for _, path, _ in other.transcripts if path.endswith(".jsonl")}
     for name in agents.NAMES:
         for path in map(str, agents.named(name).history(os.environ)):
-            if path not in taken and max(signature(path)[::2], default=0) >= (run.started - 2) * 1e9:
+            if path not in taken and changed(path) >= run.started - _COARSEST_TICK:
                 yield [name, path, ""]
 
 

@@ -11,12 +11,13 @@ from cmem.store.catalog import Catalog, Digest
 from cmem.store.files import Store
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
+from cmem.store.scan import authenticate
 from cmem.store.seal import DAMAGED, Record
 from cmem.store.sessions import CHAT, SessionWriter
 from cmem.upkeep import erasure
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.index import indexing
-from cmem.upkeep.memories.reading import Target
+from cmem.upkeep.memories.naming import Target
 
 
 def forget(home: Home, targets: Sequence[Target]) -> None:
@@ -108,7 +109,9 @@ def damaged_lines(home: Home) -> list[str]:
     found = []
     for store in stores(home):
         with store.lock():  # a line that is being written looks torn
-            found += [fault.id for _, fault in store.faults(store.listing(store.folders())) if fault.cause == DAMAGED]
+            found += [
+                fault.id for _, fault in authenticate(store, store.listing(store.folders())) if fault.cause == DAMAGED
+            ]
     return found
 
 

@@ -1,6 +1,5 @@
 """Pointing `store` elsewhere. Lines are copied, then the setting changes, and only then is anything removed."""
 
-import json
 import os
 import shlex
 from collections.abc import Callable
@@ -15,7 +14,6 @@ from cmem.store.files import MARKER, TOMBSTONES, Listing, Store, is_store
 from cmem.store.home import Home
 from cmem.store.keys import Keys, NoKey
 from cmem.store.project import ProjectStore
-from cmem.store.seal import FORMAT
 from cmem.upkeep import forget
 
 
@@ -42,13 +40,6 @@ def keys_if_any(home: Home) -> Keys | None:
     with suppress(NoKey):
         return home.keys if is_store(home.store.root) else None
     return None
-
-
-def begin(home: Home, store: Store) -> None:
-    """Make an empty store, for lines that were sealed elsewhere. No key is made for it."""
-    if store.root != home.folders.store and not store.root.parent.is_dir():
-        raise CmemError(f"there is no folder {store.root.parent} to hold the store", "mount or create it")
-    disk.replace(store.root / MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
 
 
 def _reachable(home: Home) -> list[ProjectStore]:
@@ -95,7 +86,7 @@ def move(home: Home, moved: list[Load], target: Store, switch: Callable[[], None
     """`switch` changes the setting. Killed at any point, the store in use has every line, and it can be repeated."""
     with home.store.lock():
         if target.root == home.folders.store != home.store.root and disk.names_in(home.folders.state / "stores"):
-            begin(home, target)  # an earlier move may have emptied it, and it is not to count as missing
+            target.begin()  # an earlier move may have emptied it, and it is not to count as missing
         if moved:
             target.create()
         for load in moved:  # as they are now, not as they were when the user was asked

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cmem import disk
-from cmem.model import KEPT, Session, Summary
+from cmem.model import DAY, KEPT, Session, Summary
 from cmem.store import tombstones
 from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.times import DAY, parse_age
+from cmem.times import parse_age
 from cmem.upkeep import forget, runs
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.index import indexing

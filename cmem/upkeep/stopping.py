@@ -10,7 +10,7 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.upkeep import catch_up, due, runs
 from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.reading import Target, find
+from cmem.upkeep.memories.naming import Target, find
 from cmem.upkeep.runs import Run
 
 _SHORTEST_ID = 4

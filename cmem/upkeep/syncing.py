@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError, UsageError, explain
+from cmem.model import DAY
 from cmem.store import merging, tombstones
-from cmem.store.files import MARKER
+from cmem.store.files import MARKER, MARKER_CONTENT
 from cmem.store.history import OURS, THEIRS, Blobs, History, Tree, Unreachable, blob_id, shown
 from cmem.store.home import Home
 from cmem.store.seal import FORMAT
-from cmem.times import DAY, day
+from cmem.times import day
 from cmem.upkeep import moving
 from cmem.upkeep.union import Union
 
@@ -28,7 +29,6 @@ _ATTEMPTS = 8
 _OFFLINE = 3 * DAY
 _STATUS = "sync.json"
 _FAILURE = {"since": float, "error": str, "offline": bool}
-_MARKER = json.dumps({"format": FORMAT}).encode() + b"\n"
 _STARTER = re.compile(r"(readme|licen[cs]e)[\w.]*|\.git\w+", re.I)  # what a git host puts in a new repository
 
 
@@ -133,8 +133,8 @@ class _Sync:
             changes: dict[str, str | None] = {path: blob for path, blob in result.items() if base.get(path) != blob}
             changes |= {path: None for path in base if merging.is_store_path(path) and path not in result}
             if not base.get(MARKER):
-                blobs.write(_MARKER)
-                changes[MARKER] = blob_id(_MARKER)
+                blobs.write(MARKER_CONTENT)
+                changes[MARKER] = blob_id(MARKER_CONTENT)
             if changes:
                 blobs.commit(parents, changes)
         if not changes and parents[0] != ours:
@@ -157,5 +157,5 @@ class _Sync:
         if not self.store.exists():
             if not any(merging.is_store_path(path) for tree in trees for path in tree):
                 return False
-            moving.begin(self.home, self.store)
+            self.store.begin()
         return True

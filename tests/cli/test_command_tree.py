@@ -94,4 +94,4 @@ def test_a_search_imports_no_other_commands_module(machine):
     script = "import sys; from cmem.cli import app; app.run(['search', 'cents']); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], env=machine.env, capture_output=True, text=True, check=True)
     modules = {f"cmem.cli.{place.partition('.')[0]}" for place in app.COMMANDS.values()}
-    assert modules & set(done.stdout.split()) == {"cmem.cli.reading"}
+    assert modules & set(done.stdout.split()) == {"cmem.cli.search"}

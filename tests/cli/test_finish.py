@@ -40,6 +40,8 @@ def test_a_named_project_can_be_read_from_a_deleted_folder(machine):
     "command",
     [
         "search --all redis",
+        "search --all redis --file /src/queue.py --json",
+        "mcp -p shop </dev/null && echo served",
         "show {turn}",
         "timeline {turn}",
         "pin {turn}",

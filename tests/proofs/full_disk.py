@@ -43,7 +43,8 @@ def main(machine):
     talk.hooked_turn("not indexed yet")
     prompts.append("not indexed yet")
     ballast = fill(machine, 0)
-    assert "Redis" in machine.run("search", "Redis").stdout
+    stale = machine.run("search", "Redis")
+    assert "Redis" in stale.stdout and "were not searched: no space left" in stale.stderr
     ballast.unlink()
     assert machine.hits("indexed")
     for mode in ("ro", "rw"):

@@ -12,7 +12,7 @@ import pytest
 
 from cmem.model import Transcript
 from cmem.store.home import Home
-from cmem.upkeep.catch_up import Bookmark
+from cmem.upkeep.bookmarks import Bookmark
 from tests.claude_files import Conversation
 from tests.proofs.opened import exported, records
 from tests.proofs.warm import Command

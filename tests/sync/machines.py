@@ -13,7 +13,7 @@ from cmem.store.home import Home
 from cmem.store.seal import Unreadable, unseal
 from cmem.upkeep import forget, keying, syncing
 from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.reading import Target
+from cmem.upkeep.memories.naming import Target
 from cmem.upkeep.recording import Recorder
 
 

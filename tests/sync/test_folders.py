@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from cmem.upkeep.doctor import health
-from cmem.upkeep.memories import briefing
 from tests.sync.machines import forget_turn, give_keys, on, record, stored, terminal, turns
 
 
@@ -124,10 +123,10 @@ def test_a_tombstone_file_that_has_arrived_in_part(machine, other):
     target.parent.mkdir()
     for cut in (1, 40, len(whole) - 5):
         target.write_bytes(whole[:cut])
-        assert briefing.is_blocked(on(other).project("shop"))
+        assert on(other).project("shop").is_blocked()
         assert target.read_bytes() == whole[:cut]
     # The tool keeps the part as a conflict copy, and then brings the whole.
     target.rename(target.with_stem(f"{file.stem}.sync-conflict-1"))
     target.write_bytes(whole)
-    assert not briefing.is_blocked(on(other).project("shop"))
+    assert not on(other).project("shop").is_blocked()
     assert (set(turns(other)), problems(other)) == ({"kept"}, [])

@@ -15,12 +15,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from cmem.errors import CmemError
-from cmem.model import Note, make_id, short
+from cmem.model import DAY, Note, make_id, short
 from cmem.store import notes, uses
 from cmem.store.history import Unreachable
-from cmem.times import DAY
 from cmem.upkeep import forget, keying, prune
-from cmem.upkeep.memories.reading import Target
+from cmem.upkeep.memories.naming import Target
 from tests.support import Machine
 from tests.sync.machines import committed, give_keys, on, opened, record, stored, sync, turns
 

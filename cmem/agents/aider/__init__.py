@@ -36,7 +36,9 @@ class Aider(Agent):
     def history(self, env: Env) -> Iterable[Path]:
         """aider keeps no list of its repositories, so they are looked for, if it has ever run here."""
         home = user_home(env)
-        folders = [root_of(Path.cwd()), *(_folders(home, _DEPTH) if (home / ".aider").is_dir() else [home])]
+        folders = list(_folders(home, _DEPTH)) if (home / ".aider").is_dir() else [home]
+        with suppress(FileNotFoundError):  # this folder may have been deleted
+            folders.insert(0, root_of(Path.cwd()))
         files = [folder / HISTORY for folder in folders]
         if named := env.get("AIDER_CHAT_HISTORY_FILE"):
             files.append(Path(named))

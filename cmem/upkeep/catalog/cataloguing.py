@@ -6,8 +6,9 @@ from itertools import chain
 
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.catalog import WORDINGS, Catalog, Digest
-from cmem.store.files import Listing, Scan, describe, faults_in
+from cmem.store.files import Listing
 from cmem.store.project import ProjectStore
+from cmem.store.scan import Scan, describe, faults_in
 from cmem.upkeep.catalog import digesting, standing
 
 _UNSAVED = "unsaved"  # there while digests may be ahead of the tables

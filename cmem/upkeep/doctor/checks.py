@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 from cmem import agents, disk, settings
 from cmem.agents.base import Agent
-from cmem.errors import CmemError, explain
-from cmem.model import Note
+from cmem.agents.config import unwrapped
+from cmem.errors import explain, wants_traceback
+from cmem.model import DAY, Note
 from cmem.recall.brief import Material, compose
 from cmem.store.files import is_store
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import count
-from cmem.times import DAY, ago
+from cmem.times import ago
 from cmem.upkeep import log, moving, runs, summarise, syncing
 from cmem.upkeep.doctor import records
 from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM, Finding, Said, shareable
-from cmem.upkeep.memories import briefing
 
 _LITTLE_ROOM = 20 << 20
 _RECENT_ERROR = 7 * DAY
@@ -63,7 +63,7 @@ def examine(name: str | None, deep: bool) -> list[Finding]:
                 for said in look():
                     findings.append(Finding(check, *said))
             except Exception as error:
-                if os.environ.get("CMEM_DEBUG") and not isinstance(error, CmemError | OSError):
+                if wants_traceback(error):
                     raise
                 if (told := explain(error)).exit_code != 1:
                     raise
@@ -114,8 +114,8 @@ class _Patient:
 
     def store(self) -> Iterator[Said]:
         store = self.home.store
-        if not (there := store.exists()) and store.root != self.home.folders.store and not store.root.parent.is_dir():
-            raise CmemError(f"there is no folder {store.root.parent} to hold the store", "mount or create it")
+        if not (there := store.exists()):
+            store.check_mounted()
         yield Said(OK, str(store.root) if there else f"none yet; it will be {store.root}")
         yield from _usable(store.root)
         yield from (Said.split(PROBLEM, line) for line in syncing.problems(self.home))
@@ -160,7 +160,7 @@ class _Patient:
             yield Said(NOTE, "CMEM_OFF is set, so nothing is injected", "unset CMEM_OFF")
         elif not project.settings["inject"]:
             yield Said(NOTE, "the inject setting is off", self._reset("inject"))
-        if project.exists and briefing.is_blocked(project):
+        if project.exists and project.is_blocked():
             fix = "mend the lines that the records check names"
             yield Said(PROBLEM, "nothing is injected while a record of what was forgotten cannot be read", fix)
         key = min(("budget", "session_budget"), key=project.settings.__getitem__)
@@ -224,7 +224,7 @@ def _wiring(name: str) -> Iterator[Said]:
             fix = f"to record plain `{name}` too: " + (mend if hooks else f'eval "$(cmem init bash --wrap {name})"')
             yield Said(OK, f"{agent.title} has no hooks, so it is recorded under `cmem start`", fix)
         return
-    variables, program = _unwrapped(command)
+    variables, program = unwrapped(command)
     ours = os.environ.get("CMEM_HOME") and str(Path(os.environ["CMEM_HOME"]).expanduser().absolute())
     if not which(program):
         yield Said(PROBLEM, f"{agent.title}'s hooks run {program}, which is not there", mend)
@@ -234,15 +234,3 @@ def _wiring(name: str) -> Iterator[Said]:
     else:
         advice = f"if they do not fire: {agent.after_install}" if agent.after_install else ""
         yield Said(OK, f"{agent.title} has cmem's hooks", advice)
-
-
-def _unwrapped(command: list[str]) -> tuple[dict[str, str], str]:
-    """The variables that a leading `env` sets, and the program that is run."""
-    variables: dict[str, str] = {}
-    if command[0].endswith("/env"):
-        for word in command[1:]:
-            name, equals, value = word.partition("=")
-            if not equals or not name.isidentifier():
-                return variables, word
-            variables[name] = value
-    return variables, command[0]

@@ -5,8 +5,8 @@ from pathlib import Path
 from cmem import disk
 from cmem.model import short
 from cmem.store import verdicts
-from cmem.store.files import describe
 from cmem.store.project import ProjectStore
+from cmem.store.scan import authenticate, describe
 from cmem.upkeep import moving, summarise, syncing
 from cmem.upkeep.catalog.refresh import refresh
 from cmem.upkeep.memories import briefing
@@ -22,12 +22,12 @@ def problems(project: ProjectStore, folder: Path) -> list[str]:
     project.notes()  # reading these two fills in `project.faults`
     verdicts.read(project)
     faults = [(name, fault) for name, own in project.faults.items() for fault in own]
-    faults += project.store.faults(project.listing("uses"))
+    faults += authenticate(project.store, project.listing("uses"))
     found += describe([*faults, *registry.faults, *project.tombstones.faults])
     if disk.names_in(home.folders.state / "withheld"):
         found.append("marks of private sessions are waiting for the store; they hold on this machine meanwhile")
     found += summarise.problems(home)
-    if briefing.is_blocked(project):
+    if project.is_blocked():
         return [*found, "nothing is injected while a record of what was forgotten cannot be read"]
     advice = {"identity": "shorten or forget", "critical": "shorten or unpin"}
     for layer, ids in briefing.brief(project, folder).overflow.items():

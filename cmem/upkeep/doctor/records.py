@@ -6,9 +6,10 @@ from cmem import disk
 from cmem.errors import CmemError
 from cmem.store import sessions
 from cmem.store.catalog import CacheDamaged, Catalog
-from cmem.store.files import GLOBAL, Fault, Scan, Store, describe, faults_in
+from cmem.store.files import GLOBAL, Store
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
+from cmem.store.scan import Fault, Scan, authenticate, describe, faults_in
 from cmem.text import count
 from cmem.upkeep import forget
 from cmem.upkeep.catalog.refresh import is_current, last_overview
@@ -43,7 +44,11 @@ def lines(project: ProjectStore, deep: bool) -> Iterator[Said]:
     for folder in ("notes", "uses", "verdicts"):
         unseen |= project.listing(folder)
     main = project.home.store
-    faults = [*faults_in(seen), *project.store.faults(unseen), *main.faults(main.listing([f"{GLOBAL}/notes"]))]
+    faults = [
+        *faults_in(seen),
+        *authenticate(project.store, unseen),
+        *authenticate(main, main.listing([f"{GLOBAL}/notes"])),
+    ]
     faults = [(name, fault) for name, fault in (*faults, *registry.faults) if fault.id not in project.tombstones]
     said = _described([*faults, *project.tombstones.faults])
     yield from said or [Said(OK, "no fault is known", "`cmem doctor --deep` authenticates every record")]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.model import Draft, Found, Progress, Report, Transcript
 from cmem.store.home import Home
-from cmem.upkeep.catch_up import Bookmark, signature
+from cmem.upkeep.bookmarks import Bookmark, changed
 from cmem.upkeep.importing.reading import Reading
 from cmem.upkeep.importing.storing import Storing
 from cmem.upkeep.recording import by_source
@@ -22,7 +22,7 @@ class Importer:
     def run(self, files: Sequence[tuple[Path, bool]], progress: Progress) -> None:
         """Each file comes with whether the user named it, and not just a folder above it."""
         for done, (path, named) in enumerate(files):
-            if self.since and _changed(path) < self.since:
+            if self.since and changed(str(path)) < self.since:
                 continue
             mark = Bookmark(self.home, Transcript(str(path)))
             session = self._store(mark.follow(self.reading.file(path, named)), progress, done, len(files))
@@ -40,9 +40,3 @@ class Importer:
             turns = sum(len(tally.turns) for tally in self.storing.tallies.values())
             progress(f"importing, {turns:,} turns", done, total)
         return session
-
-
-def _changed(path: Path) -> float:
-    """When the file or its write-ahead log was last written."""
-    nanoseconds = signature(str(path))[::2]
-    return max(nanoseconds, default=0) / 1e9

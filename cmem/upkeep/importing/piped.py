@@ -4,13 +4,8 @@ A temporary file would put plaintext on disk, and macOS has no anonymous file in
 """
 
 import io
-import os
 import time
-from contextlib import suppress
-from threading import Thread
 from typing import NamedTuple
-
-from cmem import disk
 
 NAME = "standard input"
 
@@ -37,14 +32,3 @@ class Piped:
 
     def open(self, mode: str) -> io.BufferedIOBase:
         return io.BufferedReader(io.BytesIO(self._data))
-
-    def __fspath__(self) -> str:
-        """For the built-in `open`: a new pipe that gives the data once. Its reading end lasts as the process does."""
-        reading, writing = os.pipe()
-        Thread(target=self._feed, args=(writing,), daemon=True).start()
-        return f"/dev/fd/{reading}"
-
-    def _feed(self, pipe: int) -> None:
-        with suppress(OSError):
-            disk.write_all(pipe, self._data)
-        os.close(pipe)

@@ -9,7 +9,7 @@ from typing import cast
 
 from cmem import agents, formats
 from cmem.agents.base import Agent
-from cmem.errors import CmemError, explain
+from cmem.errors import CmemError, explain, wants_traceback
 from cmem.formats import chat, markdown
 from cmem.model import Found, Report, Transcript
 from cmem.upkeep.importing import piped
@@ -71,7 +71,7 @@ class Reading:
         try:
             yield
         except Exception as error:
-            if os.environ.get("CMEM_DEBUG") and not isinstance(error, CmemError | OSError):
+            if wants_traceback(error):
                 raise
             told = explain(error)
             self.failed.append(told if name in told.message else CmemError(f"{name}: {told.message}", told.hint))

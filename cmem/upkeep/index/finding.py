@@ -17,6 +17,7 @@ from cmem.search.sealed import Damaged
 from cmem.settings import SEARCH_MODES
 from cmem.store import verdicts
 from cmem.store.catalog import Catalog
+from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.upkeep.catalog.watch import Watch
@@ -79,7 +80,7 @@ def _one_of(choices: Sequence[str], value: str | None, what: str) -> str | None:
 def _file_choices(path: str) -> tuple[str, ...]:
     """Turns name their files from the session's folder, which is taken to be this one or the repository's top."""
     path = os.path.expanduser(path)
-    folders = [os.getcwd()] if os.path.isabs(path) else []
+    folders = [str(folder_or_root())] if os.path.isabs(path) else []
     while folders and not os.path.exists(f"{folders[-1]}/.git") and folders[-1] != "/":
         folders.append(os.path.dirname(folders[-1]))
     inside = (path.removeprefix(f"{folder}/") for folder in folders[:1] + folders[-1:])
@@ -109,7 +110,8 @@ def relevant(
     from cmem.search import relevance
     from cmem.upkeep import due
 
-    query = relevance.subject(prompt[: LONGEST_QUERY // 2] + " " + prompt[LONGEST_QUERY // 2 :][-LONGEST_QUERY // 2 :])
+    half = LONGEST_QUERY // 2
+    query = relevance.subject(prompt if len(prompt) <= LONGEST_QUERY else f"{prompt[:half]} {prompt[-half:]}")
     if not query.terms or not (project.exists or project.notes()):
         return []
     try:

@@ -1,12 +1,11 @@
-"""Gathers what the brief and recall are made of. `recall/` composes them."""
+"""Gathers what the brief is made of. `recall/` composes it."""
 
 import math
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 
 from cmem import disk
-from cmem.errors import CmemError
 from cmem.model import DONE, Card, Fact, Hit, Note, short
 from cmem.recall import ageing
 from cmem.recall.brief import Brief, Line, compose
@@ -23,33 +22,8 @@ _WORKING_TURNS = 8
 _MATCHES = 5
 
 
-def thresholds(project: ProjectStore) -> tuple[float, ...]:
-    return tuple(project.settings[f"decay.{stage}"] for stage in ("summary", "line", "archived"))
-
-
-def in_rule(fact: Fact, promoted: Collection[str]) -> bool:
-    """An approved rule retires its evidence, but not the state of the work that was told in the same turn."""
-    return fact.turn in promoted and fact.kind not in ("next", "blocker")
-
-
 def budget_of(project: ProjectStore) -> int:
     return int(min(project.settings["budget"], project.settings["session_budget"]))
-
-
-def is_blocked(project: ProjectStore) -> bool:
-    """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
-    if not (faults := project.tombstones.faults):
-        return False
-    others = {identifier for other in project.home.projects() for identifier in other.ids} - set(project.ids)
-    return any(fault.project not in others for _, fault in faults)
-
-
-def check_tombstones(project: ProjectStore) -> None:
-    if is_blocked(project):
-        raise CmemError(
-            f"a record of what was forgotten cannot be read, so nothing from {project.name} is injected",
-            "`cmem status` says why and what to do",
-        )
 
 
 def brief(
@@ -110,7 +84,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
     except (disk.Busy, OSError):  # the catalog as it stands will do, unless something has been forgotten since
         if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
             raise
-    check_tombstones(project)
+    project.check_injectable()
     facts, retired, cards, sessions = standing.read(project)
     by_hand = verdicts.read(project)
     in_rules = by_hand.promoted()
@@ -124,10 +98,10 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
 
     retired = [
         *filter(unjudged, retired),
-        *(fact for fact in facts if in_rule(fact, in_rules)),
+        *(fact for fact in facts if verdicts.in_rule(fact, in_rules)),
         *by_verdict(verdicts.RETIRED),
     ]
-    facts = [fact for fact in facts if unjudged(fact) and not in_rule(fact, in_rules)]
+    facts = [fact for fact in facts if unjudged(fact) and not verdicts.in_rule(fact, in_rules)]
     facts = sorted(facts + by_verdict(verdicts.CURRENT), key=lambda fact: fact.time)
     cards = [card for card in cards if card.id not in in_rules]
     counts = uses.read(project)
@@ -144,7 +118,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         sessions=sessions,
         matches=_matches(project, about, {short(fact.turn) for fact in retired}),
         uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
-        thresholds=thresholds(project),
+        thresholds=ageing.thresholds_in(project.settings),
         working=_working(project, compacted, facts),
     )
 
@@ -163,30 +137,3 @@ def _working(project: ProjectStore, session: str, facts: list[Fact]) -> list[Fac
         return []
     own = (fact for fact in facts if fact.session == session and fact.kind != DONE)
     return [*own, *Catalog(project).digest(session).cards[-_WORKING_TURNS:]]
-
-
-def recall(
-    project: ProjectStore, folder: Path, prompt: str, *, session: str, seen: Collection[str], budget: int, cap: int
-) -> tuple[str, list[str]]:
-    """The text to add to a prompt, and the short ids of the memories in it."""
-    if budget <= 0 or not project.exists or not prompt.strip():
-        return "", []
-    from cmem.recall import compact
-    from cmem.store.sessions import local_state
-    from cmem.upkeep.index import finding
-    from cmem.upkeep.memories import reading
-
-    check_tombstones(project)
-    now, counts, limits = time.time(), uses.read(project), thresholds(project)
-    live = {short(each) for each in (session, *local_state(project.home, session).get("last", ()))}
-    live.update(map(short, Catalog(project).lent(session)))
-
-    def skip(identifier: str, holder: str | None, moment: float) -> bool:
-        name, holder = short(identifier), short(holder or "")
-        if name in seen or name in live or holder in live:
-            return True
-        return bool(holder) and ageing.stage(moment, counts[name] + counts[holder], now, limits) == "archived"
-
-    hits = finding.relevant(project, prompt[:5000] + " " + prompt[5000:][-4000:], skip=skip)
-    reader = reading.Reader(project, folder)
-    return compact.recall([memory for hit in hits if (memory := reader.behind(hit))], budget, cap, now)

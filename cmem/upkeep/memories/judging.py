@@ -10,7 +10,7 @@ from cmem.store import notes, verdicts
 from cmem.store.project import ProjectStore
 from cmem.upkeep.catalog import standing
 from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories import reading
+from cmem.upkeep.memories import naming, reading
 
 
 def listed(project: ProjectStore) -> list[Stated]:
@@ -33,7 +33,7 @@ def judge(projects: Sequence[ProjectStore], written: str, verdict: str) -> list[
             fact for fact in kept if len(prefix) > 3 and fact.turn.startswith(prefix) and fact.id.endswith(f".{mark}")
         ]:
             return _save(project, own[:1], verdict)
-    target = reading.find(projects, written)
+    target = naming.find(projects, written)
     project = target.project
     if target.kind == "note":
         if verdict not in (verdicts.PINNED, verdicts.AUTOMATIC):

@@ -1,15 +1,11 @@
-"""Opens memories by id, and what surrounds them."""
+"""Opens memories, and what surrounds them."""
 
-import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from cmem.errors import CmemError, UsageError
 from cmem.model import DONE, Card, Fact, Hit, Note, Session, short
 from cmem.recall import ageing
 from cmem.recall.compact import Opened, Stated, action_line, fact_line
@@ -19,58 +15,10 @@ from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.times import iso
 from cmem.tokens import estimate
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.briefing import in_rule, thresholds
 from cmem.upkeep.memories.dating import Files
+from cmem.upkeep.memories.naming import Target
 
 _SNIPPET = 160
-
-
-class Target(NamedTuple):
-    project: ProjectStore
-    kind: str  # turn, session or note
-    id: str
-    session: str = ""
-
-
-def find(projects: Sequence[ProjectStore], written: str) -> Target:
-    """The one memory that an id, its beginning, or a fact's id names, in the first project that has any."""
-    prefix = written.strip().strip("[]#,").lower().partition(".")[0]
-    if not re.fullmatch(r"[a-z][0-9a-z]{3,15}", prefix):
-        raise UsageError(f"{written[:40]!r} is not an id", "`cmem search` and `cmem timeline` print ids")
-    for project in projects:
-        found = _targets(project, prefix)
-        if len(found) > 1:
-            raise CmemError(f"{prefix} is the start of several ids", f"give one of {', '.join(list(found)[:5])}")
-        if found:
-            return next(iter(found.values()))
-    raise CmemError(f"no memory has the id {prefix}", "`cmem search` and `cmem timeline` print ids")
-
-
-def _targets(project: ProjectStore, prefix: str) -> dict[str, Target]:
-    if prefix[0] == "n":
-        notes = project.notes() if project.home.store.exists() else []
-        return {note.id: Target(project, "note", note.id) for note in notes if note.id.startswith(prefix)}
-    if not project.exists or prefix[0] not in "st":
-        return {}
-    refresh(project)
-    catalog = Catalog(project)
-    if prefix[0] == "s":
-        return {session: Target(project, "session", session, session) for session in catalog.holding(prefix)}
-    return {
-        turn: Target(project, "turn", turn, digest.id)
-        for digest in map(catalog.digest, catalog.holding(prefix))
-        for turn in digest.ids()
-        if turn.startswith(prefix) and turn not in digest.lent
-    }
-
-
-def count_uses(project: ProjectStore, ids: Iterable[str]) -> None:
-    """A store that cannot be written can still be read."""
-    if project.exists:
-        with suppress(CmemError, OSError):
-            project.store.lock_wait = 1
-            uses.count(project, ids)
 
 
 class Reader:
@@ -81,6 +29,7 @@ class Reader:
         self.catalog = Catalog(project)
         self.files = Files(project, folder)
         self.now = time.time()
+        self._thresholds = ageing.thresholds_in(project.settings)
         self._digests: dict[str, tuple[Digest, dict[str, Card], list[Fact]]] = {}
 
     @cached_property
@@ -109,7 +58,7 @@ class Reader:
     def stated(self, fact: Fact) -> Stated:
         if fact.id in self._verdicts.facts:
             return Stated(fact, self._verdicts.facts[fact.id][0])
-        if in_rule(fact, self._promoted):
+        if verdicts.in_rule(fact, self._promoted):
             return Stated(fact, "in a rule")
         replaced_by = self._replaced.get(fact.id, "")
         return Stated(fact, "replaced" if replaced_by else verdicts.CURRENT, replaced_by)
@@ -117,7 +66,7 @@ class Reader:
     def stage(self, stated: Stated) -> str:
         fact = stated.fact
         count = self._uses[short(fact.turn)] + self._uses[short(fact.session)]
-        aged = ageing.stage(fact.time, count, self.now, thresholds(self.project))
+        aged = ageing.stage(fact.time, count, self.now, self._thresholds)
         return "full" if stated.status == verdicts.PINNED else aged
 
     def facts(self, session: str) -> list[Stated]:
@@ -157,7 +106,7 @@ class Reader:
         stated = [self.stated(fact) for fact in facts if fact.turn == card.id]
         current = [each.fact for each in stated if each.in_force]
         count = self._uses[short(card.id)] + self._uses[short(card.session)]
-        stage = ageing.stage(card.time, count, self.now, thresholds(self.project))
+        stage = ageing.stage(card.time, count, self.now, self._thresholds)
         offered = ageing.at_stage(turn, card, current, stage)
         if outdated := [fact_line(each) for each in stated if each.fact not in current]:
             offered = "\n".join([*(fact.text for fact in current), *outdated]) if offered else ""
@@ -189,7 +138,7 @@ class Reader:
         """With `whole`, its text lists every turn."""
         stated, cards = self.facts(session.id), self._digest(session.id)[1].values()
         count = self._uses[short(session.id)]
-        stage = ageing.stage(session.ended, count, self.now, thresholds(self.project))
+        stage = ageing.stage(session.ended, count, self.now, self._thresholds)
         lines = [session.topic, *(f"{fact_line(each)} [{short(each.fact.turn)}]" for each in stated)]
         turns = [f"{card.number}. {card.title} [{short(card.id)}]" for card in cards]
         current = [each.fact.text for each in stated if each.in_force]

@@ -1,0 +1,39 @@
+"""`context`."""
+
+from typing import Annotated
+
+import typer
+
+from cmem.cli import common, output
+from cmem.model import short
+from cmem.store.home import folder_or_root
+from cmem.tokens import estimate
+from cmem.upkeep.catalog.refresh import refresh
+from cmem.upkeep.memories import briefing
+
+
+def context(
+    project: common.Project = None,
+    budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Tokens for the brief.")] = None,
+    about: Annotated[str, typer.Option(metavar="TEXT", help="Add what matches this.")] = "",
+    as_json: common.AsJson = False,
+) -> None:
+    """Print the brief exactly as the next session would get it.
+
+    \b
+      cmem context
+      cmem context --budget 500 --about "the cache"
+    """
+    here = common.to_read(project)
+    with output.progress() as progress:
+        overview = refresh(here, progress)
+    brief = briefing.brief(here, folder_or_root(), budget=budget, about=about, tools=here.settings["mcp"])
+    if as_json:
+        lines = [line._asdict() | {"id": short(line.id)} for line in brief.lines]
+        output.as_json({"project": here.name, "text": brief.text, "tokens": estimate(brief.text), "lines": lines})
+    elif brief.text:
+        print(brief.text)
+    elif overview.sessions or (here.home.store.exists() and here.notes()):
+        output.hint("The brief is empty: nothing in force fits in the budget. See `cmem facts`, or raise --budget.")
+    else:
+        output.hint(f"Nothing is remembered in {here.name} yet. `cmem start` records a session.")

@@ -1,0 +1,133 @@
+"""`search`."""
+
+import sys
+import time
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from cmem.cli import common, output
+from cmem.errors import UsageError
+from cmem.model import Hit
+from cmem.store import uses
+from cmem.store.home import folder_or_root
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+from cmem.times import ago, day, parse_moment, parse_time
+from cmem.upkeep.index import finding
+
+_USED_HITS = 3  # the best ones, which count as used
+_LEAD_IN = 12  # characters that are shown before a match
+_NAMED_PROJECTS = 3
+
+
+class Mode(StrEnum):
+    keyword = "keyword"
+    semantic = "semantic"
+    hybrid = "hybrid"
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY...")],
+    project: common.Project = None,
+    everywhere: Annotated[bool, typer.Option("--all", help="Search every project.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits to show.")] = 10,
+    type: Annotated[
+        str | None, typer.Option(metavar="T", help="Only this type of turn, fact or note, such as decision.")
+    ] = None,
+    file: Annotated[str | None, typer.Option(metavar="PATH", help="Only what touched or names this file.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="An age such as 30d, or a date.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="An age or a date.")] = None,
+    mode: Annotated[
+        Mode | None, typer.Option(case_sensitive=False, metavar="M", help="Rank by keyword, semantic or hybrid.")
+    ] = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Find turns, summaries and notes.
+
+    \b
+      cmem search why integer cents
+      cmem search '"connection pool"' --type bugfix --since 4w
+      cmem search refresh --all --file src/auth/jwt.py
+    """
+    text, now = " ".join(query), time.time()
+    first = parse_moment(since, now) if since else None
+    last = parse_moment(until, now, end=True) if until else None
+    if not text.strip():
+        raise UsageError("the query is empty", "say what to look for, or see `cmem timeline`")
+    here = common.to_read(project, folder_or_root() if everywhere else None)
+    projects = [here, *here.neighbours()] if everywhere else [here]
+    with output.progress() as progress:
+        hits = finding.search(
+            projects,
+            text,
+            limit=limit,
+            mode=mode and mode.value,
+            type=type,
+            file=file,
+            since=first,
+            until=last,
+            progress=progress,
+            warn=output.warn,
+        )
+    for each in projects:
+        uses.count_if_possible(each, [hit.id for hit in hits[:_USED_HITS] if hit.project == each.name])
+    if as_json:
+        output.as_json({"hits": [hit._asdict() for hit in hits]})
+        return
+    for hit in hits:
+        _print_hit(hit, now, everywhere)
+    if not hits:
+        _suggest(here, everywhere, mode, bool(type or file or since or until))
+    elif output.is_terminal(sys.stdout):
+        output.hint("Next: `cmem show ID`, `cmem timeline ID`")
+
+
+def _print_hit(hit: Hit, now: float, with_project: bool) -> None:
+    moment = parse_time(hit.time) or 0
+    indent, room = " " * output.AFTER_ID, output.width() - output.AFTER_ID
+    about = [day(moment), ago(moment, now)]
+    if with_project:
+        about.append(hit.project)
+    about.append(f"{hit.type} note" if hit.kind == "note" else hit.type)
+    if hit.replaced_by:
+        about.append(f"replaced by {hit.replaced_by}")
+    about.append(f"~{hit.tokens} tokens")
+    print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, room), 'bold')}")
+    print(output.style(output.wrapped(one_line(", ".join(about)), indent), "dim"))
+    if hit.snippet and one_line(hit.snippet) != hit.title:
+        print(indent + _highlighted(hit, room))
+
+
+def _highlighted(hit: Hit, room: int) -> str:
+    """The snippet in one line. If the first match would be cut off, it starts shortly before that."""
+    text, spans = hit.snippet, list(hit.highlights)
+    if spans:
+        begin, end = spans[0]
+        if begin > _LEAD_IN and output.cells(f"{text[:end]} … ") > room:
+            text = "…" + text[begin - _LEAD_IN :]
+            dropped = len(hit.snippet) - len(text)
+            spans = [(begin - dropped, end - dropped) for begin, end in spans]
+    text, marked, done = output.fit(text, room), "", 0
+    for begin, end in spans:
+        marked += text[done:begin] + output.style(text[begin:end], "match")
+        done = end
+    return marked + text[done:]
+
+
+def _suggest(project: ProjectStore, everywhere: bool, mode: Mode | None, filtered: bool) -> None:
+    others = [each.name for each in project.neighbours()]
+    if project.exists or (everywhere and others):
+        output.remark(f"No hits in {'any project' if everywhere else project.name}.")
+        ideas = ["without the filters"] if filtered else []
+        ideas.append("--mode hybrid, to search by meaning" if mode in (None, Mode.keyword) else "other words")
+    else:
+        output.remark("Nothing is remembered yet." if everywhere else f"Nothing is remembered in {project.name} yet.")
+        ideas = []
+    if others and not everywhere:
+        more = " and others" if len(others) > _NAMED_PROJECTS else ""
+        ideas.append(f"--all, to include {', '.join(others[:_NAMED_PROJECTS])}{more}")
+    output.hint(
+        f"Try {'; or '.join(ideas)}." if ideas else "`cmem start` records a session; `cmem import` brings in old ones."
+    )
