@@ -8,7 +8,7 @@ from cmem.imports import deferring
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     with deferring("urllib.parse", "quote_from_bytes"):
         import pathlib  # noqa: F401
     arguments = sys.argv[1:]

@@ -67,3 +67,11 @@ def test_a_search(machine, talk):
 
 def test_an_everyday_start(machine, talk):
     assert not imported(machine, "start", "-p", "shop", "--", "true") & {"typer", "rich", "pyte", "tinydb"}
+
+
+def test_the_short_way_to_the_cipher_leads_to_the_public_one():
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    from cmem.store import cipher
+
+    assert cipher.AESGCM is AESGCM

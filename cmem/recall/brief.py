@@ -2,15 +2,13 @@
 
 import time as clock
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
-from cmem.language import STOP_WORDS
-from cmem.model import DONE, Card, Fact, Note, Session, short
+from cmem.model import DONE, Card, Fact, Note, short
 from cmem.recall.ageing import caveat, paths_in, stage
-from cmem.recall.material import SURE, Material, Present, next_steps, ranked, sequels
+from cmem.recall.material import SURE, Material, Present, Terms, echoing, next_steps, ranked, sequels
 from cmem.recall.quoting import length, quote
-from cmem.text import words
 from cmem.tokens import clip, estimate
 
 __all__ = ["CAPS", "Brief", "Line", "Material", "compose"]
@@ -45,6 +43,7 @@ class _Entry(NamedTuple):
     id: str
     about: str  # the id that opens it
     text: str
+    tokens: int
     gist: str  # the same for two entries that say the same
     sequel: "_Entry | None" = None  # a later word on its subject, without which it is not shown
 
@@ -71,7 +70,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     page.add("critical", pinned, place=2)
     overflow = {
         "identity": _beyond(identity, CAPS["identity"]),
-        "critical": _beyond(pinned, CAPS["critical"] - sum(_cost(step) for step in steps[:1])),
+        "critical": _beyond(pinned, CAPS["critical"] - sum(step.tokens for step in steps[:1])),
     }
     page.add("critical", steps[1:])
     page.add("critical", map(write.fact, islice((fact for fact in sure if fact.kind == "blocker"), 3)), place=1)
@@ -80,18 +79,19 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     page.add("working", write.working())
 
     # Each part of the rest first gets a share, so that none crowds out the others, and then what is left.
-    def parts() -> list[tuple[int, float, Iterable[_Entry]]]:
-        return [
-            (1, 0.5, write.matches()),
-            (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-            (2, 0.95, (write.followed(fact) for fact in sure if fact.kind != "next" or fact in plan)),
-            (3, 0.95, chain(map(write.followed, remarks), (write.fact(fact, earlier=True) for fact in passed))),
-            (4, 1.0, write.history(page, present, now)),
-        ]
-
-    for place, share, entries in parts():
-        page.add("rest", entries, place=place, share=share)
-    for place, _, entries in parts()[:-1]:
+    parts: list[tuple[int, float, Iterable[_Entry]]] = [
+        (1, 0.5, write.matches()),
+        (0, 0.5, chain(identity, pinned, map(write.note, notes))),
+        (2, 0.95, (write.followed(fact) for fact in sure if fact.kind != "next" or fact in plan)),
+        (3, 0.95, chain(map(write.followed, remarks), (write.fact(fact, earlier=True) for fact in passed))),
+    ]
+    second_round = []
+    for place, share, entries in parts:
+        first, again = tee(entries)
+        page.add("rest", first, place=place, share=share)
+        second_round.append((place, again))
+    page.add("rest", write.history(page, present, now), place=4)
+    for place, entries in second_round:
         page.add("rest", entries, place=place)
 
     lines = page.lines()
@@ -115,15 +115,11 @@ def _day(time: float) -> str:
         return "undated"
 
 
-def _cost(entry: _Entry) -> int:
-    return estimate(entry.text + "\n")
-
-
 def _beyond(entries: list[_Entry], cap: int) -> tuple[str, ...]:
     left_out = []
     for entry in entries:
-        if _cost(entry) <= cap:
-            cap -= _cost(entry)
+        if entry.tokens <= cap:
+            cap -= entry.tokens
         else:
             left_out.append(entry.id)
     return tuple(left_out)
@@ -151,7 +147,7 @@ class _Page:
                 continue
             sequel = entry.sequel
             group = [sequel, entry] if sequel and sequel.gist not in (entry.gist, *self.said) else [entry]
-            cost, size = sum(map(_cost, group)), sum(length(each.text) + 1 for each in group)
+            cost, size = sum(each.tokens for each in group), sum(length(each.text) + 1 for each in group)
             if cost > room or size > self.characters:
                 misses -= 1
                 if not misses:
@@ -165,7 +161,7 @@ class _Page:
             for each in group:
                 self.said.add(each.gist)
                 self.shown.add(each.about)
-                self.layers[layer].append((place, Line(each.text, layer, each.id, _cost(each))))
+                self.layers[layer].append((place, Line(each.text, layer, each.id, each.tokens)))
 
     def lines(self) -> tuple[Line, ...]:
         return tuple(line for layer in self.layers.values() for _, line in sorted(layer, key=lambda pair: pair[0]))
@@ -178,12 +174,15 @@ class _Writer:
         self.material = material
         self.ended = {session.id: session.ended for session in material.sessions}
         self.outdated = {fact.turn for fact in material.retired}
-        self.sequels = sequels(material)
+        known = Terms(material.terms)
+        self.sequels = sequels(material, known)
+        self.echoing = echoing(material, known)
 
     def entry(self, identifier: str, about: str, label: str, text: str, day: str, mark: str = "") -> _Entry:
         text = clip(quote(text[: LONGEST * 10]), LONGEST)
         line = " ".join(filter(None, (f"- {label}:", text, quote(mark), quote(f"[{short(about)} {day}]"))))
-        return _Entry(identifier, about, line, text.casefold().rstrip(".。") if text else identifier)
+        gist = text.casefold().rstrip(".。") if text else identifier
+        return _Entry(identifier, about, line, estimate(line + "\n"), gist)
 
     def fact(self, fact: Fact, earlier: bool = False) -> _Entry:
         label = "Noted" if fact.weight < SURE else "Planned earlier" if earlier else LABELS.get(fact.kind, "Noted")
@@ -239,10 +238,5 @@ class _Writer:
         cards = [card for card in cards if offered(card.id, card.session, card.time)][: material.recent_turns]
         yield from (self.card(card, "Recent turn") for card in cards)
         for session in sorted(material.sessions, key=lambda session: -session.ended)[:8]:
-            if session.topic and offered(session.id, session.id, session.ended) and not self.echoes(session):
+            if session.topic and offered(session.id, session.id, session.ended) and session.id not in self.echoing:
                 yield self.entry(session.id, session.id, "Session", session.topic, _day(session.ended))
-
-    def echoes(self, session: Session) -> bool:
-        """Whether a topic may repeat a retired fact."""
-        retired = " ".join(fact.text for fact in self.material.retired if fact.session == session.id)
-        return bool(retired and set(words(retired)).intersection(words(session.topic)) - STOP_WORDS)

@@ -10,6 +10,14 @@ from cmem.recall.ageing import THRESHOLDS
 from cmem.text import terms
 
 
+class Terms(dict[str, list[str]]):
+    """Each text's terms, worked out on first use."""
+
+    def __missing__(self, text: str) -> list[str]:
+        self[text] = terms(text)
+        return self[text]
+
+
 class Material(NamedTuple):
     project: str = ""
     facts: Sequence[Fact] = ()  # those in force, oldest first
@@ -26,6 +34,7 @@ class Material(NamedTuple):
     tools: bool = False  # whether the agent has the MCP tools
     working: Sequence[Fact | Card] = ()  # after compaction: this session's own facts and last turns
     retired: Sequence[Fact] = ()  # their turns' titles and their sessions' topics would repeat them, so are left out
+    terms: Mapping[str, list[str]] = MappingProxyType({})  # any that are known already, from `terms_needed`
 
 
 # How much each kind is worth, and the effective age in days at which that has halved.
@@ -81,7 +90,22 @@ def ranked(material: Material, present: Present, now: float) -> list[Fact]:
     return [fact for fact in news if fact.weight >= SURE] + remarks[:_REMARKS]
 
 
-def sequels(material: Material) -> dict[str, Fact]:
+def terms_needed(material: Material) -> Terms:
+    """For the catalog to keep: finding terms in a cold process is a third of the work of composing."""
+    known = Terms()
+    sequels(material, known)
+    echoing(material, known)
+    return known
+
+
+def echoing(material: Material, known: Terms) -> set[str]:
+    """The sessions whose topic may repeat a retired fact."""
+    topics = {session.id: session.topic for session in material.sessions}
+    own = (fact for fact in material.retired if fact.session in topics)
+    return {fact.session for fact in own if not set(known[fact.text]).isdisjoint(known[topics[fact.session]])}
+
+
+def sequels(material: Material, known: Terms) -> dict[str, Fact]:
     """The id of a decision or a remark, to the one from a later session that shares the most rare terms with it.
 
     Words alone cannot tell whether it replaces the first or adds to it, so the first is never shown without it.
@@ -90,7 +114,7 @@ def sequels(material: Material) -> dict[str, Fact]:
     facts = [fact for fact in material.facts[-_COMPARED:] if fact.kind == "decision" or fact.weight < SURE]
     if len({fact.session for fact in facts}) < 2:
         return {}
-    sides = [[terms(side) for side in fact.text.split(" → ")] for fact in facts]
+    sides = [[known[side] for side in fact.text.split(" → ")] for fact in facts]
     held = [{term for side in each for term in side if not term.isdigit()} for each in sides]
     openings = [{term for side in each for term in side[:_OPENING]} for each in sides]
     counts = Counter(term for each in held for term in each)

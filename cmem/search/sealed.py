@@ -12,11 +12,9 @@ from collections.abc import Collection
 from itertools import accumulate
 from pathlib import Path
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from cmem import disk
 from cmem.errors import CmemError
+from cmem.store.cipher import AESGCM, InvalidTag
 
 CHUNK = 8192
 SALT = 16

@@ -1,10 +1,14 @@
 """Where cmem keeps things."""
 
 import os
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cmem.imports import deferring
+
+if TYPE_CHECKING:
+    from platformdirs import PlatformDirsABC
 
 
 class Folders(NamedTuple):
@@ -25,11 +29,16 @@ def find() -> Folders:
     return of_platform()
 
 
-def of_platform() -> Folders:
-    with deferring("tempfile", "TemporaryFile", "gettempdir"):
+@cache
+def _platform_dirs() -> "PlatformDirsABC":
+    with deferring("tempfile", "TemporaryFile", "gettempdir"), deferring("copy", "copy"):
         from platformdirs import PlatformDirs
 
-    dirs = PlatformDirs("cmem")
+    return PlatformDirs("cmem")
+
+
+def of_platform() -> Folders:
+    dirs = _platform_dirs()
     state = dirs.user_state_path
     if state == dirs.user_data_path:  # macOS has one folder for both
         state /= "state"

@@ -10,10 +10,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from cmem.errors import CmemError
+from cmem.store.cipher import AESGCM, InvalidTag
 from cmem.store.keys import KEY_BYTES
 
 PREFIX = "cmem-key-"

@@ -11,10 +11,8 @@ from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from cmem.model import Json
+from cmem.store.cipher import AESGCM, InvalidTag
 from cmem.store.keys import Keys
 
 FORMAT = 1

@@ -23,31 +23,37 @@ class Standing(NamedTuple):
     retired: list[Fact]
     cards: list[Card]
     sessions: list[Session]
+    terms: dict[str, list[str]]
 
 
 def read(project: ProjectStore) -> Standing:
     if not project.exists:
-        return Standing([], [], [], [])
-    facts, retired, cards, sessions = Catalog(project).read(STANDING)
+        return Standing([], [], [], [], {})
+    facts, retired, cards, sessions, terms = Catalog(project).read(STANDING)
     return Standing(
         list(map(Fact._make, facts)),
         list(map(Fact._make, retired)),
         list(map(Card._make, cards)),
         list(map(Session._make, sessions)),
+        terms,
     )
 
 
 def update(project: ProjectStore, catalog: Catalog) -> None:
+    from cmem.recall.material import Material, terms_needed
+
     sessions = catalog.sessions()
     facts, gone = _retire(project, catalog, _runs(catalog))
     turns = {fact.partition(".")[0] for fact in gone}
-    standing = Standing([], [], [], _latest(sessions))
+    standing = Standing([], [], [], _latest(sessions), {})
     for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
         retired = fact.turn in turns and fact.id in gone  # the first test spares working out most ids
         (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
     for session in reversed(standing.sessions):
         if len(standing.cards) < _LAST_TURNS:
             standing.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
+    material = Material(facts=standing.facts, retired=standing.retired, sessions=standing.sessions)
+    standing.terms.update(terms_needed(material))
     project.sealed.write(STANDING, standing, compress=True)
 
 

@@ -85,7 +85,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
             raise
     project.check_injectable()
-    facts, retired, cards, sessions = standing.read(project)
+    facts, retired, cards, sessions, terms = standing.read(project)
     by_hand = verdicts.read(project)
     in_rules = by_hand.promoted()
     judged = {fact.turn for _, fact in by_hand.facts.values()}
@@ -120,6 +120,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
         thresholds=ageing.thresholds_in(project.settings),
         working=_working(project, compacted, facts),
+        terms=terms,
     )
 
 
