@@ -43,6 +43,10 @@ def size_of(*folders: Path) -> int:
     return sum(path.stat().st_size for top in folders for path in top.rglob("*") if path.is_file())
 
 
+def _cpu_ms(pid: int | str) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
+
+
 class Bench:
     def __init__(self, run: Runner, venv: Path, top: Path, chat: Path) -> None:
         self.run, self.top, self.chat = run, top, chat
@@ -135,15 +139,21 @@ class Bench:
             yield "ripgrep", self.run([ripgrep, "-ciF", *words, self.chat], self.env, self.folder)
 
     def _until_started(self) -> Cost:
-        """The wrapper's own cost, on a terminal, by the time that the agent runs. Linux only."""
-        began = time.perf_counter()
-        child = pexpect.spawn(str(self.program), ["start", str(self.top / "claude")], env=self.env, cwd=self.folder)
-        child.expect("started", timeout=120)
+        """The cost of the wrapper and its monitor, on a terminal, by the time that the agent runs. Linux only."""
+        # The shell waits, so that what it cost to fork this large process can be taken off.
+        launch = ["-c", 'echo ready; read line; exec "$@"', "sh", str(self.program), "start", str(self.top / "claude")]
+        child = pexpect.spawn("/bin/sh", launch, env=self.env, cwd=self.folder, timeout=120)
+        child.delaybeforesend = None
+        child.expect("ready")
+        began, before = time.perf_counter(), _cpu_ms(child.pid)
+        child.sendline()
+        child.expect("started")
         wall, state = time.perf_counter() - began, Path(f"/proc/{child.pid}")
-        cpu = int((state / "schedstat").read_text().split()[0]) / 1e6
+        monitors = (state / f"task/{child.pid}/children").read_text().split()
+        cpu = sum(map(_cpu_ms, [child.pid, *monitors])) - before
         peak = int((state / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
         child.sendline()
-        child.expect(pexpect.EOF, timeout=120)
+        child.expect(pexpect.EOF)
         child.close()
         return Cost(cpu, wall * 1e3, peak, "")
 

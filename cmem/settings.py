@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,6 +140,7 @@ TABLE = {
     "redact": Setting([], _patterns, "More regular expressions to hide"),
 }
 
+_VARIABLES = {key: "CMEM_" + key.upper().replace(".", "_") for key in TABLE}
 MACHINE_WIDE = ("sync.remote", "sync.auto", "key.file", "key.command")
 
 
@@ -213,14 +215,16 @@ class Config:
         """The settings of the project with these names. Lists add up, so no layer can lift an `exclude`."""
         values = {key: setting.default for key, setting in TABLE.items()}
         layers = [(layer, str(self.path)) for layer in (self.user, *(self.own(name) for name in reversed(names)))]
-        for key in TABLE:
-            variable = "CMEM_" + key.upper().replace(".", "_")
-            found = [(layer[key], where) for layer, where in layers if key in layer]
-            found += [(os.environ[variable], variable)] if os.environ.get(variable) else []
-            for value, where in found:
-                old, new = values[key], checked(key, value, where)
+        for layer, where in (*layers, *self._variables):
+            for key in (key for key in layer if key in TABLE):
+                old, new = values[key], checked(key, layer[key], where)
                 values[key] = old + new if isinstance(old, list) and isinstance(new, list) else new
         return values
+
+    @cached_property
+    def _variables(self) -> list[tuple[Json, str]]:
+        """Each that is set, as a layer of its own, with its name."""
+        return [({key: value}, name) for key, name in _VARIABLES.items() if (value := os.environ.get(name))]
 
     def own(self, name: str | None) -> Json:
         return self.user if name is None else self.projects.get(fold_name(name), {})

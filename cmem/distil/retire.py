@@ -28,16 +28,13 @@ class Ledger(NamedTuple):
     terms: Sequence[str] = ()  # between spaces
     retired: Sequence[Sequence[int]] = ()  # a fact, and the one that retired it
 
-    def replaced(self, facts: Sequence[Fact]) -> dict[str, str]:
-        """Each retired fact's id, to the id of the turn that retired it."""
-        return {facts[old].id: facts[new].turn for old, new in self.retired}
-
 
 BLANK = Ledger()
 
 
 def replaced(facts: Sequence[Fact]) -> dict[str, str]:
-    return judge(facts).replaced(facts)
+    """Each retired fact's id, to the id of the turn that retired it."""
+    return {facts[old].id: facts[new].turn for old, new in judge(facts).retired}
 
 
 def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:

@@ -34,7 +34,8 @@ class Tools:
         if settings.switched_off():
             raise CmemError("cmem is switched off for this session")
         home = Home(2)
-        catch_up_all(home, lambda _: None, deadline=time.monotonic() + 1)
+        # The caller's own transcript has always grown, by a turn that is not finished.
+        catch_up_all(home, lambda _: None, deadline=time.monotonic() + 1, attended=False)
         project = home.project_with_id(self._id) or home.project(self._name, self._folder, create)
         self._id = project.id
         return project

@@ -4,14 +4,15 @@ TinyDB holds a row per session and per file, and is written only under the proje
 cards and facts are in a digest beside it, so that a long history does not make every open slow.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import ID_LENGTH, KEPT, Card, Fact, Json, Session
+from cmem.model import KEPT, Card, Fact, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
@@ -24,7 +25,6 @@ LEDGER = "ledger"
 WORDINGS = "wordings"
 SIGNALS = "signals"
 _DIGESTS = "digests"
-_PAIR = 3 * ID_LENGTH  # more than a fact's id and a turn's
 
 
 class CacheDamaged(CmemError):
@@ -113,14 +113,22 @@ class Digest:
         return sorted(facts, key=lambda fact: fact.time)
 
 
-def paired(replaced: Mapping[str, str]) -> str:
-    """How REPLACED holds ids: thousands load far faster as one text than as objects."""
-    return " ".join(f"{fact} {turn}" for fact, turn in replaced.items())
+class Retirements(NamedTuple):
+    """Those of one stretch of a history."""
 
+    first: float  # the retired facts are from between these times, with room for an export's rounding
+    last: float
+    ids: str  # a fact's, then that of the turn that retired it; thousands load far faster as one text
 
-def unpaired(text: str) -> dict[str, str]:
-    ids = text.split()
-    return dict(zip(ids[::2], ids[1::2], strict=True))
+    @classmethod
+    def of(cls, retired: Sequence[tuple[Fact, str]]) -> "Retirements":
+        times = [fact.time for fact, _ in retired]
+        ids = " ".join(f"{fact.id} {turn}" for fact, turn in retired)
+        return cls(min(times, default=0) - 1, max(times, default=0) + 1, ids)
+
+    def by_fact(self) -> dict[str, str]:
+        ids = self.ids.split()
+        return dict(zip(ids[::2], ids[1::2], strict=True))
 
 
 def _database(cache: Cache) -> Any:
@@ -185,21 +193,18 @@ class Catalog:
 
     def replaced(self) -> dict[str, str]:
         """Each retired fact's id, to the id of the turn that retired it."""
-        return unpaired(" ".join(self.read(REPLACED).values()))
+        return {fact: turn for each in self._retirements for fact, turn in each.by_fact().items()}
+
+    def replaced_in(self, turn: str, time: float) -> dict[str, str]:
+        """As `replaced`, for the facts of one turn. Nothing, if the catalog cannot tell."""
+        with suppress(CacheDamaged):
+            near = (each for each in self._retirements if each.first <= time <= each.last and f"{turn}." in each.ids)
+            return {fact: by for each in near for fact, by in each.by_fact().items() if fact.startswith(turn)}
+        return {}
 
     @cached_property
-    def _replaced_text(self) -> str:
-        return " ".join((self._cache.read(REPLACED) or {}).values())
-
-    def replaced_in(self, turn: str) -> dict[str, str]:
-        """As `replaced`, for one turn's facts. It searches the text, which for a few hits is far quicker."""
-        text, found = self._replaced_text, {}
-        at = text.find(f"{turn}.")
-        while at >= 0:
-            fact, by = text[at : at + _PAIR].split()[:2]
-            found[fact] = by
-            at = text.find(f"{turn}.", at + 1)
-        return found
+    def _retirements(self) -> list[Retirements]:
+        return list(map(Retirements._make, self.read(REPLACED).values()))
 
     def lent(self, session: str) -> list[str]:
         """The turns that a fork has from its parent; none if the catalog has not seen it."""

@@ -62,7 +62,7 @@ class _Ids:
     """A hook asks about two or three ids, and should not pay for a set of 100,000."""
 
     def __init__(self, chunks: list[str]) -> None:
-        self._text = " ".join(chunks)
+        self._text = f" {' '.join(chunks)} "
         self._searches = 0
         self._set: set[str] | None = None
 
@@ -72,7 +72,7 @@ class _Ids:
         if self._set is None:
             self._searches += 1
             if self._searches < _SEARCHES_BEFORE_SET:
-                return f" {identifier} " in f" {self._text} " and bool(identifier)
+                return f" {identifier} " in self._text and bool(identifier)
             self._set = set(self._text.split())
         return identifier in self._set
 

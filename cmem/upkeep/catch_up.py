@@ -181,15 +181,21 @@ def close(home: Home, run: Run, report: Report) -> Run:
     return run
 
 
-def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, but: str = "") -> None:
-    """Bring every open run up to date, and close those that are over. Private ones go first."""
+def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, attended: bool = True) -> None:
+    """Bring every open run up to date, and close those that are over. Private ones go first.
+
+    Without `attended`, those that a wrapper or hooks are recording are left to them.
+    """
     restrictions.publish_if_possible(home)
     deliver(home)
     for run in sorted(runs.all_open(home), key=lambda run: (not run.private, run.kind == runs.DETACHED)):
-        if run.id == but or time.monotonic() > deadline:
+        if time.monotonic() > deadline:
             continue
         try:
-            (close if runs.is_over(home, run) else catch_up_run)(home, run, report)
+            if runs.is_over(home, run):
+                close(home, run, report)
+            elif attended or run.kind == runs.DETACHED or run.private:
+                catch_up_run(home, run, report)
         except Exception as error:
             if wants_traceback(error):
                 raise

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.model import DONE, Card, Fact, Session, make_id
-from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog, paired, unpaired
+from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog, Retirements
 from cmem.store.project import ProjectStore
 
 RUN = 600
@@ -90,14 +90,14 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
         key = make_id("", str(VERSION), *(session.version for session in runs[first] + runs[first + 1]))
         # The last pair is judged in any case, so that the ledger keeps no word of a fact that is gone.
         if key in earlier and first < len(runs) - 2:
-            replaced[key] = earlier[key]
+            replaced[key] = Retirements(*earlier[key])
         else:
             facts = pair(first)
             ledger = retire.judge(facts, ledger)
-            replaced[key] = paired(ledger.replaced(facts))
+            replaced[key] = Retirements.of([(facts[old], facts[new].turn) for old, new in ledger.retired])
     project.sealed.write(LEDGER, [VERSION, *ledger], compress=True)
     project.sealed.write(REPLACED, replaced)
-    return facts, set(unpaired(" ".join(list(replaced.values())[-2:])))
+    return facts, {fact for each in list(replaced.values())[-2:] for fact in each.by_fact()}
 
 
 def _latest(sessions: list[Session]) -> list[Session]:

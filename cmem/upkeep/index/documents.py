@@ -115,14 +115,17 @@ class Reader:
     def __init__(self, project: ProjectStore, index: Snapshot) -> None:
         self._project, self._index = project, index
         self._texts: dict[int, Sequence[str]] = {}
+        self._stored: dict[int, tuple[str, Stored]] = {}
 
     @cached_property
     def _notes(self) -> dict[str, Note]:
         return {note.id: note for note in self._project.notes()}
 
     def stored(self, document: int) -> tuple[str, Stored]:
-        identifier, values = self._index.stored(document)
-        return identifier, Stored(*values)
+        if document not in self._stored:
+            identifier, values = self._index.stored(document)
+            self._stored[document] = identifier, Stored(*values)
+        return self._stored[document]
 
     def texts(self, document: int) -> Sequence[str]:
         if document not in self._texts:

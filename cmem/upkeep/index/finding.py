@@ -128,8 +128,8 @@ def relevant(
         return []
 
 
-def _replaced_by(project: ProjectStore, catalog: Catalog, turn: str) -> str | None:
-    if not (replaced := catalog.replaced_in(turn)):
+def _replaced_by(project: ProjectStore, catalog: Catalog, turn: str, moment: float) -> str | None:
+    if not (replaced := catalog.replaced_in(turn, moment)):
         return None
     judged = verdicts.read(project).facts  # the user's word overrules
     return next((short(by) for fact, by in sorted(replaced.items()) if fact not in judged), None)
@@ -141,6 +141,7 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
         if not reader.texts(document):
             continue
         identifier, stored = reader.stored(document)
+        moment = index.column("time")[document]
         snippet, highlights = found.marked(document).snippet(found.weights)
         hits.append(
             Hit(
@@ -148,7 +149,7 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
                 project=project.name,
                 kind=stored.kind,
                 type=stored.type,
-                time=times.iso(index.column("time")[document]),
+                time=times.iso(moment),
                 title=one_line(stored.title),
                 snippet=snippet,
                 source=stored.source,
@@ -156,7 +157,7 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Reader, found: Ranking
                 tokens=stored.tokens,
                 score=round(score, 4),
                 session=stored.session and short(stored.session),
-                replaced_by=_replaced_by(project, catalog, identifier),
+                replaced_by=_replaced_by(project, catalog, identifier, moment) if stored.kind == "turn" else None,
                 highlights=highlights,
             )
         )
