@@ -1,9 +1,10 @@
 """What cmem asks of an agent's module. Only `read` and `recognises` are needed; the rest default to "cannot"."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, cast
 
 from cmem.errors import CmemError
 from cmem.model import Found, Json, Report, Transcript
@@ -123,6 +124,30 @@ class Agent:
     def installed(self, env: Env) -> list[str] | None:
         """The command that its installed hooks run, or None without any."""
         return None
+
+
+class Installer(Protocol):
+    """An agent's `settings` module."""
+
+    def install(self, cmem: list[str], env: Env) -> list[Change]: ...
+    def uninstall(self, env: Env) -> list[Change]: ...
+    def installed(self, env: Env) -> list[str] | None: ...
+
+
+class HookedAgent(Agent):
+    """One that cmem can be installed into, by the `settings` module in its package."""
+
+    def install(self, cmem: list[str], env: Env) -> list[Change]:
+        return self._settings().install(cmem, env)
+
+    def uninstall(self, env: Env) -> list[Change]:
+        return self._settings().uninstall(env)
+
+    def installed(self, env: Env) -> list[str] | None:
+        return self._settings().installed(env)
+
+    def _settings(self) -> Installer:
+        return cast(Installer, import_module(f"{type(self).__module__}.settings"))
 
 
 def user_home(env: Env) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, user_home
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, user_home
 from cmem.agents.payload import to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript
 
@@ -14,7 +14,7 @@ def home(env: Env) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env) / ".claude").expanduser().absolute()
 
 
-class Claude(Agent):
+class Claude(HookedAgent):
     name = "claude"
     title = "Claude Code"
     after_install = "restart Claude Code to load the hooks"
@@ -67,21 +67,6 @@ class Claude(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return to_answer(event, context, notice)
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.claude import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.claude import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.claude import settings
-
-        return settings.installed(env)
 
 
 AGENT = Claude()

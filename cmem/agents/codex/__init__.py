@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -26,7 +26,7 @@ def home(env: Env) -> Path:
     return folder_in(env, "CODEX_HOME", ".codex")
 
 
-class Codex(Agent):
+class Codex(HookedAgent):
     name = "codex"
     title = "Codex"
     after_install = "start Codex and approve the new hooks when it asks; until then it skips them"
@@ -75,21 +75,6 @@ class Codex(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return to_answer(event, context, notice)
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.codex import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.codex import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.codex import settings
-
-        return settings.installed(env)
 
 
 AGENT = Codex()

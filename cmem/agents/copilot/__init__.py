@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -21,7 +21,7 @@ def transcript_of(folder: Path, session: str) -> Transcript | None:
     return Transcript(str(folder / "session-state" / session / "events.jsonl")) if valid else None
 
 
-class Copilot(Agent):
+class Copilot(HookedAgent):
     name = "copilot"
     title = "GitHub Copilot CLI"
     hook_cap = 40_000
@@ -64,21 +64,6 @@ class Copilot(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return json.dumps({"additionalContext": context}) if context and event.kind in ("start", "prompt") else ""
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.copilot import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.copilot import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.copilot import settings
-
-        return settings.installed(env)
 
 
 AGENT = Copilot()

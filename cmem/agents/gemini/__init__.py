@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -37,7 +37,7 @@ def typed(text: str) -> str:
     return re.sub(_CONTEXT, "", text).partition(_ATTACHED)[0].strip() if text else ""
 
 
-class Gemini(Agent):
+class Gemini(HookedAgent):
     name = "gemini"
     title = "Gemini CLI"
     hook_cap = 100_000
@@ -82,21 +82,6 @@ class Gemini(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return to_answer(event, context, notice)
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.gemini import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.gemini import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.gemini import settings
-
-        return settings.installed(env)
 
 
 AGENT = Gemini()

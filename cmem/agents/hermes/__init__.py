@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.database import has_tables, reading
 from cmem.agents.hermes.transcript import read, typed
 from cmem.agents.payload import to_event
@@ -38,7 +38,7 @@ def _root(env: Env) -> Path:
     return given.parent.parent if given.parent.name == "profiles" else given
 
 
-class Hermes(Agent):
+class Hermes(HookedAgent):
     name = "hermes"
     title = "Hermes Agent"
     brief_cap = 25_000  # an environment variable holds 128 kB
@@ -80,21 +80,6 @@ class Hermes(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return context
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.hermes import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.hermes import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.hermes import settings
-
-        return settings.installed(env)
 
 
 AGENT = Hermes()

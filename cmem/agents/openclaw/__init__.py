@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, user_home
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, user_home
 from cmem.agents.database import has_tables, is_database, reading
 from cmem.agents.openclaw import transcript as events
 from cmem.agents.payload import mapping, string, to_event
@@ -37,7 +37,7 @@ def _home(env: Env) -> Path:
     return Path(re.sub(r"^~(?=/|$)", lambda _: home, env.get("OPENCLAW_HOME") or home))
 
 
-class OpenClaw(Agent):
+class OpenClaw(HookedAgent):
     name = "openclaw"
     title = "OpenClaw"
     hook_cap = 40_000
@@ -83,21 +83,6 @@ class OpenClaw(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return context
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.openclaw import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.openclaw import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.openclaw import settings
-
-        return settings.installed(env)
 
 
 def _older_sessions(index: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Agent, Change, Env, Event, Launch, Plan, Trail, folder_in, modified
+from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in, modified
 from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
@@ -37,7 +37,7 @@ def _last_written(database: Path) -> float:
     return max(modified(database), modified(Path(f"{database}-wal")))
 
 
-class OpenCode(Agent):
+class OpenCode(HookedAgent):
     name = "opencode"
     title = "OpenCode"
     hook_cap = 100_000
@@ -93,21 +93,6 @@ class OpenCode(Agent):
 
     def answer(self, event: Event, context: str, notice: str) -> str:
         return json.dumps({"context": context, "notice": notice}, ensure_ascii=False) if context or notice else ""
-
-    def install(self, cmem: list[str], env: Env) -> list[Change]:
-        from cmem.agents.opencode import settings
-
-        return settings.install(cmem, env)
-
-    def uninstall(self, env: Env) -> list[Change]:
-        from cmem.agents.opencode import settings
-
-        return settings.uninstall(env)
-
-    def installed(self, env: Env) -> list[str] | None:
-        from cmem.agents.opencode import settings
-
-        return settings.installed(env)
 
 
 AGENT = OpenCode()

@@ -11,7 +11,7 @@ from shutil import disk_usage, which
 from typing import NamedTuple
 
 from cmem import agents, disk, settings
-from cmem.agents.base import Agent
+from cmem.agents.base import HookedAgent
 from cmem.agents.config import unwrapped
 from cmem.errors import explain, wants_traceback
 from cmem.model import DAY, Note
@@ -220,7 +220,7 @@ def _wiring(name: str) -> Iterator[Said]:
     command = agent.installed(os.environ)
     if not command:
         if which(name):
-            hooks = type(agent).installed is not Agent.installed
+            hooks = isinstance(agent, HookedAgent)
             fix = f"to record plain `{name}` too: " + (mend if hooks else f'eval "$(cmem init bash --wrap {name})"')
             yield Said(OK, f"{agent.title} has no hooks, so it is recorded under `cmem start`", fix)
         return
