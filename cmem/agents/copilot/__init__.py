@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
 from cmem.agents.database import has_tables, reading
 from cmem.agents.hermes.transcript import read, typed
 from cmem.agents.payload import to_event

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.agents import options
-from cmem.agents.base import Change, Env, Event, HookedAgent, Launch, Plan, user_home
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, user_home
 from cmem.agents.database import has_tables, is_database, reading
 from cmem.agents.openclaw import transcript as events
 from cmem.agents.payload import mapping, string, to_event
