@@ -8,7 +8,6 @@ import typer
 
 from cmem.cli import output
 from cmem.errors import CmemError
-from cmem.settings import fold_name
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.upkeep import runs
@@ -52,13 +51,9 @@ def confirm_deletion(question: str, yes: bool) -> None:
 
 
 def unknown(project: ProjectStore) -> CmemError:
-    from difflib import get_close_matches
-
-    names = {fold_name(each.name): each.name for each in project.home.projects()}
-    close = get_close_matches(fold_name(project.name), names, 1)
+    close = project.home.nearest_name(project.name)
     return CmemError(
-        f"there is no project {project.name}",
-        f"did you mean {names[close[0]]}?" if close else "`cmem projects` lists them",
+        f"there is no project {project.name}", f"did you mean {close}?" if close else "`cmem projects` lists them"
     )
 
 

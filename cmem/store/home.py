@@ -134,6 +134,13 @@ class Home:
         found = [self._open(project) for project in registry.projects] if registry else []
         return sorted(found, key=lambda project: project.name.casefold())
 
+    def nearest_name(self, name: str) -> str | None:
+        """That of the project which a mistyped name may mean."""
+        from difflib import get_close_matches
+
+        names = {fold_name(each.name): each.name for each in self.projects()}
+        return next((names[close] for close in get_close_matches(fold_name(name), names, 1)), None)
+
     def project_with_id(self, identifier: str) -> ProjectStore | None:
         registry = self.registry()
         project = registry.with_id(identifier) if registry else None

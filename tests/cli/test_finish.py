@@ -199,3 +199,4 @@ def test_install_reports_the_files_that_it_changed(machine):
 def test_stop_suggests_a_mistyped_project(machine):
     machine.chat(REDIS)
     assert "did you mean shop?" in machine.run("stop", "-p", "shpo", code=1).stderr
+    assert "try -p shop" in machine.run("doctor", "-p", "shpo").stdout

@@ -128,7 +128,9 @@ class _Patient:
             yield Said(OK, f"{project.name}, by {how}")
         else:
             fix = "`cmem start` records a session and `cmem import` brings in old ones"
-            if known := len(self.home.projects()):
+            if self.name and (close := self.home.nearest_name(project.name)):
+                fix = f"try -p {close}"
+            elif known := len(self.home.projects()):
                 fix = f"`cmem projects` lists the {known} that there are; `cmem start -p NAME` ties this folder to one"
             yield Said(NOTE, f"{project.name}, by {how}, holds nothing yet", fix)
         if project.has_own_store:
