@@ -25,7 +25,9 @@ def deferring(name: str, *functions: str) -> Iterator[None]:
 
     # `from` looks for `__path__`, which would count as a use.
     vars(stand_in).update({function: deferred(function) for function in functions}, __getattr__=real, __path__=[])
-    sys.modules.setdefault(name, stand_in)
+    threading = sys.modules.get("threading")
+    if not threading or threading.active_count() == 1:  # another thread might need the module whole
+        sys.modules.setdefault(name, stand_in)
     try:
         yield
     finally:

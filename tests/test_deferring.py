@@ -1,4 +1,5 @@
 import sys
+import threading
 
 import pytest
 
@@ -9,6 +10,7 @@ from cmem.imports import deferring
 def slow(tmp_path, monkeypatch):
     (tmp_path / "slow.py").write_text("LIMIT = 3\ndef double(number): return 2 * number\n")
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(threading, "active_count", lambda: 1)  # pytest has threads of its own
     yield
     sys.modules.pop("slow", None)
 
@@ -42,3 +44,9 @@ def test_a_module_that_is_imported_already_is_left_alone(slow):
         from slow import double
     assert double is module.double
     assert sys.modules["slow"] is module
+
+
+def test_nothing_is_deferred_while_another_thread_could_see_it(slow, monkeypatch):
+    monkeypatch.setattr(threading, "active_count", lambda: 2)
+    with deferring("slow", "double"):
+        assert "slow" not in sys.modules

@@ -5,7 +5,6 @@ cards and facts are in a digest beside it, so that a long history does not make 
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -196,11 +195,9 @@ class Catalog:
         return {fact: turn for each in self._retirements for fact, turn in each.by_fact().items()}
 
     def replaced_in(self, turn: str, time: float) -> dict[str, str]:
-        """As `replaced`, for the facts of one turn. Nothing, if the catalog cannot tell."""
-        with suppress(CacheDamaged):
-            near = (each for each in self._retirements if each.first <= time <= each.last and f"{turn}." in each.ids)
-            return {fact: by for each in near for fact, by in each.by_fact().items() if fact.startswith(turn)}
-        return {}
+        """As `replaced`, for the facts of one turn."""
+        near = (each for each in self._retirements if each.first <= time <= each.last and f"{turn}." in each.ids)
+        return {fact: by for each in near for fact, by in each.by_fact().items() if fact.startswith(turn)}
 
     @cached_property
     def _retirements(self) -> list[Retirements]:

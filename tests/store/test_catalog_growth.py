@@ -1,11 +1,13 @@
 """A catalog that grew turn by turn equals one that is rebuilt from the same store."""
 
 import json
+import os
 import random
+import shutil
 
 import pytest
 
-from cmem.model import Draft, Source
+from cmem.model import Draft, Source, Summary
 from cmem.store.catalog import LEDGER, REPLACED, STANDING, Catalog
 from cmem.store.home import Home
 from cmem.store.sessions import SessionWriter, session_id, turn_id
@@ -92,3 +94,26 @@ def test_a_grown_catalog_equals_a_rebuilt_one(seed, tmp_path, monkeypatch):
     assert len(grown[REPLACED]) > 2
     assert any(ids for _, _, ids in grown[REPLACED].values())
     assert any(digest["lent"] for digest in grown["digests"].values())
+
+
+def test_a_summary_in_a_newer_file_does_not_make_a_fork_the_elder(tmp_path):
+    parent, fork = Source("claude", "parent", started=1e9), Source("claude", "fork", started=1e9 + 500)
+    drafts = [Draft(f"turn {at}", 1e9 + 300 * at, f"prompt {at}", "Done.") for at in range(3)]
+    for source, own in ((parent, drafts[:2]), (fork, drafts)):
+        SessionWriter(project(), session_id(source)).add(source, own, lambda draft: draft)
+    for path in project().store.root.glob("*/sessions/*"):
+        os.utime(path, (1e9, 1e9))
+    refresh(project())
+    shutil.rmtree(Home().folders.state / "sessions")  # as on a second machine, the next append starts a file
+    project().save_summary(Summary(session_id(fork), "A topic", (), (turn_id(fork, drafts[2]),), {}, "model"))
+    assert contents(project()) == rebuilt(tmp_path / "rebuilt")
+    assert [(each.source, each.turns) for each in Catalog(project()).sessions()] == [("parent", 2), ("fork", 1)]
+
+
+def test_a_search_mends_a_missing_list_of_retirements(machine):
+    machine.chat(("Let's use Redis for the job queue.", "Done."), days_ago=3)
+    machine.chat(("Switch the job queue from Redis to Kafka.", "Done."), session="s2")
+    before = machine.hits("queue")
+    assert any(hit["replaced_by"] for hit in before)
+    (project().cache / REPLACED).unlink()
+    assert machine.hits("queue") == before

@@ -16,6 +16,10 @@ _UNSAVED = "unsaved"  # there while digests may be ahead of the tables
 _WEIGHT_OF_DONE = 0.25  # such a fact only retires others, and should not push them out of the brief's reach
 
 
+def _seniority(digest: Digest) -> tuple[float, int, str]:
+    return digest.about.get("started", 0), len(digest.entries), digest.id
+
+
 class Update:
     def __init__(self, project: ProjectStore, basis: str) -> None:
         self.project = project
@@ -124,7 +128,7 @@ class Update:
     def _settle_forks(self) -> None:
         """A turn that several sessions hold belongs to the earliest, unless a later one has more of it."""
         shared, involved = self._sharing()
-        digests = sorted(map(self.catalog.digest, involved), key=lambda d: (d.about["started"], len(d.entries), d.id))
+        digests = sorted(map(self.catalog.digest, involved), key=_seniority)
         owners: dict[str, Digest] = {}
         for digest in digests:
             for turn in shared & digest.entries.keys():

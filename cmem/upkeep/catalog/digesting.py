@@ -68,7 +68,7 @@ def distil(project: ProjectStore, digest: Digest) -> None:
 
 
 def describe(digest: Digest) -> Session:
-    about = digest.about = digest.about or {"agent": "", "source": "", "started": 0}
+    about = digest.about or {"agent": "", "source": "", "started": 0}
     cards, found = digest.cards, digest.facts
     entries = [digest.entries[card.id] for card in cards]
     times = [entry.time for entry in entries] + [body["ended"] for body in digest.summaries.values() if "ended" in body]
@@ -83,5 +83,5 @@ def describe(digest: Digest) -> Session:
         topic=digest.stored_topic() or (topic.topic(cards, found) if cards else ""),
         branch=entries[-1].branch if entries else "",
         headless=bool(entries) and all(entry.headless for entry in entries),
-        version=hashlib.sha256(json.dumps(digest.content()).encode()).hexdigest()[:12],
+        version=hashlib.sha256(json.dumps(digest.content(), sort_keys=True).encode()).hexdigest()[:12],
     )

@@ -30,8 +30,10 @@ class Overview(NamedTuple):
 
 
 def last_overview(project: ProjectStore) -> Overview | None:
-    kept = project.sealed.read(OVERVIEW)
-    return Overview(*kept) if kept else None
+    if not (kept := project.sealed.read(OVERVIEW)):
+        return None
+    overview = Overview(*kept)
+    return overview._replace(problems=tuple(overview.problems))
 
 
 def _basis(project: ProjectStore) -> str:

@@ -16,7 +16,7 @@ from cmem.search.ranking import Ranking, Request
 from cmem.search.sealed import Damaged
 from cmem.settings import SEARCH_MODES
 from cmem.store import verdicts
-from cmem.store.catalog import Catalog
+from cmem.store.catalog import CacheDamaged, Catalog
 from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
@@ -123,7 +123,7 @@ def relevant(
             return not skip(identifier, stored.session, index.column("time")[document])
 
         return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
-    except Damaged:
+    except (Damaged, CacheDamaged):
         due.note_project(project)  # the background job mends it
         return []
 
