@@ -1,7 +1,7 @@
 """The brief: whole lines, most important first, within a budget. A pure function of data and a clock."""
 
 import time as clock
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
@@ -45,14 +45,14 @@ class _Entry(NamedTuple):
     text: str
     tokens: int
     gist: str  # the same for two entries that say the same
-    sequel: "_Entry | None" = None  # a later word on its subject, without which it is not shown
+    sequel: Fact | None = None  # a later word on its subject, without which it is not shown
 
 
 def compose(material: Material, budget: int, now: float, cap: int | None = None) -> Brief:
     """The brief, in at most `budget` tokens and `cap` characters. Empty if no line is there or fits."""
     header = _header(material, now)
-    page = _Page(header, budget, cap)
     write = _Writer(material)
+    page = _Page(header, budget, cap, write.fact)
     present = Present.of(material)
     facts = ranked(material, present, now)
     notes = sorted(material.notes, key=lambda note: (not note.pinned, note.type != "feedback", -note.time))
@@ -128,7 +128,8 @@ def _beyond(entries: list[_Entry], cap: int) -> tuple[str, ...]:
 class _Page:
     """The lines chosen so far, and the room that is left."""
 
-    def __init__(self, header: str, budget: int, cap: int | None) -> None:
+    def __init__(self, header: str, budget: int, cap: int | None, word: Callable[[Fact], _Entry]) -> None:
+        self.word = word
         frame = f"{OPEN}\n{header}\n{CLOSE}\n"
         self.tokens = budget - estimate(frame)
         self.characters = float("inf") if cap is None else cap - length(frame)
@@ -145,7 +146,7 @@ class _Page:
         for entry in entries:
             if entry.gist in self.said:
                 continue
-            sequel = entry.sequel
+            sequel = entry.sequel and self.word(entry.sequel)
             group = [sequel, entry] if sequel and sequel.gist not in (entry.gist, *self.said) else [entry]
             cost, size = sum(each.tokens for each in group), sum(length(each.text) + 1 for each in group)
             if cost > room or size > self.characters:
@@ -193,8 +194,8 @@ class _Writer:
         return self.entry(fact.id, fact.turn, label, fact.text, _day(fact.time), mark)
 
     def followed(self, fact: Fact) -> _Entry:
-        sequel = self.sequels.get(fact.id)
-        return self.fact(fact)._replace(sequel=self.fact(sequel) if sequel else None)
+        entry = self.fact(fact)
+        return entry._replace(sequel=self.sequels.get(entry.id))
 
     def note(self, note: Note) -> _Entry:
         label = {"user": "About the user", "feedback": "Feedback", "reference": "Reference"}.get(note.type, "Note")
