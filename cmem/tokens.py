@@ -36,9 +36,28 @@ _COSTS = (
 
 def estimate(text: str) -> int:
     """The tokens in `text`, erring high. Lines joined by newlines cost no more than their sum and one a newline."""
+    return (_hundredths(text) + 99) // 100
+
+
+def _hundredths(text: str) -> int:
     kinds = text.encode("utf-8", "replace").translate(_KINDS)
-    hundredths = sum([cost * kinds.count(kind) for kind, cost in _COSTS])
-    return (hundredths + 99) // 100
+    return sum([cost * kinds.count(kind) for kind, cost in _COSTS])
+
+
+def _fitting(text: str, room: int) -> int:
+    """How many of the first characters cost at most `room` hundredths. Cost is near linear, so it interpolates."""
+    low, high = 0, len(text)
+    at_low, at_high = 0, _hundredths(text)
+    if at_high <= room:
+        return high
+    while high - low > 1 and room >= 0:
+        guess = low + (high - low) * (room - at_low) // (at_high - at_low)
+        middle = min(max(guess, low + 1), high - 1)
+        if (cost := _hundredths(text[:middle])) <= room:
+            low, at_low = middle, cost
+        else:
+            high, at_high = middle, cost
+    return low
 
 
 def clip(text: str, tokens: int) -> str:
@@ -46,13 +65,7 @@ def clip(text: str, tokens: int) -> str:
     longest = max(tokens, 0) * 5  # no character costs less than a fifth of a token
     if len(text) <= longest and estimate(text) <= tokens:
         return text
-    low, high = 0, min(len(text), longest)
-    while low < high:
-        middle = (low + high + 1) // 2
-        if estimate(text[:middle] + "…") <= tokens:
-            low = middle
-        else:
-            high = middle - 1
+    low = _fitting(text[:longest], 100 * tokens - _hundredths("…"))
     # Chinese has no spaces, and one long word is better cut than dropped.
     space = max(text.rfind(" ", 0, low + 1), text.rfind("\n", 0, low + 1))
     if space > low // 2 and text[low - 1] < "\u2e80":

@@ -98,6 +98,20 @@ def call(tools: Tools, name: str, arguments: Json) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=clean(text))], is_error=failed)
 
 
+class _Wire(anyio.AsyncFile[str]):
+    """Standard output, written at once: the SDK's own takes two trips to a thread for each answer."""
+
+    def __init__(self) -> None:
+        super().__init__(open(os.dup(1), "w", encoding="utf-8", newline="\n"))  # noqa: SIM115
+        os.dup2(2, 1)  # so that nothing which a library prints can pass for a message
+
+    async def write(self, text: Any) -> int:
+        return self.wrapped.write(text)
+
+    async def flush(self) -> None:
+        self.wrapped.flush()
+
+
 def serve(project: str | None) -> None:
     folder = folder_or_root() if project else current_folder()
     tools = Tools(project and valid_name(project), folder, os.environ.get("CMEM_RUN", ""))
@@ -122,7 +136,7 @@ def serve(project: str | None) -> None:
 
     async def run() -> None:
         server: Server[Any] = Server("cmem", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+        async with stdio_server(stdout=_Wire()) as (incoming, outgoing), anyio.create_task_group() as tasks:
             tasks.start_soon(count_uses)
             await server.run(incoming, outgoing, server.create_initialization_options())
             tasks.cancel_scope.cancel()

@@ -4,7 +4,7 @@ TinyDB holds a row per session and per file, and is written only under the proje
 cards and facts are in a digest beside it, so that a long history does not make every open slow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -129,6 +129,11 @@ class Retirements(NamedTuple):
         ids = self.ids.split()
         return dict(zip(ids[::2], ids[1::2], strict=True))
 
+    def of_turn(self, turn: str) -> Iterator[tuple[str, str]]:
+        for rest in self.ids.split(f"{turn}.")[1:]:
+            mark, by = rest.split(" ", 2)[:2]
+            yield f"{turn}.{mark}", by
+
 
 def _database(cache: Cache) -> Any:
     from tinydb import TinyDB
@@ -196,8 +201,8 @@ class Catalog:
 
     def replaced_in(self, turn: str, time: float) -> dict[str, str]:
         """As `replaced`, for the facts of one turn."""
-        near = (each for each in self._retirements if each.first <= time <= each.last and f"{turn}." in each.ids)
-        return {fact: by for each in near for fact, by in each.by_fact().items() if fact.startswith(turn)}
+        near = (each for each in self._retirements if each.first <= time <= each.last)
+        return {fact: by for each in near for fact, by in each.of_turn(turn)}
 
     @cached_property
     def _retirements(self) -> list[Retirements]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cmem.model import FACT_KINDS, NOTE_TYPES, Card, Fact, Hit, Note, Session, make_id, short
 from cmem.recall.brief import CAPS, Material, compose
 from cmem.recall.quoting import defuse
-from cmem.tokens import estimate
+from cmem.tokens import clip, estimate
 
 NOW = 1_800_000_000.0
 DAY = 86400
@@ -190,3 +190,11 @@ def test_any_brief_is_valid_text_within_every_cap(material, budget, cap):
 def test_a_thousand_sessions_fill_the_budget_and_no_more(budget):
     facts = [fact(f"Matter {n} is settled.", FACT_KINDS[n % 5], days=(1000 - n // 3) / 12) for n in range(3000)]
     assert budget * 0.75 < estimate(compose(Material("shop", facts), budget, NOW).text) <= budget
+
+
+@given(st.text("aA0.好é😀", max_size=300), st.integers(2, 80))
+def test_text_without_spaces_is_clipped_at_the_last_character_that_fits(text, tokens):
+    clipped = clip(text, tokens)
+    assert estimate(clipped) <= tokens
+    kept = clipped.removesuffix("…")
+    assert kept == text or estimate(text[: len(kept) + 1] + "…") > tokens
