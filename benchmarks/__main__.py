@@ -48,7 +48,7 @@ def measure(run: Runner, top: Path, case: str, turns: int, rounds: int) -> None:
             bench.crowd()
     bench.open_session(5000 if case == "long" else 5)
     show(f"{turns:,} turns, {case}", bench.rounds(rounds))
-    notes.append(f"warm search over MCP: {bench.warm_search_ms():.1f} ms")
+    notes.append("search over MCP: {:.0f} ms the first time, {:.1f} ms warm".format(*bench.mcp_search_ms()))
     bench.close_session()
     for note in notes:
         print(f"  {note}", flush=True)

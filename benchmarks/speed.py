@@ -34,6 +34,12 @@ _FOLDERS = """import time, cmem.capture.hooks
 began = time.process_time()
 cmem.store.folders.of_platform()
 print((time.process_time() - began) * 1e3)"""
+_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+_GREETING = [
+    {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": _HELLO},
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+    {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
+]
 _PROJECTS = """import cmem
 for number in range(200):
     cmem.Memory(f"project {number}").remember("A note")"""
@@ -110,7 +116,7 @@ class Bench:
                 costs[name].append(cost._replace(cpu_ms=cost.cpu_ms + folders_ms, wall_ms=cost.wall_ms + folders_ms))
             for name, cost in self._baselines(query):
                 costs[name].append(cost)
-        for name, wanted in (("brief", "<cmem-memory>"), ("search", "tokens")):
+        for name, wanted in (("brief", "<cmem-memory>"), ("search", "tokens"), ("MCP greeting", "timeline")):
             if not all(wanted in cost.output for cost in costs[name]):
                 raise SystemExit(f"a {name} came back empty, so its cost means nothing")
         return {name: measured[1:] for name, measured in costs.items()}
@@ -128,6 +134,7 @@ class Bench:
         yield "recall", self._hook(fresh, "UserPromptSubmit", prompt=query)
         self._hook(fresh, "SessionEnd")
         yield "search", self.cmem("search", "--", query)
+        yield "MCP greeting", self.cmem("mcp", stdin="".join(json.dumps(each) + "\n" for each in _GREETING))
         if Path("/proc/self/schedstat").exists():
             yield "start", self._until_started()
 
@@ -166,8 +173,8 @@ class Bench:
                 database.executemany("insert into turns values (?)", ([f"{each}\n{next(texts)}"] for each in texts))
         return path
 
-    def warm_search_ms(self, count: int = 60) -> float:
-        """The median round trip to one MCP server, over different queries."""
+    def mcp_search_ms(self, count: int = 60) -> tuple[float, float]:
+        """The first round trip to one MCP server, and the median once it is warm, over different queries."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([self.program, "mcp"], env=self.env, cwd=self.folder, text=True, **pipes) as server:
 
@@ -179,7 +186,7 @@ class Bench:
                     raise SystemExit(f"{method} failed")
                 return (time.perf_counter() - began) * 1e3
 
-            ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "b", "version": "1"})
-            print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
+            ask("initialize", **_HELLO)
+            print(json.dumps(_GREETING[1]), file=server.stdin, flush=True)
             times = [ask("tools/call", name="search", arguments={"query": query}) for query in history.queries(count)]
-        return statistics.median(times[5:])
+        return times[0], statistics.median(times[5:])
