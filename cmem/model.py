@@ -19,6 +19,8 @@ DONE = "done"
 """The kind of a fact that is never shown: it only retires a blocker or a next step."""
 KEPT = "prune"
 """The author of a summary that stands for deleted turns."""
+AGENT = "agent"
+"""The speaker of a prompt that the agent wrote and the user approved."""
 NOTE_TYPES = ("user", "feedback", "project", "reference")
 STAGES = ("full", "summary", "line", "archived")
 
@@ -45,6 +47,25 @@ class Action(NamedTuple):
     target: str  # a path (relative inside the session's folder), a command line or a tool's name
     status: int | None = None  # 0 for success; None while unknown
     excerpt: str = ""  # of a failure
+
+
+class Signal(NamedTuple):
+    """Something that the agent wrote down about a turn, beside what was said.
+
+    kind    text                 detail                              key
+    plan    the plan             approved, refused, or "" (pending)
+    answer  the question         the option that the user picked
+    step    a task's subject     pending, in_progress or completed   the agent's id for the task
+    commit  its subject                                              its hash
+    title   the session's title
+    recap   the agent's recap
+    cut                          interrupt, limit or crash
+    """
+
+    kind: str
+    text: str = ""
+    detail: str = ""
+    key: str = ""
 
 
 class Transcript(NamedTuple):
@@ -79,6 +100,8 @@ class Draft(NamedTuple):
     compaction: str = ""  # the agent's own summary, if it compacted during or right after this turn
     number: int = 0  # these two are set only by a file that cmem exported
     revision: int = 0
+    signals: tuple[Signal, ...] = ()
+    speaker: str = ""  # of the prompt: AGENT for a plan that opens a session, else a person
 
 
 class Turn(NamedTuple):
@@ -96,6 +119,8 @@ class Turn(NamedTuple):
     started: float = 0.0
     origin: str = ""
     revision: int = 0
+    signals: tuple[Signal, ...] = ()
+    speaker: str = ""
 
 
 class Fact(NamedTuple):
