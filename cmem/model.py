@@ -21,6 +21,8 @@ KEPT = "prune"
 """The author of a summary that stands for deleted turns."""
 AGENT = "agent"
 """The speaker of a prompt that the agent wrote and the user approved."""
+RETELLINGS = ("title", "recap")
+"""The kinds of signal that speak of the whole session, and so may restate a private or forgotten turn."""
 NOTE_TYPES = ("user", "feedback", "project", "reference")
 STAGES = ("full", "summary", "line", "archived")
 
@@ -52,14 +54,18 @@ class Action(NamedTuple):
 class Signal(NamedTuple):
     """Something that the agent wrote down about a turn, beside what was said.
 
-    kind    text                 detail                              key
-    plan    the plan             approved, refused, or "" (pending)
-    answer  the question         the option that the user picked
-    step    a task's subject     pending, in_progress or completed   the agent's id for the task
-    commit  its subject                                              its hash
-    title   the session's title
-    recap   the agent's recap
-    cut                          interrupt, limit or crash
+    kind          text                       detail                                       key
+    plan          the plan, as in the reply  approved, refused, or "" (no verdict)
+    feedback      what the user typed on approving the plan in the prompt, which it ends
+    answer        the question               the answer                                   "typed", if no option
+    step          a task's subject           pending, in_progress, completed or deleted   the agent's id for the task
+    commit        its subject                                                             its hash
+    pull_request  its address
+    title         the session's title        "user", if the user gave it
+    recap         the agent's recap
+    cut                                      interrupt, limit, error or crash
+
+    Steps without a key are the whole list, and replace the last such list. One with a key holds only what changed.
     """
 
     kind: str
@@ -102,6 +108,7 @@ class Draft(NamedTuple):
     revision: int = 0
     signals: tuple[Signal, ...] = ()
     speaker: str = ""  # of the prompt: AGENT for a plan that opens a session, else a person
+    updates: int = 0  # what was read beyond text and actions; it raises the revision
 
 
 class Turn(NamedTuple):
@@ -121,6 +128,13 @@ class Turn(NamedTuple):
     revision: int = 0
     signals: tuple[Signal, ...] = ()
     speaker: str = ""
+
+    @property
+    def typed(self) -> str:
+        """The part of the prompt that a person wrote."""
+        if self.speaker != AGENT:
+            return self.prompt
+        return next((signal.text for signal in self.signals if signal.kind == "feedback"), "")
 
 
 class Fact(NamedTuple):

@@ -8,17 +8,18 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cmem.model import Action, Draft, Json
+from cmem.agents import outputs
+from cmem.agents.payload import mappings, string
+from cmem.model import Action, Draft, Json, Signal
 
 Tools = Mapping[str, tuple[str, ...]]
-"""A tool's lower-case name to its kind (read, change, patch or command) and the arguments that name its target."""
+"""A tool's lower-case name to its kind (read, change, patch, command or steps) and the arguments with its target."""
 
 MAX_ACTIONS = 2_000
 MAX_REPLY = 4 << 20  # bounds memory while reading; the store has a tighter limit of its own
-_SEARCHED_LINES = 400  # the end of an output, where an excerpt is looked for
-_EXCERPT_LINES = 3
-_EXCERPT_WIDTH = 160
+MAX_SIGNALS = 200
 
+_STEP_SUBJECTS = ("content", "step", "description", "title")
 _OWN_COMMAND = r"""(?x)
     (?: ^ | [;|&(`{\n] | \s-\w*c\s+["']? ) [ \t]*+                      # where a command can start
     (?: (?: \w+=\S*+ | -\S++ | \d\S*+ | ! | if | then | else | do | while | sudo | env | time | timeout | nice | nohup
@@ -28,7 +29,6 @@ _OWN_COMMAND = r"""(?x)
     cmem (?:-(?:start|stop|search|private))? (?: [\s"'`;|&)] | $ )
 """
 _OWN_TOOL = r"(?i)(?:mcp_+)?(?:plugin_cmem_)?cmem(?:[_./:-]|$)"
-_TROUBLE = r"(?i)error|fail|fatal|exception|panic|denied|refused|not found|no such|no module|cannot|timed out|^E "
 
 
 def is_own_command(command: str) -> bool:
@@ -60,19 +60,19 @@ def patched(patch: str) -> list[str]:
     return [path.strip() for path in re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", patch)]
 
 
-def excerpt(output: str) -> str:
-    """The few lines of a failure that say what went wrong."""
-    # Redaction comes later and knows a span by its opening, so no line from inside one may be picked.
-    if span := re.search(r"(?i)<\s*private\b|<cmem-|-----BEGIN ", output):
-        output = output[: span.start()]
-    lines = [line.strip() for line in output.rsplit("\n", _SEARCHED_LINES)[-_SEARCHED_LINES:] if line.strip()]
-    lines = [line if len(line) <= _EXCERPT_WIDTH else line[:_EXCERPT_WIDTH].rpartition(" ")[0] + " …" for line in lines]
-    telling = [line for line in lines if re.search(_TROUBLE, line)]
-    return "\n".join(list(dict.fromkeys(telling or lines))[-_EXCERPT_LINES:])
+def cause_of(error: str) -> str:
+    """Why a turn was cut short, from the name or message of the agent's error."""
+    if re.search(r"(?i)abort|interrupt", error):
+        return "interrupt"
+    return "limit" if re.search(r"(?i)quota|(?:usage|rate).?limit|exhausted|\b429\b", error) else "error"
+
+
+def _status(status: str) -> str:
+    return "deleted" if status in ("cancelled", "canceled") else status
 
 
 class TurnBuilder:
-    """One open turn. A reader may set `finished` and `compaction` as it goes."""
+    """One open turn. A reader may set `finished`, `compaction` and `speaker` as it goes."""
 
     def __init__(
         self, origin: str, time: float, prompt: str, *, folder: str = "", branch: str = "", headless: bool = False
@@ -85,6 +85,10 @@ class TurnBuilder:
         self.headless = headless
         self.finished = False
         self.compaction = ""
+        self.speaker = ""
+        self._signals: dict[tuple[str, str], Signal] = {}
+        self._updates = 0
+        self._spoke_last = True
         self._reply: list[str] = []
         self._reply_size = 0
         self._actions: list[Action] = []
@@ -97,15 +101,76 @@ class TurnBuilder:
     def say(self, text: str) -> None:
         """Add a paragraph to the reply. Past the limit, only the newest is kept."""
         if text := text.strip():
+            self._go_on(speaking=True)
             if self._reply_size > MAX_REPLY:
                 self._reply[-1] = f"[…]\n\n{text}"
             else:
                 self._reply.append(text)
                 self._reply_size += len(text)
 
+    def note(self, signal: Signal, name: str = "") -> None:
+        """Keep a signal, in place of an earlier one of its kind and `name`. Past the limit, the oldest goes."""
+        if self._signals.get((signal.kind, name)) != signal:
+            self._signals[signal.kind, name] = signal
+            self._updates += 1
+        if len(self._signals) > MAX_SIGNALS:
+            del self._signals[next(iter(self._signals))]
+
+    def cut(self, cause: str) -> None:
+        """End the turn early: by an interrupt, a limit or an error."""
+        self.note(Signal("cut", detail=cause))
+        self.finished = True
+
+    def move_to(self, branch: str) -> None:
+        if branch and branch != self.branch:
+            self.branch = branch
+            self._updates += 1
+
+    def propose(self, call: str, plan: str) -> None:
+        """Note a plan that the reply holds."""
+        if plan := plan.strip():
+            self.note(Signal("plan", plan), call)
+
+    def judge(self, verdict: str, call: str | None = None) -> None:
+        """Give the user's verdict on the plan of that call, if it had one. Without `call`, on the last plan."""
+        calls = [name for kind, name in self._signals if kind == "plan" and call in (name, None)]
+        if calls:
+            self.note(self._signals["plan", calls[-1]]._replace(detail=verdict), calls[-1])
+
+    def answer(self, question: Json, answers: list[str]) -> None:
+        """Add the user's answer to a question that has `question` and `options`, each with a `label`."""
+        asked, labels = (
+            string(question.get("question")),
+            [each.get("label") for each in mappings(question.get("options"))],
+        )
+        if answer := ", ".join(answers):
+            self.say(f"{asked} The user chose: {answer}")
+            picked = all(each in labels for each in answers) or all(each in labels for each in answer.split(", "))
+            self.note(Signal("answer", asked, answer.replace(" (Recommended)", ""), "" if picked else "typed"), asked)
+
+    def step(self, key: str, subject: str, status: str) -> None:
+        """Create or change one task. What is empty stays as it was."""
+        old = self._signals.get(("step", f"#{key}"), Signal("step"))
+        if key and (subject or status):
+            self.note(Signal("step", subject or old.text, _status(status) or old.detail, key), f"#{key}")
+
+    def list_steps(self, steps: Any) -> None:
+        """Replace the whole task list. An empty one is kept as one step without a subject."""
+        if not isinstance(steps, list):
+            return
+        self._signals = {name: each for name, each in self._signals.items() if each.kind != "step" or each.key}
+        for number, step in enumerate(mappings(steps)[: MAX_SIGNALS // 2] or [{}]):
+            subject = next(filter(None, (string(step.get(field)) for field in _STEP_SUBJECTS)), "")
+            self.note(Signal("step", subject, _status(string(step.get("status"))) or "pending"), str(number))
+
+    def _go_on(self, *, speaking: bool) -> None:
+        self._signals.pop(("cut", ""), None)
+        self._spoke_last = speaking
+
     def start(self, call: str, kind: str, target: str) -> None:
         """Begin an action: read, change, command or tool. One call may begin several, as a patch does."""
         target = relative(target, self.folder) if kind in ("read", "change") else target.strip()
+        self._go_on(speaking=False)
         own = is_own_command(target) if kind == "command" else kind == "tool" and is_own_tool(target)
         if target and not own and len(self._actions) < MAX_ACTIONS:
             self._running.setdefault(call, []).append(len(self._actions))
@@ -118,6 +183,9 @@ class TurnBuilder:
             return
         kind, *fields = tools[name.lower()]
         given = next(filter(None, map(arguments.get, fields)), None)
+        if kind == "steps":
+            self.list_steps(arguments.get(fields[0]))
+            return
         several = given if isinstance(given, list) and kind != "command" else [given]
         targets = [target for target in several if isinstance(target, str)]
         if kind == "patch":
@@ -126,11 +194,19 @@ class TurnBuilder:
             self.start(call, kind, target)
 
     def finish(self, call: str, status: int | None, output: str = "") -> None:
-        """End a call's actions. `output` is looked at only for a failure."""
+        """End a call's actions. Of `output`, only a failure's few lines and what git reports are kept."""
         for index in self._running.pop(call, ()):
-            self._actions[index] = self._actions[index]._replace(
-                status=status, excerpt=excerpt(output) if status else ""
-            )
+            action = self._actions[index]
+            command = action.target if action.kind == "command" else ""
+            excerpt = outputs.excerpt(output, command, failed=bool(status))
+            self._actions[index] = action._replace(status=status, excerpt=excerpt)
+            self._updates += bool(excerpt and not status)
+            for signal in outputs.commits(command, output) + outputs.pull_requests(command, output):
+                self.note(signal, signal.key or signal.text)
+            self.move_to(outputs.branch_after(command, output))
+
+    def has_commit(self, name: str) -> bool:
+        return any(kind == "commit" and key[:7] == name[:7] for kind, key in self._signals)
 
     def act(self, kind: str, target: str, status: int | None = 0, output: str = "") -> None:
         """An action whose outcome is already known."""
@@ -148,4 +224,8 @@ class TurnBuilder:
             self.headless,
             self.finished,
             self.compaction,
+            signals=tuple(self._signals.values()),
+            speaker=self.speaker,
+            # A turn that ends on an action does not grow as it ends, yet must replace its unfinished revision.
+            updates=self._updates + (self.finished and not self._spoke_last),
         )

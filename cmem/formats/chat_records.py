@@ -6,6 +6,7 @@ Notes and kept summaries are lines with the role `system`.
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
+from cmem import model
 from cmem.model import (
     DONE,
     FACT_KINDS,
@@ -17,6 +18,7 @@ from cmem.model import (
     Found,
     Json,
     Note,
+    Signal,
     Source,
     Summary,
     Turn,
@@ -44,6 +46,8 @@ def messages(turn: Turn, project_name: str, compaction: str = "") -> list[Json]:
         "headless": turn.headless,
         "actions": [action._asdict() for action in turn.actions],
         "compaction": compaction,
+        "signals": [signal._asdict() for signal in turn.signals],
+        "speaker": turn.speaker,
     }
     common = {"session": turn.source, "timestamp": iso(turn.time)}
     told = {name: value for name, value in extra.items() if value}
@@ -91,6 +95,10 @@ def restored(source: Source, draft: Draft, extra: Json) -> Found:
         compaction=_get(extra, "compaction", ""),
         number=_count(extra, "number"),
         revision=_count(extra, "revision"),
+        signals=tuple(
+            Signal(*(_get(each, name, "") for name in Signal._fields)) for each in _list(extra, "signals", Json())
+        ),
+        speaker=_one_of(_get(extra, "speaker", ""), ("", model.AGENT)),
     )
     return Found(_source(extra, source), draft)
 

@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 
-from cmem.model import Action, Fact, Json, Summary, Turn, make_id
+from cmem.model import Action, Fact, Json, Signal, Summary, Turn, make_id
+from cmem.plans import unwrapped
 from cmem.store.seal import canonical
 
 
@@ -23,13 +24,15 @@ def latest(bodies: Iterable[Json]) -> list[Json]:
 
 def turn_body(turn: Turn) -> Json:
     body = turn._asdict() | {"actions": [list(action) for action in turn.actions]}
+    body["signals"] = [list(signal) for signal in turn.signals]
     return {name: value for name, value in body.items() if value or name not in Turn._field_defaults}
 
 
 def turn_from(body: Json) -> Turn:
     fields = {name: body[name] for name in Turn._fields if name in body}
     fields["actions"] = tuple(Action(*action[: len(Action._fields)]) for action in body.get("actions", ()))
-    return Turn(**fields)
+    fields["signals"] = tuple(Signal(*signal[: len(Signal._fields)]) for signal in body.get("signals", ()))
+    return unwrapped(Turn(**fields), body.get("agent", ""))
 
 
 def fact_from(body: Json) -> Fact:

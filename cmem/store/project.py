@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import Note, Summary, Turn
+from cmem.model import RETELLINGS, Note, Summary, Turn
 from cmem.settings import Settings
 from cmem.store import bodies, restrictions
 from cmem.store.cache import Cache
@@ -130,7 +130,10 @@ class ProjectStore:
         record = self.store.record_at(place)
         if not record or record.kind != "turn" or record.project not in self.ids or self.tombstones.kills(record):
             return None
-        return bodies.turn_from(record.body)
+        turn = bodies.turn_from(record.body)
+        if turn.signals and self.tombstones.touching(turn.session):
+            return turn._replace(signals=tuple(each for each in turn.signals if each.kind not in RETELLINGS))
+        return turn
 
     def summaries(self, session: str) -> list[Summary]:
         found = [record.body for record in self.session_records(session) if record.kind == "summary"]

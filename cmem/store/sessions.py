@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cmem import disk
-from cmem.model import Draft, Json, Source, Summary, Turn, make_id
+from cmem.model import RETELLINGS, Draft, Json, Source, Summary, Turn, make_id
 from cmem.redact import has_private
 from cmem.store import bodies
 from cmem.store.home import Home
@@ -36,7 +36,7 @@ def turn_id(source: Source, draft: Draft, scope: str = "") -> str:
 def revision_of(draft: Draft) -> int:
     """Grows with the turn, on any machine, so a turn never loses to its own prefix."""
     done = sum(1 + (action.status is not None) for action in draft.actions)
-    return draft.revision or len(draft.prompt) + len(draft.reply) + done
+    return draft.revision or len(draft.prompt) + len(draft.reply) + done + draft.updates
 
 
 def local_state(home: Home, session: str) -> Json:
@@ -142,6 +142,8 @@ class SessionWriter:
                 self._state["hides"] = self._state.get("hides") or hides
                 compacted = not self._state["hides"] and len(draft.compaction) > self._known.get(compaction, (0, 0))[1]
                 ready = prepare(draft) if not dead and (revision > stored or compacted) else None
+                if ready and self._state["hides"]:
+                    ready = ready._replace(signals=tuple(each for each in ready.signals if each.kind not in RETELLINGS))
                 self._position = number = number or draft.number or self._next_number(draft, bool(ready))
                 withheld += dead
                 if ready and revision > stored:
@@ -176,6 +178,8 @@ class SessionWriter:
             started=source.started,
             origin=draft.origin,
             revision=revision,
+            signals=draft.signals,
+            speaker=draft.speaker,
         )
         return Record("turn", self.project.id, bodies.turn_body(turn))
 

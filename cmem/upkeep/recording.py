@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
-from cmem.model import Action, Draft, Found, Note, Source, Summary
+from cmem.model import Action, Draft, Found, Note, Signal, Source, Summary
+from cmem.plans import unwrapped
 from cmem.redact import Redactor
 from cmem.store import sessions
 from cmem.store.project import ProjectStore
@@ -13,6 +14,8 @@ from cmem.text import clean
 LONGEST_MESSAGE = 1_000_000  # bytes
 LONGEST_TARGET = 1_000
 MOST_ACTIONS = 1_000
+LONGEST_SIGNAL = 2_000
+MOST_SIGNALS = 200
 _BATCH_TURNS = 200
 _BATCH_SIZE = 4_000_000
 
@@ -75,9 +78,23 @@ class Recorder:
             Action(clean(kind), *self._fields(target, status, excerpt))
             for kind, target, status, excerpt in draft.actions[-MOST_ACTIONS:]
         )
-        return draft._replace(
-            prompt=prompt, reply=reply, compaction=compaction, actions=actions, branch=clean(draft.branch)
-        )
+        signals = tuple(filter(None, (self._signal(each, prompt, reply) for each in draft.signals[-MOST_SIGNALS:])))
+        if not draft.finished:
+            signals += (Signal("cut", detail="crash"),)
+        safe = draft._replace(prompt=prompt, reply=reply, compaction=compaction, actions=actions, signals=signals)
+        return unwrapped(safe._replace(branch=clean(draft.branch)), self.source.agent)
+
+    def _signal(self, signal: Signal, prompt: str, reply: str) -> Signal | None:
+        """One that repeats part of a message is left out if that part was private, or was cut from the message."""
+        kind, text, detail, key = map(self._safe, signal)
+        if kind in ("plan", "feedback"):
+            if not text or text not in (reply if kind == "plan" else prompt):
+                return None
+        elif kind == "answer" and not (text in reply and detail.partition(", ")[0] in reply):
+            return None
+        else:
+            text = shortened(text, LONGEST_SIGNAL)
+        return Signal(kind[:40], text, shortened(detail, LONGEST_SIGNAL), key[:64])
 
     def _fields(self, target: str, status: int | None, excerpt: str) -> tuple[str, int | None, str]:
         return shortened(self._safe(target), LONGEST_TARGET), status, shortened(self._safe(excerpt), LONGEST_TARGET)

@@ -1,6 +1,7 @@
 import pytest
 
-from cmem.agents.turns import TurnBuilder, excerpt, is_own_command, is_own_tool
+from cmem.agents.outputs import excerpt
+from cmem.agents.turns import TurnBuilder, is_own_command, is_own_tool
 from cmem.model import Action
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from cmem.agents.aider import HEADING, HISTORY, INPUTS
 from cmem.agents.turns import TurnBuilder
 from cmem.lines import MAX_LINE, decode, encoding_of
-from cmem.model import Found, Json, Source, make_id
+from cmem.model import Found, Json, Signal, Source, make_id
 
 _LONGEST_PAUSE = 86_400  # a prompt that is found later than this was typed again, in another session
 _ASKS = ("/ask", "/code", "/architect", "/context")
@@ -154,6 +154,8 @@ class _Reader:
             turn.finished = turn.answered
         elif text.startswith("Applied edit to "):
             turn.act("change", text.removeprefix("Applied edit to "))
+        elif found := re.fullmatch(r"Commit ([0-9a-f]{7,40}) (.+)", text):
+            turn.note(Signal("commit", found[2], key=found[1]), found[1])
         elif text.startswith("Running "):
             turn.act("command", text.removeprefix("Running "), None)
         elif found := re.fullmatch(r"Added (.+) to the chat\.?", text):

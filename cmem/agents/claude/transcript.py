@@ -1,6 +1,6 @@
 """Reads Claude Code's transcripts, from 1.0 on. The format is private: unknown lines and fields are ignored.
 
-Only `user` and `assistant` lines and prompts typed mid-turn are read. What cmem injects is in none of them.
+Only messages, prompts typed mid-turn, titles and recaps are read. What cmem injects is in none of them.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder, text_of
 from cmem.lines import decode, json_lines
-from cmem.model import Found, Json, Report, Source, make_id
+from cmem.model import AGENT, Found, Json, Report, Signal, Source, make_id
 from cmem.times import parse_time
 
 _TOOLS = {
@@ -31,6 +31,7 @@ _NOT_TYPED = ("<task-notification>", "<bash-notification>", "<teammate-message",
 _INTERRUPTED = "[Request interrupted by user"
 _REFUSED = "The user doesn't want to "
 _COMPACTED = "This session is being continued from a previous conversation"
+_RECAP_HINT = r" ?\([^()]{0,80}/config\)$"
 _STOPPED = 130  # as a shell reports Ctrl-C
 _REMEMBERED_LINES = 100_000
 _SHORTEST_UUID = 32
@@ -65,7 +66,7 @@ def _may_have_additions(text: str) -> bool:
 
 def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
     lines, source = _resume(path, cursor or {}, report)
-    reader = _Reader(path, source)
+    reader = _Reader(path, source, mapping((cursor or {}).get("titles")) if source else {})
     for offset, _, value in lines:
         for line in value if isinstance(value, list) else (value,):
             if isinstance(line, dict):
@@ -106,6 +107,18 @@ def _is_headless(line: Json) -> bool:
     return scripted and mapping(line.get("origin")).get("kind") != "human"
 
 
+def _is_work(line: Json) -> bool:
+    """Whether a line is the agent's or a tool's. The user may change branch after a turn, before the next line."""
+    if line.get("type") == "assistant":
+        return True
+    return any(block.get("type") == "tool_result" for block in mappings(mapping(line.get("message")).get("content")))
+
+
+def _is_limit(line: Json) -> bool:
+    said = text_of(mapping(line.get("message")).get("content"))
+    return line.get("error") in ("rate_limit", "billing_error") or "limit reached" in said
+
+
 def _tagged(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
@@ -122,11 +135,14 @@ class _Open(NamedTuple):
     turn: TurnBuilder
     source: Source
     cursor: Json
+    calls: dict[str, Json]  # those whose result is read together with their input
 
 
 class _Reader:
-    def __init__(self, path: str, source: Source | None) -> None:
+    def __init__(self, path: str, source: Source | None, titles: Json) -> None:
         self._path = path
+        self._titles = dict(titles)  # a hash of the last title of each kind, since titles are written again and again
+        self._branch = ""
         self._source = source
         self._open: _Open | None = None
         self._command: tuple[int, Json, str] | None = None  # a /command or !command: a turn if the model answers
@@ -141,7 +157,9 @@ class _Reader:
         if not self._first_time:
             self._first_time = parse_time(line.get("timestamp")) or 0.0
         if kind == "system":
-            self._system(line.get("subtype"))
+            self._system(line)
+        elif kind in ("ai-title", "custom-title"):
+            self._title(kind, string(line.get("aiTitle")) or string(line.get("customTitle")))
         elif kind == "attachment":
             queued = mapping(line.get("attachment"))
             if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
@@ -152,6 +170,9 @@ class _Reader:
             yield from self._assistant(line)
         elif kind == "user" and self._is_new(line):
             yield from self._user(offset, line)
+        if self._open and (branch := string(line.get("gitBranch"))) not in ("", self._branch) and _is_work(line):
+            self._branch = branch
+            self._open.turn.move_to(branch)
 
     def close(self) -> Iterator[Found]:
         if self._open:
@@ -168,11 +189,19 @@ class _Reader:
         self._seen.add(uuid)
         return new
 
-    def _system(self, subtype: Any) -> None:
+    def _system(self, line: Json) -> None:
+        subtype = line.get("subtype")
         if subtype == "local_command":
             self._command = None
         elif subtype == "turn_duration" and self._open:
             self._open.turn.finished = True
+        elif subtype == "away_summary" and self._open:
+            self._open.turn.note(Signal("recap", re.sub(_RECAP_HINT, "", string(line.get("content")).strip())))
+
+    def _title(self, kind: str, title: str) -> None:
+        if self._open and title and self._titles.get(kind) != make_id("", title):
+            self._titles[kind] = make_id("", title)
+            self._open.turn.note(Signal("title", title, "user" if kind == "custom-title" else ""), kind)
 
     def _user(self, offset: int, line: Json) -> Iterator[Found]:
         content = mapping(line.get("message")).get("content", line.get("message"))
@@ -196,7 +225,7 @@ class _Reader:
             if not text.startswith("<bash-std"):
                 self._command = None
             if self._open and text.startswith(_INTERRUPTED):
-                self._open.turn.finished = True
+                self._open.turn.cut("interrupt")
         if prompt:
             yield from self._switch(offset, line, prompt)
 
@@ -205,14 +234,15 @@ class _Reader:
         if not self._open:
             return ""
         turn, call = self._open.turn, string(block.get("tool_use_id"))
+        output, tool = text_of(block.get("content")), self._open.calls.pop(call, {})
         if not block.get("is_error"):
-            turn.finish(call, 0)
-            for question, answer in mapping(mapping(line.get("toolUseResult")).get("answers")).items():
-                turn.say(f"{question} The user chose: {answer}")
+            turn.finish(call, 0, output)
+            turn.judge("approved", call)
+            _note_result(turn, tool, mapping(line.get("toolUseResult")), output)
             return ""
-        output = text_of(block.get("content"))
         if output.startswith((_REFUSED, _INTERRUPTED)):
             turn.finish(call, _STOPPED)
+            turn.judge("refused", call)
             return typed(output.partition("the user said:")[2].partition("\n\nNote: The user's next message")[0])
         code = re.match(r"(?:Error: )?Exit code (\d{1,3})\b", output)
         output = re.sub("</?tool_use_error>", "", output[code.end() :] if code else output)
@@ -222,7 +252,9 @@ class _Reader:
     def _assistant(self, line: Json) -> Iterator[Found]:
         message = mapping(line.get("message"))
         if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":  # Claude Code's words, no model's
-            if self._open:
+            if self._open and line.get("isApiErrorMessage"):
+                self._open.turn.cut("limit" if _is_limit(line) else "error")
+            elif self._open:
                 self._open.turn.finished = True
             return
         if self._command:
@@ -232,7 +264,7 @@ class _Reader:
         turn, content = self._open.turn, message.get("content")
         for block in content if isinstance(content, list) else (content,):
             if mapping(block).get("type") == "tool_use":
-                _start_action(turn, mapping(block))
+                _start_action(self._open, mapping(block))
                 turn.finished = False
             elif text := text_of(block):
                 turn.say(text)
@@ -264,8 +296,11 @@ class _Reader:
             branch=string(line.get("gitBranch")),
             headless=_is_headless(line),
         )
+        turn.speaker = AGENT if line.get("planContent") else ""
+        self._branch = turn.branch
         source = [self._source.id, self._source.folder, self._source.started]
-        return _Open(turn, self._source, {"offset": offset, "mark": _mark(line), "source": source})
+        cursor = {"offset": offset, "mark": _mark(line), "source": source, "titles": dict(self._titles)}
+        return _Open(turn, self._source, cursor, {})
 
     def _forked(self, offset: int) -> float:
         """When a fork began, whose copied lines bear its parent's times: at its first prompt, or after them all."""
@@ -278,8 +313,34 @@ class _Reader:
         return latest + 0.001
 
 
-def _start_action(turn: TurnBuilder, block: Json) -> None:
+def _start_action(opened: _Open, block: Json) -> None:
+    turn, call = opened.turn, string(block.get("id"))
     name, given = string(block.get("name")), mapping(block.get("input"))
     if field := _SPEAKING_TOOLS.get(name.lower()):
         turn.say(string(given.get(field)))
-    turn.start_tool(string(block.get("id")), name, given, _TOOLS)
+    if name == "ExitPlanMode":
+        turn.propose(call, string(given.get("plan")))
+    elif name == "TodoWrite":
+        turn.list_steps(given.get("todos"))
+    elif name in ("TaskCreate", "TaskUpdate", "AskUserQuestion"):
+        opened.calls[call] = block
+    turn.start_tool(call, name, given, _TOOLS)
+
+
+def _note_result(turn: TurnBuilder, tool: Json, result: Json, output: str) -> None:
+    """Keep the signals in the result of a call that succeeded."""
+    given = mapping(tool.get("input"))
+    if tool.get("name") == "TaskCreate":
+        told = re.match(r"Task #(\w+)", output)
+        key = string(mapping(result.get("task")).get("id")) or (told[1] if told else "")
+        turn.step(key, string(given.get("subject")), "pending")
+    elif tool.get("name") == "TaskUpdate":
+        turn.step(str(given.get("taskId", "")), string(given.get("subject")), string(given.get("status")))
+    questions = {
+        string(each.get("question")): each for each in mappings(result.get("questions", given.get("questions")))
+    }
+    for question, answer in mapping(result.get("answers")).items():
+        turn.answer(questions.get(question, {"question": question}), [str(answer)])
+    commit = string(mapping(mapping(result.get("gitOperation")).get("commit")).get("sha"))
+    if commit and not turn.has_commit(commit):
+        turn.note(Signal("commit", key=commit), commit)

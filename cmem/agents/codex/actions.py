@@ -17,6 +17,7 @@ class Actions:
     def __init__(self, turn: TurnBuilder) -> None:
         self._turn = turn
         self._kinds: dict[str, str] = {}  # of the calls begun
+        self._questions: dict[str, list[Json]] = {}  # of the calls that wait for the user
 
     def take(self, kind: str, body: Json) -> bool:
         """Note a line if it tells of an action. True if it begins one."""
@@ -24,8 +25,13 @@ class Actions:
         failed = int(body.get("status") in ("failed", "declined") or body.get("success") is False)
         if kind in ("function_call", "custom_tool_call", "local_shell_call", "tool_call"):
             self._begin(call, *_intent(body))
+            if body.get("name") == "update_plan":
+                self._turn.list_steps(mapping(parsed(body.get("arguments"))).get("plan"))
+            elif body.get("name") == "request_user_input":
+                self._questions[call] = mappings(mapping(parsed(body.get("arguments"))).get("questions"))
             return True
         if kind in ("function_call_output", "custom_tool_call_output", "tool_result"):
+            self._answer(self._questions.pop(call, []), body.get("output"))
             status, output = _outcome(body.get("output", body.get("result")))
             if status is None and self._kinds.get(call) in ("change", "read", "tool"):
                 status = int(self._kinds[call] == "change" and "Success" not in output)
@@ -47,6 +53,15 @@ class Actions:
             error = string(mapping(body.get("error")).get("message")) or string(mapping(body.get("result")).get("Err"))
             self._turn.finish(call, int(bool(failed or error)), error)
         return False
+
+    def _answer(self, questions: list[Json], output: Any) -> None:
+        for question in questions:
+            answers = mapping(mapping(parsed(output)).get("answers"))
+            given = mapping(answers.get(string(question.get("id")))).get("answers")
+            if isinstance(given, list) and not (question.get("isSecret") or question.get("is_secret")):
+                self._turn.answer(
+                    question, [string(each).removeprefix("user_note: ") for each in given if string(each)]
+                )
 
     def _begin(self, call: str, kind: str, targets: list[str]) -> None:
         if targets and not (call and call in self._kinds):

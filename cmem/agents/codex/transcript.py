@@ -20,6 +20,7 @@ from cmem.times import parse_time
 
 _NOT_TYPED = r"(?s)\s*(?:<[\w/].*>\s*$|# AGENTS\.md instructions|Warning: )"
 _LONGEST_COUNTER = 8  # old versions number their tasks, which identifies none
+_APPROVAL = "Implement the plan."  # what Codex sends when the user accepts one
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 
@@ -75,7 +76,9 @@ class _Reader:
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self.state["running"] = False
             if self.turn:
-                self.turn.finished = True
+                _end(self.turn, kind, body)
+        elif (channel, kind) == ("event_msg", "error") and self.turn:
+            self.turn.cut(_cause(body))
         elif kind in ("user_message", "UserMessage", "user"):
             if prompt := self._typed(kind, body):
                 yield from self._prompt(offset, line, channel, prompt)
@@ -150,6 +153,9 @@ class _Reader:
             return
         if self.turn:
             self.turn.finished = True
+            state["branch"] = self.turn.branch
+            if prompt == _APPROVAL:
+                self.turn.judge("approved")
         yield from self.close()
         self.cursor, self.heard = {**state, **cursors.pointing_at(offset, line)}, {channel}
         if state.get("running") and state.get("task"):
@@ -173,7 +179,21 @@ class _Reader:
         if text != self.said or channel == self.said_on:
             turn.say(text)
             self.said, self.said_on = text, channel
+        if body.get("type") == "Plan":
+            turn.propose(string(body.get("id")), text)
         turn.finished = body.get("phase") == "final_answer" or not self.state.get("running")
+
+
+def _end(turn: TurnBuilder, kind: str, body: Json) -> None:
+    turn.finished = True
+    if kind == "turn_aborted" and body.get("reason", "interrupted") == "interrupted":
+        turn.cut("interrupt")
+    elif error := mapping(body.get("error")):
+        turn.cut(_cause(error))
+
+
+def _cause(error: Json) -> str:
+    return "limit" if error.get("codex_error_info") == "usage_limit_exceeded" else "error"
 
 
 def _summary(message: str) -> str:

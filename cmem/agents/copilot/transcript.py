@@ -7,7 +7,7 @@ from typing import Any
 
 from cmem.agents import cursors
 from cmem.agents.payload import mapping, string
-from cmem.agents.turns import TurnBuilder, text_of
+from cmem.agents.turns import TurnBuilder, cause_of, text_of
 from cmem.lines import json_lines
 from cmem.model import Found, Json, Report, Source
 from cmem.times import parse_time
@@ -97,7 +97,11 @@ def _follow(turn: TurnBuilder, kind: str, data: Json) -> None:
         turn.finished = True
     elif kind == "session.compaction_complete":
         turn.compaction = string(data.get("summaryContent")) or turn.compaction
-    elif kind in ("abort", "session.error", "session.shutdown", "session.resume"):
+    elif kind == "abort":
+        turn.cut("interrupt")
+    elif kind == "session.error":
+        turn.cut(cause_of(f"{string(data.get('errorType'))} {string(data.get('message'))}"))
+    elif kind in ("session.shutdown", "session.resume"):
         turn.finished = True
 
 

@@ -14,7 +14,7 @@ from cmem.agents import cursors
 from cmem.agents.gemini import typed
 from cmem.agents.gemini.folders import folder_of
 from cmem.agents.payload import mapping, mappings, string
-from cmem.agents.turns import TurnBuilder, text_of
+from cmem.agents.turns import TurnBuilder, cause_of, text_of
 from cmem.lines import json_lines
 from cmem.model import Found, Json, Report, Source, make_id
 from cmem.times import parse_time
@@ -34,8 +34,9 @@ _TOOLS = {
     "write_file": ("change", *_PATHS),
     "replace": ("change", *_PATHS),
     "edit": ("change", *_PATHS),
+    "write_todos": ("steps", "todos"),
 }
-_HOUSEKEEPING = ("write_todos", "update_topic")
+_HOUSEKEEPING = ("update_topic",)
 
 
 class _Held(NamedTuple):
@@ -96,7 +97,7 @@ class _Reader:
             if self.turn and kind in ("gemini", "model") and time >= self.turn.time - _BURST:
                 self._answer(self.turn, message)
             elif self.turn and (kind == "error" or "cancelled" in text_of(message.get("content"))):
-                self.turn.finished = True
+                self.turn.cut(cause_of(text_of(message.get("content"))) if kind == "error" else "interrupt")
 
     def rewrite(self, removed: Any) -> Iterator[Found]:
         """The end of a replay, or of a turn that was cancelled."""
@@ -104,7 +105,7 @@ class _Reader:
             self._drop_replay()
         yield from self.release()
         if self.turn and isinstance(removed, list) and self.prompt_id in removed and not self.turn.answered:
-            self.turn.finished = True
+            self.turn.cut("interrupt")
 
     def release(self) -> Iterator[Found]:
         """Accept the user's messages that were waiting."""
@@ -173,4 +174,4 @@ def _outcome(call: Json) -> tuple[int, str]:
     # The output comes first and may hold anything, so the last such line is Gemini's own.
     if codes := re.findall(r"(?:^|\n|\\n)Exit Code: (\d{1,10})", text):
         status = int(codes[-1])
-    return status, re.sub(_FRAMING, "", text) if status else ""
+    return status, re.sub(_FRAMING, "", text)

@@ -193,6 +193,7 @@ def _follow(turn: TurnBuilder, row: Json) -> None:
             turn.start_tool(string(call.get("id")), tool, arguments, tools)
     elif row["role"] == "tool":
         result = mapping(_leading_json(row["text"]))
+        turn.list_steps(result.get("todos"))  # the todo tool answers with the whole list
         status, error = result.get("exit_code"), string(result.get("error"))
         failed = bool(error) or result.get("success") is False
         output = "\n".join((string(result.get("output")), error))

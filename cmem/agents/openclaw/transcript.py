@@ -14,7 +14,7 @@ from typing import Any
 from cmem.agents.cursors import line_at
 from cmem.agents.database import columns
 from cmem.agents.payload import mapping, mappings, string
-from cmem.agents.turns import TurnBuilder, text_of
+from cmem.agents.turns import TurnBuilder, cause_of, text_of
 from cmem.lines import json_lines
 from cmem.model import Found, Json, Report, Source
 from cmem.times import parse_time
@@ -159,6 +159,8 @@ def _follow(turn: TurnBuilder, message: Json) -> None:
             if block.get("type") == "toolCall":
                 _start(turn, string(block.get("id")), string(block.get("name")), block.get("arguments"))
         turn.finished = message.get("stopReason") != "toolUse"
+        if message.get("stopReason") in ("aborted", "error"):
+            turn.cut(cause_of(f"{message['stopReason']} {string(message.get('errorMessage'))}"))
     elif message.get("role") == "toolResult":
         details = mapping(message.get("details"))
         status = details.get("exitCode")
@@ -171,4 +173,6 @@ def _start(turn: TurnBuilder, call: str, tool: str, arguments: Any) -> None:
     fields = mapping(arguments)
     if tool == "tool_call":  # the door to tools that are found by search
         tool, fields = string(fields.get("id")).rpartition(":")[2] or tool, mapping(fields.get("args"))
+    if tool == "update_plan":
+        turn.list_steps(fields.get("plan"))
     turn.start_tool(call, tool, fields, _TOOLS)

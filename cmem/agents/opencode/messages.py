@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cmem.agents.payload import mapping, mappings, string
-from cmem.agents.turns import TurnBuilder
+from cmem.agents.turns import TurnBuilder, cause_of
 from cmem.model import Found, Json, Source, make_id
 from cmem.times import parse_time
 
@@ -21,8 +21,9 @@ _TOOLS = {
     "apply_patch": ("patch", "patchText"),
     "bash": ("command", "command"),
     "shell": ("command", "command"),
+    "todowrite": ("steps", "todos"),
 }
-_HOUSEKEEPING = ("todowrite", "todoread", "invalid")
+_HOUSEKEEPING = ("todoread", "invalid")
 
 
 def created(record: Json) -> float:
@@ -59,6 +60,8 @@ def turns(session: Json, messages: Iterable[Message]) -> Iterator[Found]:
                     _act(turn, string(part.get("tool")), mapping(part.get("state")))
             turn.finished = bool(info.get("error")) or info.get("finish") not in (None, "tool-calls", "unknown")
             turn.finished |= "finish" not in info and "completed" in mapping(info.get("time"))
+            if error := mapping(info.get("error")):
+                turn.cut(cause_of(f"{string(error.get('name'))} {string(mapping(error.get('data')).get('message'))}"))
     if turn:
         yield _found(source, turn)
 
@@ -98,3 +101,7 @@ def _act(turn: TurnBuilder, tool: str, state: Json) -> None:
     if tool not in _HOUSEKEEPING:
         turn.start_tool("", tool, arguments, _TOOLS)
         turn.finish("", status, output)
+    answers = mapping(state.get("metadata")).get("answers")
+    if tool == "question" and isinstance(answers, list):
+        for question, given in zip(mappings(arguments.get("questions")), answers, strict=False):
+            turn.answer(question, list(map(string, given)) if isinstance(given, list) else [])
