@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.rules import CASES, planted, score, signals_of
-from cmem.distil.rules import Signal, signals, suggest, wordlists
+from cmem.distil import wordlists
+from cmem.distil.rules import Signal, signals, suggest
 from cmem.model import Action, Rule, Turn
 from tests.support import ROOT
 

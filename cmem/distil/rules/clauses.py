@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cmem.distil.rules.evidence import CORRECTION, LASTING, REQUEST
-from cmem.distil.rules.tokenising import Token, terms_of
+from cmem.distil.tokeniser import Token, terms_of
 from cmem.text import pattern
 
 SCOPES = ("before", "after", "when", "for", "in", "if", "antes", "antes_de", "quando", "pra", "para", "em")

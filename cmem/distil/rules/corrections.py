@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cmem.distil.rules.clauses import EVERY, SCOPES, Clause, clauses_of
 from cmem.distil.rules.evidence import CORRECTION, LASTING, REQUEST
-from cmem.distil.rules.tokenising import CUT, Sentence, Token, terms_of
+from cmem.distil.tokeniser import CUT, Sentence, Token, terms_of
 from cmem.text import pattern
 
 _REQUESTS = ("can_you", "could_you", "would_you", "pode")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from cmem.distil.rules.evidence import SESSIONS, Signal
-from cmem.distil.rules.tokenising import Sentence, Token, terms_of, vocabulary
+from cmem.distil.tokeniser import Sentence, Token, terms_of, vocabulary
 from cmem.language import stem
 from cmem.text import is_wide, pattern
 

@@ -6,8 +6,8 @@ from itertools import islice
 from cmem.distil.rules import practices
 from cmem.distil.rules.corrections import Said, is_question, joined, said
 from cmem.distil.rules.evidence import BACKGROUND, CORRECTION, REQUEST, Signal
-from cmem.distil.rules.tokenising import CUT, Sentence, language_of, sentences, terms_of, tokens
-from cmem.distil.rules.wordlists import REPORTS_WORK
+from cmem.distil.tokeniser import CUT, Sentence, language_of, sentences, terms_of, tokens
+from cmem.distil.wordlists import REPORTS_WORK
 from cmem.model import Turn, make_id
 from cmem.text import one_line, pattern
 

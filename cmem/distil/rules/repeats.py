@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cmem.distil.rules.evidence import BACKGROUND, LASTING, SESSIONS, Signal
-from cmem.distil.rules.tokenising import language_of, terms_of, tokens, vocabulary
+from cmem.distil.tokeniser import telling, vocabulary
 from cmem.language import stem
 from cmem.text import is_wide, pattern
 
@@ -75,7 +75,7 @@ class Repeats:
         # Naming the same topic is not making the same demand.
         if _weight(shared) < 1 or any(shared.issubset(each.signal.subject.split()) for each in (seed, other)):
             return False
-        if not _telling(shared) and not (len(shared) > 2 and shared <= other.terms):
+        if not _weighty(shared) and not (len(shared) > 2 and shared <= other.terms):
             return False
         if not (_covers(seed, other) or _share_a_name(seed, other)) or _opposed(seed, other):
             return False
@@ -85,7 +85,7 @@ class Repeats:
             return True
         if len(other.mentions) > 4 * len(shared) + 6:  # in passing
             return False
-        return not all(self._is_topic(frozenset([term])) for term in _telling(shared))
+        return not all(self._is_topic(frozenset([term])) for term in _weighty(shared))
 
     def _seeds(self) -> list[Claim]:
         seeds: dict[tuple[str, str], Claim] = {}
@@ -115,11 +115,11 @@ class Repeats:
         # Agreeing with it on different words, each by chance, is not saying one thing three times.
         cores = {term: [claim for claim in group if term in claim.mentions] for term in seed.terms}
         shared = {term for term, core in cores.items() if _recurs(seed, core)}
-        telling = {term for term in _telling(shared) if not self._is_topic(frozenset([term]))}
-        if not telling and (len(shared) < 2 or self._is_topic(frozenset(shared))):
+        weighty = {term for term in _weighty(shared) if not self._is_topic(frozenset([term]))}
+        if not weighty and (len(shared) < 2 or self._is_topic(frozenset(shared))):
             return []
         close = [c for c in group if shared <= c.mentions or (c.signal.firm and _alike(seed, c))]
-        loose = [claim for claim in group if not claim.mentions.isdisjoint(telling)]
+        loose = [claim for claim in group if not claim.mentions.isdisjoint(weighty)]
         return next((each for each in (close, loose) if _recurs(seed, each)), [])
 
     def _near(self, seed: Claim) -> list[Claim]:
@@ -135,8 +135,8 @@ class Repeats:
 
     def _is_topic(self, terms: frozenset[str]) -> bool:
         """A project's subject matter turns up in all kinds of prompt, a rule's mostly in firm ones of one side."""
-        telling = _telling(terms)
-        terms = telling if len(telling) > 1 else terms
+        weighty = _weighty(terms)
+        terms = weighty if len(weighty) > 1 else terms
         if terms not in self.topics:
             rarest = min((self.holding.get(term, []) for term in terms), key=len)[-_HOLDERS:]
             holders = [self.claims[index] for index in rarest if terms <= self.claims[index].mentions]
@@ -163,7 +163,7 @@ def _share_a_name(seed: Claim, other: Claim) -> bool:
     names = _names(seed.signal)
     if other.signal.firm:  # a name that both are firmly for, or against, wherever it stands
         names |= _agreed(seed, other) - vocabulary().everyday
-    return bool(_telling(seed.terms & other.mentions & names)) and len(other.mentions) <= 10
+    return bool(_weighty(seed.terms & other.mentions & names)) and len(other.mentions) <= 10
 
 
 @lru_cache(1 << 12)
@@ -243,7 +243,7 @@ def _wording(seed: Claim, group: list[Claim]) -> str:
 def _merit(claim: Claim, counts: Counter[str], size: int) -> float:
     """`counts` tells how many of the `size` statements mention each term."""
     text = claim.signal.text
-    terms = frozenset(terms_of(tokens(text, language_of(text))))
+    terms = frozenset(telling(text))
     shared = math.fsum(_weigh(term) * min(counts[term] / size, 1) for term in terms if counts[term] > 1)
     alone = _weight(frozenset(term for term in terms if counts[term] < 2))
     alone += 4 * sum(counts[stem(name.lower())] < 2 for name in pattern(_IDENTIFIER).findall(text))  # one case
@@ -254,7 +254,7 @@ def _merit(claim: Claim, counts: Counter[str], size: int) -> float:
     return merit + 0.5 if claim.want and claim.avoid else merit
 
 
-def _telling(terms: Iterable[str]) -> frozenset[str]:
+def _weighty(terms: Iterable[str]) -> frozenset[str]:
     return frozenset(term for term in terms if _weigh(term) > _LIGHT)
 
 

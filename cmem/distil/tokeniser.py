@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from cmem.distil.rules import wordlists
+from cmem.distil import wordlists
 from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide, pairs, pattern
 
@@ -102,6 +102,11 @@ def tokens(sentence: str, language: str) -> list[Token]:
             found.append(Token(cue, term, plain, start, end))
         in_run = loose
     return found
+
+
+def telling(text: str) -> list[str]:
+    """The terms that can tell one subject from another, in order and each once."""
+    return terms_of(tokens(text, language_of(text)))
 
 
 def terms_of(some: Iterable[Token]) -> list[str]:
