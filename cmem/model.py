@@ -63,6 +63,7 @@ class Signal(NamedTuple):
     pull_request  its address
     title         the session's title        "user", if the user gave it
     recap         the agent's recap
+    closing       how the reply's last message starts, if other messages came before it
     cut                                      interrupt, limit, error or crash
 
     Steps without a key are the whole list, and replace the last such list. One with a key holds only what changed.
@@ -163,6 +164,43 @@ class Summary(NamedTuple):
     turns: tuple[str, ...]  # the ids of those it covers
     titles: Mapping[str, tuple[str, str]]  # a turn's id to its title and type
     author: str = "local"
+
+
+class Quote(NamedTuple):
+    text: str
+    turn: str
+    number: int  # the turn's place in its session
+
+
+class Failure(NamedTuple):
+    """A check whose last run failed."""
+
+    command: str
+    reason: str
+    turn: str
+    edited: bool = False  # whether files were changed after that run
+
+
+class Handoff(NamedTuple):
+    """Where a session left the work."""
+
+    session: str
+    agent: str = ""
+    branch: str = ""
+    time: float = 0.0
+    cut: str = ""  # interrupt, limit, error or crash, if it was cut short
+    substantial: bool = False  # false for a side question or a scripted run
+    goal: tuple[Quote, ...] = ()
+    outcome: tuple[Quote, ...] = ()  # in the order in which it was said
+    request: tuple[Quote, ...] = ()  # the last one, if it was not finished and is not the goal
+    steps: tuple[Quote, ...] = ()  # of the agent's task list, those not done
+    open: tuple[Quote, ...] = ()  # what else was said to be left
+    recap: tuple[Quote, ...] = ()  # the agent's own, if nothing was said after it
+    failing: tuple[Failure, ...] = ()
+    files: tuple[str, ...] = ()  # the last changed first
+    uncommitted: tuple[str, ...] = ()  # those of `files` that no commit of the session followed
+    commits: tuple[str, ...] = ()  # each its hash and subject, as far as known
+    pull_requests: tuple[str, ...] = ()
 
 
 class Card(NamedTuple):

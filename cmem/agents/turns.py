@@ -18,6 +18,7 @@ Tools = Mapping[str, tuple[str, ...]]
 MAX_ACTIONS = 2_000
 MAX_REPLY = 4 << 20  # bounds memory while reading; the store has a tighter limit of its own
 MAX_SIGNALS = 200
+_CLOSING_MARK = 80  # characters by which the last message is found in the reply
 
 _STEP_SUBJECTS = ("content", "step", "description", "title")
 _OWN_COMMAND = r"""(?x)
@@ -101,6 +102,8 @@ class TurnBuilder:
     def say(self, text: str) -> None:
         """Add a paragraph to the reply. Past the limit, only the newest is kept."""
         if text := text.strip():
+            if self._reply and not self._spoke_last:
+                self.note(Signal("closing", text[:_CLOSING_MARK]))
             self._go_on(speaking=True)
             if self._reply_size > MAX_REPLY:
                 self._reply[-1] = f"[…]\n\n{text}"

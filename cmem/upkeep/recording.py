@@ -87,8 +87,8 @@ class Recorder:
     def _signal(self, signal: Signal, prompt: str, reply: str) -> Signal | None:
         """One that repeats part of a message is left out if that part was private, or was cut from the message."""
         kind, text, detail, key = map(self._safe, signal)
-        if kind in ("plan", "feedback"):
-            if not text or text not in (reply if kind == "plan" else prompt):
+        if kind in ("plan", "feedback", "closing"):
+            if not text or text not in (prompt if kind == "feedback" else reply):
                 return None
         elif kind == "answer" and not (text in reply and detail.partition(", ")[0] in reply):
             return None

@@ -1,0 +1,143 @@
+"""The sentences of a turn, each scored as its session's goal, its outcome, and work left open.
+
+A score is a sum of learned weights (training/handoff.py). Those for the turn's place in its session are added later.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cmem.distil.sentences import Sentence, sentences, shorten, width
+from cmem.model import AGENT, Turn
+from cmem.text import is_wide, pattern, terms
+
+WEIGHTS = Path(__file__).with_name("handoff_weights.json")
+ROLES = GOAL, OUTCOME, OPEN = range(3)
+_KEPT = (4, 9, 3)  # for each role, the best of a turn's sentences
+_WIDEST = 400
+_DETAIL = 0.1  # added to a score for each term, since "All tests pass" is an outcome but tells little
+_CLOSING = 2_000  # characters at the end of a reply that stand for its last message, if that is not marked
+_UNDONE = (
+    r"(?i)\b(?:not yet|still|remain\w*|pending|next steps?|to-?do|follow-?ups?|left|un(?:committed|staged|tested|verified)"
+    r"|(?:have|has|did|could|was|were)(?:n['’]t| not)|once you|when you|ready (?:to|for)|wait\w*|if you want|falta\w*|ainda|pendentes?|próximos? passos?)\b"
+    r"|[还還][没沒需要有]|尚未|下一步|接下[来來]|待[办辦处處确確]|剩[下余餘]|[后後][续續]"
+)
+
+_INTENDS = (
+    r"(?i)\b(?:let me(?! know)|let's|I(?:['’]ll| will| need to|['’]m(?: now)? \w+ing)|vou|vamos|deixa-me)\b"
+    r"|^now (?:add|update|fix|check|run|create|remove|replace|I)\b|[让讓]我|我[来來先]|^[现現]在(?:更新|修改|[来來])"
+)
+_POINTERS = r"https?://\S+|(?<!\S)[/@]\S+|\[Image[^]]*\]"  # these say where a task is, and not what
+_NEVER = -99.0
+
+
+class Passage(NamedTuple):
+    start: int
+    side: str  # user, plan (one that opens the session) or reply
+    text: str
+    scores: tuple[float, ...]  # by role
+
+
+@cache
+def weights() -> dict[str, list[float]]:
+    found: dict[str, list[float]] = json.loads(WEIGHTS.read_bytes())
+    return found
+
+
+def scores(features: Iterable[str]) -> tuple[float, ...]:
+    rows = filter(None, map(weights().get, features))
+    return tuple(round(sum(column), 2) for column in zip((0, 0, 0), *rows, strict=True))
+
+
+def best(turn: Turn) -> list[Passage]:
+    closing = _closing(turn)
+    found = [_passage(side, sentence, scores(features), closing) for side, sentence, features in described(turn)]
+    kept = {each for role in ROLES for each in sorted(found, key=lambda each: -each.scores[role])[: _KEPT[role]]}
+    return [each._replace(text=shorten(each.text, _WIDEST).rstrip(":：")) for each in found if each in kept]
+
+
+def _passage(side: str, sentence: Sentence, learned: tuple[float, ...], closing: int) -> Passage:
+    """A sentence is ruled out of a role in which it would mislead, and gains by what it tells."""
+    text = sentence.text[:_WIDEST]
+    told = sum(0.5 if is_wide(term) else 1 for term in terms(pattern(_POINTERS).sub("", text)))
+    reports = side == "reply" and ((told >= 5 and sentence.start >= closing) or not text.endswith((":", "：")))
+    fits = (
+        told >= 4 and not (side == "reply" and sentence.asks),
+        reports and not sentence.asks and not pattern(_INTENDS).search(text),
+        reports and told >= 2 and (sentence.asks or _is_undone(sentence)),
+    )
+    detail = _DETAIL * min(told, 12)
+    adjusted = (learned[GOAL] + detail, learned[OUTCOME] + detail, learned[OPEN])
+    final = tuple(round(score, 2) if fit else _NEVER for score, fit in zip(adjusted, fits, strict=True))
+    return Passage(sentence.start, side, sentence.text, final)
+
+
+def _is_undone(sentence: Sentence) -> bool:
+    return pattern(_UNDONE).search(f"{sentence.heading[:80]} {sentence.text[:_WIDEST]}") is not None
+
+
+def described(turn: Turn) -> Iterator[tuple[str, Sentence, list[str]]]:
+    """Each sentence that may be quoted, with its side and its features."""
+    changed = {action.target.rpartition("/")[2] for action in turn.actions if action.kind == "change"}
+    asked, replied = sentences(turn.prompt)[:16], _unrefused(turn)
+    subject = {term for sentence in asked[:5] for term in terms(sentence.text[:300])}
+    work = [f"changes {_scale(len(changed))}", f"actions {_scale(len(turn.actions))}", f"prompt {_scale(len(subject))}"]
+    closing = _closing(turn)
+    opening = sum(each.start < closing for each in replied)
+    for side, message, first in (("plan" if turn.speaker == AGENT else "user", asked, 0), ("reply", replied, opening)):
+        for at, sentence in enumerate(message):
+            if not (at < 1 or first - 6 <= at < first + 22 or at >= len(message) - 8):
+                continue
+            text, before = sentence.text, message[at - 1] if at else None
+            if side == "reply" and (sentence.item == "#" or "───" in text):
+                continue
+            words = terms(text[:300], every_word=True)
+            shape = [
+                *work,
+                f"first {_scale(at - first) if at >= first else 'before'}",
+                f"last {_scale(len(message) - 1 - at)}",
+                f"of {_scale(len(message) - first)} {at >= first}",
+                f"width {_scale(width(text) // 12)}",
+                f"item {sentence.item if sentence.item in '#-' else 1} {bool(before and before.line == sentence.line)}",
+                f"ends {'?' if sentence.asks else ':' if text.endswith((':', '：')) else '.'}",
+                f"code {min(text.count('`') // 2, 2)}",
+                f"digits {any(map(str.isdigit, text))}",
+                f"after {before and (before.item == '#', before.text.endswith((':', '：')))}",
+                f"subject {_scale(len(subject.intersection(words)))}",
+                f"file {any(name in text for name in changed)}",
+                f"undone {_is_undone(sentence)}",
+            ]
+            speaker = "agent" if side == "reply" else "user"
+            said = [f"{speaker}:{word}" for word in {*words, *(f"^{word}" for word in words[:1])}]
+            said += [f"under:{word}" for word in {*terms((text if sentence.item == "#" else sentence.heading)[:40])}]
+            yield side, sentence, [side, *(f"{side} {each}" for each in shape), *sorted(said)]
+
+
+def placed(side: str, number: int, turns_after: int, work_after: int) -> list[str]:
+    """The features of a turn's place in its session. `work_after` counts the later turns that changed files."""
+    return [f"{side} opens {not number}", f"{side} back {_scale(turns_after)}", f"{side} work {_scale(work_after)}"]
+
+
+def _closing(turn: Turn) -> int:
+    """Where the reply's last message starts. What comes before it was said in the middle of the work."""
+    mark = next((each.text for each in turn.signals if each.kind == "closing"), "")
+    if mark or turn.signals or not turn.actions:
+        return max(turn.reply.rfind(mark), 0) if mark else 0
+    # Stored before it was marked. A remark that leads to an action often ends in a colon, with no list after it.
+    start = max(len(turn.reply) - _CLOSING, 0)
+    return max((each.end() for each in pattern(r"[:：]\n\n(?=[^\W\d]|#)").finditer(turn.reply, start)), default=start)
+
+
+def _unrefused(turn: Turn) -> list[Sentence]:
+    """The reply's sentences, less those of a plan that the user refused."""
+    plans = [each.text for each in turn.signals if each.kind == "plan" and each.detail == "refused"]
+    if not turn.signals and any(each.target == "ExitPlanMode" and each.status for each in turn.actions):
+        plans = [turn.reply[max(turn.reply.find("# "), 0) :]]  # stored before plans were marked
+    spans = [(start, start + len(plan)) for plan in plans if (start := turn.reply.find(plan)) >= 0]
+    return [each for each in sentences(turn.reply) if not any(start <= each.start < end for start, end in spans)]
+
+
+def _scale(number: int) -> int:
+    return min(number.bit_length(), 6)

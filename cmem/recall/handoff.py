@@ -1,0 +1,96 @@
+"""A handoff in words: the same lines for the brief, `show`, the report at exit and the browser."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from cmem.model import Handoff, Quote
+from cmem.text import one_line
+from cmem.tokens import clip, estimate
+
+_CAUSES = {"interrupt": "an interrupt", "limit": "the usage limit", "error": "an error"}
+_LINE = 120  # tokens of recorded text
+_SCRAP = 25  # what is left over for another line is dropped if it is shorter
+
+
+class Part(NamedTuple):
+    label: str
+    text: str
+    turn: str = ""  # that it quotes
+    need: int = 0  # where room is short, the lowest are kept
+
+
+def ending(handoff: Handoff) -> str:
+    if handoff.cut in _CAUSES:
+        return f"cut short by {_CAUSES[handoff.cut]}"
+    return "unfinished in mid-turn (a crash, or still running)" if handoff.cut else ""
+
+
+def parts(handoff: Handoff) -> list[Part]:
+    """In the order in which they are read."""
+    found = []
+    for at, (turn, own) in enumerate(groupby(handoff.goal, lambda quote: quote.turn)):
+        found.append(Part("Then asked" if at else "Goal", _prose(own), turn, 2 * bool(at)))
+    latest = [quote for quote in handoff.outcome if quote.turn == handoff.outcome[-1].turn]
+    earlier = handoff.outcome[: -len(latest)]
+    if latest and estimate(_prose(handoff.outcome)) <= _LINE // 2:
+        latest, earlier = list(handoff.outcome), ()
+    for at, run in enumerate(_runs(latest)):
+        found.append(Part("Also" if at else "Got to", _prose(run), run[-1].turn, 3 if at else 1))
+    for at, run in enumerate(reversed(_runs(earlier))):
+        found.append(Part("Before that", _prose(run), run[-1].turn, 4 + at))
+    found += (Part("The agent's recap", _prose(run), run[0].turn) for run in _runs(handoff.recap))
+    found += (Part("Last asked, not finished", text, turn) for text, turn, _ in handoff.request)
+    if handoff.steps:
+        steps = _some([step.text for step in handoff.steps], "; ", _LINE)
+        found.append(Part("Open steps", steps, handoff.steps[-1].turn))
+    if handoff.open:
+        found.append(Part("Open", _prose(handoff.open), handoff.open[-1].turn, 2))
+    for command, reason, turn, edited in handoff.failing:
+        label = "Failing when last run, before more edits" if edited else "Failing"
+        found.append(Part(label, f"`{clip(command, 25)}`: {clip(reason, 60)}", turn))
+    return found + _work(handoff)
+
+
+def _work(handoff: Handoff) -> list[Part]:
+    committed = [name for name in handoff.files if name not in handoff.uncommitted]
+    told = [
+        ("Changed, not committed in that session", _some(_names(handoff.uncommitted), ", ", 45)),
+        ("Changed", _some(_names(committed), ", ", 30)),
+        ("Committed", _some(handoff.commits[::-1], "; ", 50)),
+        ("Pull request", " ".join(handoff.pull_requests[-1:])),
+    ]
+    if not (told := [(label, text) for label, text in told if text]):
+        return []
+    return [Part(told[0][0], ". ".join([told[0][1], *map(": ".join, told[1:])]), need=1)]
+
+
+def _names(paths: Sequence[str]) -> list[str]:
+    """A long path by its last folder and its name."""
+    return [path if len(path) <= 40 else "/".join(path.split("/")[-2:]) for path in paths]
+
+
+def _some(items: Sequence[str], between: str, tokens: int) -> str:
+    """The first that fit, and a count of the others."""
+    count = len(items)
+    while count > 1 and estimate(between.join(items[:count])) > tokens:
+        count -= 1
+    return clip(between.join(items[:count]), tokens) + (f" and {len(items) - count} more" if count < len(items) else "")
+
+
+def _runs(quotes: Sequence[Quote]) -> list[list[Quote]]:
+    """A line's worth each. A turn's sentences stay together where they can."""
+    runs: list[list[Quote]] = []
+    for _, group in groupby(quotes, lambda quote: quote.turn):
+        own = list(group)
+        for piece in [own] if estimate(_prose(own)) <= _LINE else [[quote] for quote in own]:
+            if runs and estimate(_prose(runs[-1] + piece)) <= _LINE:
+                runs[-1] += piece
+            else:
+                runs.append(piece)
+    return runs[:1] + [run for run in runs[1:] if estimate(_prose(run)) >= _SCRAP]
+
+
+def _prose(quotes: Iterable[Quote]) -> str:
+    texts = [one_line(quote.text) for quote in quotes]
+    return " ".join([text if text[-1] in ".!?:;…。！？：；" else f"{text};" for text in texts[:-1]] + texts[-1:])
