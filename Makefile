@@ -35,7 +35,7 @@ test-models: $(READY)
 	$(BIN)/pytest -q -m models
 
 test-llama: $(READY)
-	$(BIN)/pytest -q -m llama tests/providers
+	$(BIN)/pytest -q -m llama tests/summarise
 
 soak: $(READY)
 	-$(BIN)/pip install --quiet --editable '.[fuzz]'

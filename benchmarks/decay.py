@@ -11,10 +11,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from cmem.brief.layout import Material, compose
 from cmem.distil import facts, retire, titles
 from cmem.model import DONE, Card
-from cmem.recall import ageing
-from cmem.recall.brief import Material, compose
+from cmem.render import decay
 from cmem.tokens import estimate
 from tests.distil.chats import DAY, NOW, read_chat
 
@@ -48,9 +48,9 @@ def main():
     full, offered, counts = 0, Counter(), Counter()
     for number, (turn, described, found) in enumerate(islice(cycle(distilled), MEMORIES)):
         card = Card(turn.id, turn.session, turn.number, turn.time, *described, 0)
-        stage = ageing.stage(NOW - number * 90 * DAY / MEMORIES, 0, NOW)
-        full += estimate(ageing.at_stage(turn, card, found, "full"))
-        offered[stage] += estimate(ageing.at_stage(turn, card, found, stage))
+        stage = decay.stage(NOW - number * 90 * DAY / MEMORIES, 0, NOW)
+        full += estimate(decay.at_stage(turn, card, found, "full"))
+        offered[stage] += estimate(decay.at_stage(turn, card, found, stage))
         counts[stage] += 1
     print(", ".join(f"{stage}: {counts[stage]} of {offered[stage] // counts[stage]} tokens" for stage in counts))
     print(f"{full} tokens in full, {offered.total()} decayed: {1 - offered.total() / full:.1%} fewer")

@@ -14,9 +14,9 @@ from pathlib import Path
 import yaml
 
 from cmem.distil.rules import signals, suggest
-from cmem.formats import chat
 from cmem.model import Turn
 from cmem.text import fold, one_line
+from cmem.transfer.formats import chat
 
 CASES = Path(__file__).parent.parent / "tests" / "rules" / "cases"
 

@@ -24,13 +24,15 @@ print(sqlite3.connect(sys.argv[1]).execute(sql, [query]).fetchall())"""
 _GROW = """import sys, time
 from pathlib import Path
 from cmem.store.home import Home
-from cmem.upkeep import due, importing, job
+from cmem import jobs
+from cmem.state import due
+from cmem.transfer.importer import Importer
 for path in sorted(Path(sys.argv[1]).iterdir()):
-    importing.Importer(Home(), "shop", print).run([(path, True)], lambda *_: None)
+    Importer(Home(), "shop", print).run([(path, True)], lambda *_: None)
     due.note_project(Home().project("shop"))
-    job.work(Home(), time.monotonic() + job.DEADLINE)"""
+    jobs.work(Home(), time.monotonic() + jobs.DEADLINE)"""
 # What a user without CMEM_HOME pays for platformdirs. It is added to each of cmem's figures.
-_FOLDERS = """import time, cmem.capture.hooks
+_FOLDERS = """import time, cmem.hook
 began = time.process_time()
 cmem.store.folders.of_platform()
 print((time.process_time() - began) * 1e3)"""

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
-from cmem.recall.brief import compose  # noqa: E402
+from cmem.brief.layout import compose  # noqa: E402
 from cmem.tokens import estimate  # noqa: E402
 from tests.distil.chats import material, read_chat  # noqa: E402
 

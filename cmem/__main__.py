@@ -15,15 +15,15 @@ def main() -> None:
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         began = time.time()
         try:
-            from cmem.capture import hooks
+            from cmem import hook
         except Exception as error:  # a broken install must not block the agent either
             print(f"cmem: cannot start: {error}", file=sys.stderr)
             return
-        hooks.main(arguments[1:], began)
+        hook.main(arguments[1:], began)
     elif arguments == ["job"]:
-        from cmem.upkeep import job
+        from cmem import jobs
 
-        job.main()
+        jobs.main()
     else:
         from cmem.cli import entry
 

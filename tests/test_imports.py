@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -30,6 +31,12 @@ def imported(machine, *args, stdin=""):
     return modules
 
 
+def real(names):
+    """A misspelt or renamed module is never imported, so forbidding it would prove nothing."""
+    assert [name for name in names if not find_spec(name)] == []
+    return names
+
+
 @pytest.fixture
 def talk(machine):
     talk = Conversation(machine)
@@ -40,7 +47,7 @@ def talk(machine):
 
 def test_recording_a_turn(machine, talk):
     event = talk.turn("more").event("Stop")
-    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh", "cmem.recall"})
+    assert not imported(machine, "hook", "claude", stdin=event) & real(NOT_IN_A_HOOK | {"whoosh", "cmem.render"})
 
 
 def test_finding_the_platforms_folders(machine):
@@ -53,20 +60,20 @@ def test_finding_the_platforms_folders(machine):
 
 def test_the_brief(machine, talk):
     event = Conversation(machine).event("SessionStart", source="startup")
-    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"whoosh"})
+    assert not imported(machine, "hook", "claude", stdin=event) & real(NOT_IN_A_HOOK | {"whoosh"})
 
 
 def test_recall(machine, talk):
     event = Conversation(machine).event("UserPromptSubmit", prompt="why integer cents for prices")
-    assert not imported(machine, "hook", "claude", stdin=event) & (NOT_IN_A_HOOK | {"cmem.recall.brief"})
+    assert not imported(machine, "hook", "claude", stdin=event) & real(NOT_IN_A_HOOK | {"cmem.brief.layout"})
 
 
 def test_a_search(machine, talk):
-    assert not imported(machine, "search", "cents") & (HEAVY | {"cmem.recall"})
+    assert not imported(machine, "search", "cents") & real(HEAVY | {"cmem.render"})
 
 
 def test_an_everyday_start(machine, talk):
-    assert not imported(machine, "start", "-p", "shop", "--", "true") & {"typer", "rich", "pyte", "tinydb"}
+    assert not imported(machine, "start", "-p", "shop", "--", "true") & real({"typer", "rich", "pyte", "tinydb"})
 
 
 def test_the_short_way_to_the_cipher_leads_to_the_public_one():

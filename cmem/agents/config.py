@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cmem.agents.base import Launch, taken
-from cmem.agents.handoff import private_file
+from cmem.agents.delivery import private_file
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import mapping
 from cmem.model import Json
@@ -23,7 +23,7 @@ Events = Mapping[str, Json]
 """An event's name to its hook's other fields, such as the timeout, and to its group's `matcher`."""
 
 
-class Place(NamedTuple):
+class HookPath(NamedTuple):
     """Where a hook is in the settings."""
 
     event: str
@@ -59,9 +59,9 @@ def remove_hooks(file: JsonFile, agent: str) -> None:
         file.remove(group if alone else place.keys)
 
 
-def our_hooks(file: JsonFile, agent: str) -> list[Place]:
+def our_hooks(file: JsonFile, agent: str) -> list[HookPath]:
     places = (
-        Place(event, group, hook)
+        HookPath(event, group, hook)
         for event, groups in mapping(file.get("hooks")).items()
         for group in _indexes(groups)
         for hook in _indexes(file.get("hooks", event, group, "hooks"))

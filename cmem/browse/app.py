@@ -12,11 +12,11 @@ from textual.app import App
 from textual.binding import BindingType
 from textual.screen import ModalScreen
 
-from cmem.browse import clipboard, dialogs, keys, opening, steering
+from cmem.browse import actions, clipboard, dialogs, keys, targets
 from cmem.browse.failures import told
 from cmem.browse.rows import MEMORIES, Row
 from cmem.browse.scope import Scope
-from cmem.browse.view import Place, View
+from cmem.browse.view import Position, View
 from cmem.errors import CmemError
 from cmem.model import short
 from cmem.store.project import ProjectStore
@@ -74,7 +74,7 @@ class Browser(App[None]):
         return action != "move" or self.focused is self.view.box
 
     def action_pane(self, name: str) -> None:
-        self.view.go(Place(name))
+        self.view.go(Position(name))
 
     def action_move(self, steps: int) -> None:
         self.view.rows.action_move(steps)
@@ -96,12 +96,12 @@ class Browser(App[None]):
         if view.has_class("reading"):
             view.leave_reading()
         elif view.place.anchor:
-            view.go(Place(view.place.pane))
+            view.go(Position(view.place.pane))
             view.set_focus(view.rows)
         elif self.focused is not view.rows and view.rows.row:
             view.set_focus(view.rows)
         elif view.place.pane != "days":
-            view.go(Place("days"))
+            view.go(Position("days"))
 
     async def action_quit(self) -> None:
         """A change under way is finished first, unless the user insists."""
@@ -117,7 +117,7 @@ class Browser(App[None]):
 
     def action_unfold(self, wanted: bool) -> None:
         view, row = self.view, self.view.rows.row
-        if row and row.session and view.place == Place("days"):
+        if row and row.session and view.place == Position("days"):
             view.days.unfolded[row.session] = wanted
             view.load(None if wanted else row._replace(id=row.session).key)
 
@@ -140,7 +140,7 @@ class Browser(App[None]):
         if row.kind not in kinds:
             self.say(f"{key} ({action}) is for a {' or '.join(kinds)}.", "yellow")
         elif action == "timeline":
-            self.view.go(Place(self.view.place.pane, row))
+            self.view.go(Position(self.view.place.pane, row))
         else:
             changes = {
                 "pin": self._pin,
@@ -166,7 +166,7 @@ class Browser(App[None]):
         scope = self.view.scope.named(row.project)
         self._changing += 1
         try:
-            return await self.view.lanes["change"].run(partial(scope.run, partial(work, scope)))
+            return await self.view.threads["change"].run(partial(scope.run, partial(work, scope)))
         finally:
             self._changing -= 1
             if self._quitting and not self._changing:
@@ -185,31 +185,31 @@ class Browser(App[None]):
 
     async def _count_use(self, row: Row) -> None:
         with suppress(CmemError):  # the page says why it cannot be opened
-            await self._work(row, lambda _, project: opening.count_use(row, project))
+            await self._work(row, lambda _, project: targets.count_use(row, project))
         self.view.load_page()
 
     async def _pin(self, row: Row) -> None:
-        await self._change(row, partial(steering.pin, row))
+        await self._change(row, partial(actions.pin, row))
 
     async def _retire(self, row: Row) -> None:
-        await self._change(row, partial(steering.retire, row))
+        await self._change(row, partial(actions.retire, row))
 
     async def _forget(self, row: Row) -> None:
-        question, title = await self._work(row, partial(steering.doomed, row))
+        question, title = await self._work(row, partial(actions.doomed, row))
         warning = "It is erased for good: neither import nor sync brings it back."
         if await self._ask(row, dialogs.Confirm(question, title, warning)):
             self.say("Erasing…", "dim", seconds=None)
-            await self._change(row, partial(steering.forget, row))
+            await self._change(row, partial(actions.forget, row))
 
     async def _approve(self, row: Row) -> None:
-        path = await self._work(row, steering.rules_file)
+        path = await self._work(row, actions.rules_file)
         if wording := await self._ask(row, dialogs.Wording(row.text, str(path))):
-            await self._change(row, partial(steering.approve, row, wording, path))
+            await self._change(row, partial(actions.approve, row, wording, path))
 
     async def _reject(self, row: Row) -> None:
         warning = "It will not be suggested again."
         if await self._ask(row, dialogs.Confirm("Reject this rule?", row.text, warning)):
-            await self._change(row, partial(steering.reject, row))
+            await self._change(row, partial(actions.reject, row))
 
     async def _copy(self, row: Row) -> None:
         self.copy_to_clipboard(short(row.id))
@@ -220,7 +220,7 @@ class Browser(App[None]):
         """On this thread, so that nothing is drawn over the editor."""
         with self.suspend():  # which takes the terminal back only if nothing is raised
             try:
-                outcome = self.view.scope.named(row.project).run(partial(steering.edit, row)), "green"
+                outcome = self.view.scope.named(row.project).run(partial(actions.edit, row)), "green"
             except Exception as error:
                 outcome = told(error), "red"
         self.say(*outcome)

@@ -3,9 +3,9 @@
 import os
 
 from cmem.errors import CmemError
+from cmem.state import log
 from cmem.store.home import Home
 from cmem.text import one_line
-from cmem.upkeep import log
 
 
 def told(error: Exception) -> str:

@@ -6,16 +6,16 @@ from functools import partial
 from itertools import groupby
 
 from cmem.browse import charts
-from cmem.browse.opening import locate
 from cmem.browse.rows import Listing, Row, kind_of, replaced_cell, type_cell
 from cmem.browse.scope import Scope
+from cmem.browse.targets import locate
+from cmem.catalog.memories import Reader
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import Catalog
 from cmem.model import Session, short
-from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import day, minute
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.reading import Reader
 
 _AROUND = 15  # turns on either side
 

@@ -6,23 +6,25 @@ from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 
+from cmem.brief import sources
+from cmem.brief.layout import Line
 from cmem.browse import charts
 from cmem.browse.history import nothing_yet
 from cmem.browse.rows import Cell, Listing, Row, badge, id_cell, type_cell
 from cmem.browse.scope import Scope
+from cmem.catalog import facts as catalog_facts
+from cmem.catalog import recent
+from cmem.catalog.refresh import last_overview, refresh
+from cmem.catalog.tables import Catalog
 from cmem.errors import CmemError
 from cmem.model import Note, short
-from cmem.recall.brief import Line
-from cmem.recall.compact import Stated, fact_line
+from cmem.render.compact import Stated, fact_line
+from cmem.rules import promotion
 from cmem.store import verdicts
-from cmem.store.catalog import Catalog
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import ago, day
 from cmem.tokens import estimate
-from cmem.upkeep.catalog import standing
-from cmem.upkeep.catalog.refresh import last_overview, refresh
-from cmem.upkeep.memories import briefing, judging, promotion
 
 _KINDS = {"t": "turn", "s": "session", "n": "note"}  # by an id's first letter
 _WIDEST_NAME = 24
@@ -31,11 +33,11 @@ _WIDEST_NAME = 24
 def brief(scope: Scope, project: ProjectStore) -> Listing:
     """Each line as it is injected, and then the facts that are kept out, so that one can be put back."""
     overview, settings = refresh(project, scope.progress), project.settings
-    made = briefing.brief(project, scope.folder, tools=settings["mcp"])
-    facts = {each.fact.id: each for each in judging.listed(project)}
+    made = sources.brief(project, scope.folder, tools=settings["mcp"])
+    facts = {each.fact.id: each for each in catalog_facts.listed(project)}
     pinned = {name for name, stated in facts.items() if stated.status == verdicts.PINNED}
     pinned |= {note.id for note in _notes(project) if note.pinned}
-    total, budget = estimate(made.text), briefing.budget_of(project)
+    total, budget = estimate(made.text), sources.budget_of(project)
     title = f"The next session's brief: {total:,} of {budget:,} tokens"
     spent = Counter[str]()
     for line in made.lines:
@@ -121,7 +123,7 @@ def _size(project: ProjectStore) -> str:
     try:
         if not (overview := last_overview(project)):
             return "not read yet"
-        last = [ago(each.ended, time.time()) for each in standing.read(project).sessions[-1:]]
+        last = [ago(each.ended, time.time()) for each in recent.read(project).sessions[-1:]]
     except CmemError as error:
         return error.message
     return ", ".join([count(overview.sessions, "session"), count(overview.turns, "turn"), *last])

@@ -14,21 +14,21 @@ from rich.text import Text
 from textual.strip import Strip
 
 from cmem.browse import prose
-from cmem.browse.opening import locate
 from cmem.browse.prose import plain
 from cmem.browse.rows import Row
 from cmem.browse.scope import Scope
+from cmem.browse.targets import locate
+from cmem.catalog import recent
+from cmem.catalog.memories import Reader
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import CacheDamaged
 from cmem.errors import CmemError
 from cmem.model import Action, Session, short
-from cmem.recall.compact import Opened, Stated
+from cmem.render.compact import Opened, Stated
 from cmem.store import verdicts
-from cmem.store.catalog import CacheDamaged
 from cmem.store.project import ProjectStore
 from cmem.text import count
 from cmem.times import ago, minute
-from cmem.upkeep.catalog import standing
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.reading import Reader
 
 ROOM = 6_000  # characters of each part of a page, until more is asked for
 _ITEM = 150  # of that room, for an action, a fact or a turn in a list
@@ -68,7 +68,7 @@ def _parts(row: Row, room: int, reader: Reader) -> Parts:
     elif row.kind == "project":
         refresh(reader.project)
         yield Text("Enter browses this project.\n", "dim")
-        yield from _sessions(standing.read(reader.project).sessions[::-1], room, reader)
+        yield from _sessions(recent.read(reader.project).sessions[::-1], room, reader)
     elif row.kind == "rule":
         yield plain(row.text, "bold")
         yield Text("\nSeen in the turns listed under it.", "dim")

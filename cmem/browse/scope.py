@@ -5,11 +5,11 @@ from pathlib import Path
 from threading import RLock
 from typing import NamedTuple, TypeVar
 
+from cmem.catalog.refresh import refresh, retry_if_damaged
+from cmem.catalog.tables import CacheDamaged
 from cmem.model import Progress
-from cmem.store.catalog import CacheDamaged
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.upkeep.catalog.refresh import mending, refresh
 
 INDEX = RLock()
 """Held while the search index is in use: a process keeps one open copy, whose readers are not made for threads."""
@@ -39,4 +39,4 @@ class Scope(NamedTuple):
         try:
             return work(self.project())
         except CacheDamaged:
-            return mending(afresh)
+            return retry_if_damaged(afresh)

@@ -14,13 +14,15 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 from textual.worker import Worker, WorkerCancelled
 
-from cmem.browse import frame, history, keys, listings, pages, searching, watching
+from cmem.browse import frame, history, keys, listings, pages
+from cmem.browse import pulse as browse_pulse
+from cmem.browse import search as browse_search
 from cmem.browse.failures import told
-from cmem.browse.lanes import Lane
 from cmem.browse.prose import plain
 from cmem.browse.rows import Listing, Row, RowKey
 from cmem.browse.scope import Scope
 from cmem.browse.widgets import Box, MessageLine, Page, RowList
+from cmem.browse.workers import WorkerThread
 from cmem.store.project import ProjectStore
 
 _WIDTHS = [(0, "narrow"), (110, "wide")]  # classes of the style sheet, each from so many columns or lines
@@ -32,7 +34,7 @@ _NEAR_END = 10  # rows from the last hit at which more are fetched
 Lister = Callable[[Scope, ProjectStore], Listing]
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     pane: str
     anchor: Row | None = None  # of the timeline that is shown over the pane
 
@@ -48,15 +50,15 @@ class View(Screen[None]):
         self.top, self.chart, self.empty, self.hints = (Static(id=each) for each in ("top", "chart", "empty", "keys"))
         self.side = Vertical(id="side")
         self.scope = scope._replace(progress=self.message.progress)
-        self.place = Place("search" if query else "days")
+        self.place = Position("search" if query else "days")
         self._first_query = query
-        self.pulse: watching.Pulse | None = None
+        self.pulse: browse_pulse.Pulse | None = None
         self.days = history.Days()
         self.listing = Listing()
-        self.limit, self.room = searching.PAGE, pages.ROOM
+        self.limit, self.room = browse_search.PAGE, pages.ROOM
         self.marks: dict[str, RowKey] = {}  # where the cursor was in each pane
         # A list that is slow to make, such as a first search, holds up no other.
-        self.lanes = {name: Lane() for name in (*keys.PANES, "timeline", "page", "watch", "change")}
+        self.threads = {name: WorkerThread() for name in (*keys.PANES, "timeline", "page", "watch", "change")}
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -72,8 +74,8 @@ class View(Screen[None]):
         self.go(self.place)
 
     def on_unmount(self) -> None:
-        for lane in self.lanes.values():
-            lane.close()
+        for thread in self.threads.values():
+            thread.close()
 
     def start(
         self, group: str, work: Callable[[], Coroutine[None, None, None]], exclusive: bool = True
@@ -85,12 +87,12 @@ class View(Screen[None]):
     def busy(self) -> bool:
         return any(each.group != "watch" and not each.is_finished for each in self.workers)
 
-    def go(self, place: Place) -> None:
+    def go(self, place: Position) -> None:
         if self.rows.row and not self.place.anchor:
             self.marks[self.place.pane] = self.rows.row.key
         self.place = place
         self.remove_class("reading")
-        self.box.display = place == Place("search")
+        self.box.display = place == Position("search")
         self._show(Listing(), 0)
         self.set_focus(self.box if self.box.display else self.rows)
         self.load(None if place.anchor else self.marks.get(place.pane))
@@ -98,14 +100,14 @@ class View(Screen[None]):
     def switch(self, project: str) -> None:
         self.scope, self.days, self.pulse = self.scope.named(project), history.Days(), None
         self.marks.clear()
-        self.go(Place("days"))
+        self.go(Position("days"))
         self.start_watching()
 
     def _lister(self) -> Lister:
         if self.place.anchor:
             return partial(history.timeline, self.place.anchor)
         listers: dict[str, Lister] = {
-            "search": partial(searching.listing, self.box.value, self.limit),
+            "search": partial(browse_search.listing, self.box.value, self.limit),
             "days": self.days.listing,
             "brief": listings.brief,
             "notes": listings.notes,
@@ -137,8 +139,8 @@ class View(Screen[None]):
             await asyncio.sleep(_TYPING)
         notice = self.set_timer(_SLOW, partial(self._title, "Reading…"))
         try:
-            lane = self.lanes["timeline" if anchor else self.place.pane]
-            listing = await lane.run(partial(scope.run, partial(lister, scope)))
+            thread = self.threads["timeline" if anchor else self.place.pane]
+            listing = await thread.run(partial(scope.run, partial(lister, scope)))
         except Exception as error:
             listing = Listing(empty=told(error))
         finally:
@@ -162,9 +164,9 @@ class View(Screen[None]):
         known: set[str] = set()
         while True:
             try:
-                pulse = await self.lanes["watch"].run(partial(watching.pulse, self.scope))
+                pulse = await self.threads["watch"].run(partial(browse_pulse.pulse, self.scope))
             except Exception as error:
-                pulse = watching.Pulse(self.scope.name or "", live=False, stamp=None, problems=(told(error),))
+                pulse = browse_pulse.Pulse(self.scope.name or "", live=False, stamp=None, problems=(told(error),))
             if new := [each for each in pulse.problems if each not in known]:
                 known.update(new)
                 self.message.say(new[0], "yellow")
@@ -173,7 +175,7 @@ class View(Screen[None]):
                 self._reload()
             if not before or (before.project, before.live) != (pulse.project, pulse.live):
                 self.draw_frame()
-            await asyncio.sleep(watching.SHORTEST if changed else pulse.pause)
+            await asyncio.sleep(browse_pulse.SHORTEST if changed else pulse.pause)
 
     def _title(self, title: str) -> None:
         self.side.border_title = plain(title if self.has_class("wide") or not title else f" {title} ")
@@ -204,8 +206,8 @@ class View(Screen[None]):
 
     @on(Input.Changed)
     def _typed(self) -> None:
-        if self.place == Place("search"):
-            self.limit = searching.PAGE
+        if self.place == Position("search"):
+            self.limit = browse_search.PAGE
             self.load(afresh=True)
 
     def load_page(self) -> None:
@@ -219,7 +221,7 @@ class View(Screen[None]):
             scope, unwanted = self.scope.named(row.project), Event()
             try:
                 work = partial(pages.page, row, width, self.room, unwanted, scope)
-                lines = await self.lanes["page"].run(partial(scope.run, work))
+                lines = await self.threads["page"].run(partial(scope.run, work))
             except Exception as error:
                 lines = pages.lines([plain(told(error), "red")], width)
             finally:

@@ -61,7 +61,7 @@ class MessageLine(Static):
         self._clearing = self.set_timer(seconds, partial(self.say, "")) if text and seconds else None
 
     def progress(self, label: str, done: int, total: int) -> None:
-        """Called from any lane."""
+        """Called from any thread."""
         if time.monotonic() - self._reported > _PROGRESS_EVERY and total > _BRIEF_WORK:
             self._reported = time.monotonic()
             self.call_later(self.say, f"{label.capitalize()}: {done:,} of {total:,}", "dim", _PROGRESS_SHOWN)

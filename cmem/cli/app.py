@@ -8,9 +8,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from cmem import __version__
+from cmem.catalog.refresh import retry_if_damaged
 from cmem.cli import output
 from cmem.errors import UsageError
-from cmem.upkeep.catalog.refresh import mending
 
 _PIPED_HELP, _WIDEST_HELP = 80, 100  # columns
 
@@ -21,8 +21,8 @@ COMMANDS = {
     "status": "status.status",
     "doctor": "doctor.doctor",
     "search": "search.search",
-    "timeline": "reading.timeline",
-    "show": "reading.show",
+    "timeline": "memories.timeline",
+    "show": "memories.show",
     "context": "context.context",
     "browse": "browse.browse",
     "remember": "notes.remember",
@@ -34,11 +34,11 @@ COMMANDS = {
     "retire": "facts.retire",
     "reinstate": "facts.reinstate",
     "rules": "rules.group",
-    "forget": "erasing.forget",
-    "prune": "erasing.prune",
+    "forget": "erase.forget",
+    "prune": "erase.prune",
     "reindex": "reindex.reindex",
-    "import": "importing.import_",
-    "export": "exporting.export",
+    "import": "import_.import_",
+    "export": "export.export",
     "projects": "projects.group",
     "sync": "sync.sync",
     "key": "keys.group",
@@ -77,10 +77,10 @@ def _root(
 
 class _OwnHelp:
     def get_help(self, ctx: Any) -> str:
-        from cmem.cli import helping
+        from cmem.cli import help as cli_help
 
         room = output.width()
-        return helping.page(self, ctx.command_path, _PIPED_HELP if room == output.PIPE else min(room, _WIDEST_HELP))
+        return cli_help.page(self, ctx.command_path, _PIPED_HELP if room == output.PIPE else min(room, _WIDEST_HELP))
 
 
 class _Command(_OwnHelp, TyperCommand):
@@ -128,7 +128,7 @@ def run(arguments: list[str]) -> int:
             command.invoke(context)
 
     try:
-        mending(invoke)
+        retry_if_damaged(invoke)
     except typer.Exit as leaving:
         return leaving.exit_code
     except typer.Abort:

@@ -14,7 +14,7 @@ from cmem.text import one_line
 
 def browse(
     query: Annotated[list[str] | None, typer.Argument(metavar="[QUERY...]")] = None,
-    project: common.Project = None,
+    project: common.ProjectOption = None,
 ) -> None:
     """See and steer the memory in the terminal. Inside, ? lists the keys.
 

@@ -8,12 +8,12 @@ import typer
 
 from cmem.cli import output
 from cmem.errors import CmemError
+from cmem.record.catch_up import catch_up_all
+from cmem.state import runs
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
-from cmem.upkeep import runs
-from cmem.upkeep.catch_up import catch_up_all
 
-Project = Annotated[
+ProjectOption = Annotated[
     str | None, typer.Option("--project", "-p", metavar="NAME", help="The project, if not this folder's.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

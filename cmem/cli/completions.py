@@ -11,9 +11,9 @@ import typer
 
 from cmem import agents, settings
 from cmem.cli.app import build
-from cmem.cli.helping import gist
+from cmem.cli.help import gist
 from cmem.cli.shell import COMPLETIONS, Shell, shipped
-from cmem.upkeep.index.finding import TYPES
+from cmem.search.hits import TYPES
 
 
 class Offer(NamedTuple):

@@ -11,13 +11,13 @@ from typing import Annotated
 import typer
 
 from cmem import settings
+from cmem.admin import config as admin_config
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError, explain
 from cmem.store import keys
 from cmem.store.home import Home
 from cmem.store.projects import valid_name
 from cmem.text import one_line
-from cmem.upkeep import configuring
 
 group = typer.Typer()
 _Key = Annotated[str, typer.Argument(metavar="KEY")]
@@ -33,7 +33,7 @@ def _written(value: object) -> str:
 
 
 def _in_force(home: Home, project: str | None) -> settings.Settings:
-    return configuring.in_force(home, None if project is None else valid_name(project), output.warn)
+    return admin_config.in_force(home, None if project is None else valid_name(project), output.warn)
 
 
 @group.callback(invoke_without_command=True)
@@ -101,7 +101,7 @@ def set_(
     if key in ("store", "key.file") and value.strip() and not value.startswith("~"):
         value = os.path.abspath(value)
     if key == "sync.remote" and value.strip():
-        from cmem.upkeep.syncing import address
+        from cmem.sync.exchange import address
 
         value = address(value)
     _change(key, lambda _: value, *common.inherited(context, project, as_json), move)
@@ -147,9 +147,9 @@ def _change(
         raise UsageError(f"{key} cannot be set for one project", "leave out -p")
     if move is not None and key != "store":
         raise UsageError("--move and --no-move go with `store` only", "leave it out")
-    save = partial(configuring.change, home, key, value, name)
+    save = partial(admin_config.change, home, key, value, name)
     if key == "store":
-        from cmem.cli.moving import point_store
+        from cmem.cli.store_move import point_store
 
         setting = str(settings.checked(key, value(None) or ""))
         point_store(Home(), name, setting, move, save, output.remark if as_json else output.say)
@@ -170,7 +170,7 @@ def _change(
 
 
 def _follow_up(home: Home, key: str, name: str | None) -> None:
-    if configuring.spread(home, key, name):
+    if admin_config.spread(home, key, name):
         output.hint("That lifts a restriction from another machine. It returns while that one has the setting.")
     elif key.startswith("key.") and (ring := home.managed_keys()):
         if own := keys.load(home.own_key_path):

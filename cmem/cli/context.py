@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
+from cmem.brief import sources
+from cmem.catalog.refresh import refresh
 from cmem.cli import common, output
 from cmem.model import short
 from cmem.store.home import folder_or_root
 from cmem.tokens import estimate
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories import briefing
 
 
 def context(
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Tokens for the brief.")] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="Add what matches this.")] = "",
     as_json: common.AsJson = False,
@@ -27,7 +27,7 @@ def context(
     here = common.to_read(project)
     with output.progress() as progress:
         overview = refresh(here, progress)
-    brief = briefing.brief(here, folder_or_root(), budget=budget, about=about, tools=here.settings["mcp"])
+    brief = sources.brief(here, folder_or_root(), budget=budget, about=about, tools=here.settings["mcp"])
     if as_json:
         lines = [line._asdict() | {"id": short(line.id)} for line in brief.lines]
         output.as_json({"project": here.name, "text": brief.text, "tokens": estimate(brief.text), "lines": lines})

@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from cmem import __version__
+from cmem.admin.doctor.checks import examine
+from cmem.admin.doctor.findings import NOTE, OK, PROBLEM
 from cmem.cli import common, output
-from cmem.upkeep.doctor.checks import examine
-from cmem.upkeep.doctor.findings import NOTE, OK, PROBLEM
 
 _COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
 _COLUMN = len("problem  summariser  ")
 
 
 def doctor(
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     deep: Annotated[
         bool, typer.Option("--deep", help="Authenticate every record, and check the index against the store.")
     ] = False,
@@ -33,10 +33,12 @@ def doctor(
     problems = [finding.message for finding in findings if finding.level == PROBLEM]
     versions = {"cmem": __version__, "python": platform.python_version(), "system": platform.system()}
     if as_json:
-        output.as_json(versions | {"problems": problems, "findings": [each._asdict() for each in findings]})
+        output.as_json(
+            versions | {"problems": problems, "findings": [{"check": each.check} | each._asdict() for each in findings]}
+        )
     else:
         output.say("cmem {cmem}, Python {python}, {system}".format(**versions))
-        for check, level, message, fix in findings:
+        for level, message, fix, check in findings:
             print(output.beside(f"{output.style(level.ljust(7), _COLOURS[level])}  {check}", message, _COLUMN))
             if fix and level == OK:
                 print(output.style(output.beside("", fix, _COLUMN), "dim"))

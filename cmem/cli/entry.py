@@ -30,8 +30,8 @@ def main(arguments: list[str]) -> NoReturn:
         if os.environ.get("CMEM_DEBUG"):
             raise
         if not isinstance(error, CmemError):
+            from cmem.state import log
             from cmem.store.home import Home
-            from cmem.upkeep import log
 
             if arguments[:1] != ["doctor"]:  # which changes nothing
                 log.write(Home(), "command", error)

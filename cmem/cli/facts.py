@@ -6,16 +6,17 @@ from typing import Annotated
 
 import typer
 
+from cmem.catalog import facts as catalog_facts
+from cmem.catalog import memories
 from cmem.cli import common, output
 from cmem.model import Fact, short
-from cmem.recall.compact import fact_line
+from cmem.render.compact import fact_line
 from cmem.store import verdicts
 from cmem.times import ago, iso
-from cmem.upkeep.memories import judging, reading
 
 
 def facts(
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     retired: Annotated[bool, typer.Option("--retired", help="Include replaced and retired facts.")] = False,
     as_json: common.AsJson = False,
 ) -> None:
@@ -26,9 +27,9 @@ def facts(
       cmem facts --retired
     """
     here = common.to_read(project)
-    listed = judging.listed(here)
+    listed = catalog_facts.listed(here)
     found = [each for each in listed if retired or each.in_force]
-    reader = reading.Reader(here, Path("/"))
+    reader = memories.Reader(here, Path("/"))
     stages = {each.fact.id: reader.stage(each) for each in found}
     if as_json:
         fields = [
@@ -58,7 +59,7 @@ def _judge(ids: list[str], project: str | None, verdict: str, done: str, as_json
     projects = common.where_ids_are(project)
     changed = []
     for written in ids:
-        if not (judged := judging.judge(projects, written, verdict)):
+        if not (judged := catalog_facts.judge(projects, written, verdict)):
             output.hint(f"{written} was not pinned.")
         for each in judged:
             text = each.text if isinstance(each, Fact) else each.description
@@ -69,7 +70,7 @@ def _judge(ids: list[str], project: str | None, verdict: str, done: str, as_json
         output.as_json({done.lower(): changed})
 
 
-def pin(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
+def pin(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Keep a fact or note in the brief's critical context. A pinned fact outlives `prune`.
 
     \b
@@ -78,7 +79,7 @@ def pin(ids: common.Ids, project: common.Project = None, as_json: common.AsJson 
     _judge(ids, project, verdicts.PINNED, "Pinned", as_json)
 
 
-def unpin(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
+def unpin(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Make a pinned fact or note an ordinary one again.
 
     \b
@@ -87,7 +88,7 @@ def unpin(ids: common.Ids, project: common.Project = None, as_json: common.AsJso
     _judge(ids, project, verdicts.AUTOMATIC, "Unpinned", as_json)
 
 
-def retire(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
+def retire(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Take a fact out of the brief. A turn's id retires all its facts. Search still finds it.
 
     \b
@@ -96,7 +97,7 @@ def retire(ids: common.Ids, project: common.Project = None, as_json: common.AsJs
     _judge(ids, project, verdicts.RETIRED, "Retired", as_json)
 
 
-def reinstate(ids: common.Ids, project: common.Project = None, as_json: common.AsJson = False) -> None:
+def reinstate(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Put a retired or replaced fact back in force.
 
     \b

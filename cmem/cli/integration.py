@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from cmem import agents
+from cmem.admin import install as admin_install
 from cmem.agents.base import Change
 from cmem.cli import common, output
 from cmem.errors import CmemError
-from cmem.upkeep import installing
 
 _Agent = Annotated[str, typer.Argument(metavar="AGENT", help=f"One of {', '.join(agents.NAMES)}.")]
 _Preview = Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")]
@@ -19,12 +19,12 @@ _Preview = Annotated[bool, typer.Option("--dry-run", help="Show the change, and 
 def _apply(changes: list[Change], dry_run: bool, as_json: bool) -> bool:
     """True if any file differs."""
     differing = []
-    for change in filter(installing.differs, changes):
+    for change in filter(admin_install.differs, changes):
         differing.append(str(change.path))
         if dry_run:
-            told = installing.diff(change)
+            told = admin_install.diff(change)
         else:
-            installing.apply(change)
+            admin_install.apply(change)
             told = f"{'Removed' if change.content is None else 'Wrote'} {change.path}"
         if not as_json:
             output.verbatim(told)
@@ -41,7 +41,7 @@ def install(agent: _Agent, dry_run: _Preview = False, as_json: common.AsJson = F
       cmem install claude
     """
     chosen = agents.named(agent)
-    changes = chosen.install(installing.command(), os.environ)
+    changes = chosen.install(admin_install.command(), os.environ)
     if not changes and chosen.installed(os.environ) is None:
         raise CmemError(f"{chosen.title} has no hooks to install into", f"run it wrapped: cmem start -- {chosen.name}")
     changed = _apply(changes, dry_run, as_json)
@@ -72,12 +72,12 @@ def hook(agent: _Agent) -> None:
     \b
       cmem hook claude < event.json
     """
-    from cmem.capture import hooks
+    from cmem.hook import main
 
-    hooks.main([agent], time.time())
+    main([agent], time.time())
 
 
-def mcp(project: common.Project = None) -> None:
+def mcp(project: common.ProjectOption = None) -> None:
     """Serve one project's memory to an agent, over MCP on stdio.
 
     \b

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from cmem import lines
+from cmem.admin import keys as admin_keys
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
-from cmem.store import key_code, keys, merging
+from cmem.store import key_code, keys, line_sets
 from cmem.store.files import Store
 from cmem.store.home import Home
-from cmem.upkeep import keying
 
 group = typer.Typer()
 _LONGEST = 1 << 20
@@ -71,14 +71,14 @@ def export(
     ring = home.keys
     locked = passphrase or file is not None
     _print_code(ring, as_json, _passphrase(file, twice=True) if locked else "")
-    keying.mark_advised(home)
+    admin_keys.mark_advised(home)
     if output.is_terminal(sys.stdout):
         secret = "this and its passphrase" if locked else "this"
         output.hint(f"Whoever has {secret} can read the store. Keep it apart from the store.")
 
 
 def _print_code(ring: keys.Keys, as_json: bool, passphrase: str = "") -> None:
-    code = keying.code(ring, passphrase)
+    code = admin_keys.code(ring, passphrase)
     if as_json:
         output.as_json({"code": code, "current": ring.current_id, "keys": list(ring.by_id)})
     else:
@@ -117,9 +117,9 @@ def import_(file: _File = None, only_print: _Print = False, as_json: common.AsJs
     data = _typed() if output.can_ask() else sys.stdin.buffer.read(_LONGEST)
     home, theirs = Home(), keys.parse(data, lambda: _passphrase(file))
     if only_print:
-        _print_code(keying.merged(home.keys, theirs), as_json)
+        _print_code(admin_keys.merged(home.keys, theirs), as_json)
         return
-    done = keying.import_(home, theirs)
+    done = admin_keys.import_(home, theirs)
     if done.damaged:
         output.warn(f"the key file could not be read, and is kept as {done.damaged}")
     current, own = done.ring.current_id, [name for name in done.ring.by_id if name not in theirs.by_id]
@@ -135,7 +135,7 @@ def import_(file: _File = None, only_print: _Print = False, as_json: common.AsJs
 
 def tell_missing(store: Store) -> None:
     """Name the keys that a store's lines need and this machine lacks."""
-    if needed := merging.key_ids(store):
+    if needed := line_sets.key_ids(store):
         with suppress(keys.NoKey):
             needed -= store.keys.by_id.keys()
         tell_needed(sorted(needed))
@@ -160,9 +160,9 @@ def rotate(only_print: _Print = False, as_json: common.AsJson = False) -> None:
     """
     home = Home()
     if only_print:
-        _print_code(keying.rotated(home.keys), as_json)
+        _print_code(admin_keys.rotated(home.keys), as_json)
         return
-    ring = keying.rotate(home)
+    ring = admin_keys.rotate(home)
     if as_json:
         output.as_json({"current": ring.current_id, "keys": list(ring.by_id)})
     else:

@@ -7,40 +7,41 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from cmem.capture import relay, wrapper
-from cmem.capture.opening import Wishes
+from cmem import wrapper
 from cmem.cli import output
 from cmem.errors import explain
 from cmem.model import short
+from cmem.record.new_run import RunOptions
 from cmem.store.home import Home
 from cmem.store.projects import valid_name
+from cmem.terminal import relay
 
 if TYPE_CHECKING:
-    from cmem.upkeep.report import SessionReport
+    from cmem.admin.report import SessionReport
 
 _REPORTED_FACTS = 6
 _REPORT_WAIT = 3.0
 
 
-def everyday(arguments: list[str]) -> tuple[list[str], Wishes] | None:
-    """The command and wishes of an everyday `start`. None leaves any other spelling, and every error, to typer.
+def everyday(arguments: list[str]) -> tuple[list[str], RunOptions] | None:
+    """The command and options of an everyday `start`. None leaves any other spelling, and every error, to typer.
 
     tests/cli/test_command_tree.py checks that the two read a command line alike.
     """
-    words, wishes = arguments[:], Wishes()
+    words, options = arguments[:], RunOptions()
     while words and words[0].startswith("-"):
         match words.pop(0):
             case "--":
                 break
             case "--no-record":
-                wishes = wishes._replace(record=False)
+                options = options._replace(record=False)
             case "--no-inject":
-                wishes = wishes._replace(inject=False)
+                options = options._replace(inject=False)
             case "-p" | "--project" if words:
-                wishes = wishes._replace(project=words.pop(0))
+                options = options._replace(project=words.pop(0))
             case _:
                 return None
-    return words, wishes
+    return words, options
 
 
 def check_name(project: str | None) -> None:
@@ -49,9 +50,9 @@ def check_name(project: str | None) -> None:
         valid_name(os.environ["CMEM_PROJECT"] if project is None else project)
 
 
-def run(command: list[str], wishes: Wishes) -> NoReturn:
-    check_name(wishes.project)
-    ended = wrapper.wrap(command, wishes, output.tell)
+def run(command: list[str], options: RunOptions) -> NoReturn:
+    check_name(options.project)
+    ended = wrapper.wrap(command, options, output.tell)
     try:
         with suppress(KeyboardInterrupt):
             _after(ended)
@@ -62,7 +63,7 @@ def run(command: list[str], wishes: Wishes) -> NoReturn:
 
 def _after(ended: wrapper.Ended) -> None:
     """A script's stderr gets warnings only."""
-    from cmem.upkeep.report import reports
+    from cmem.admin.report import reports
 
     made = reports(Home(wrapper.PATIENCE), ended.sessions, time.monotonic() + _REPORT_WAIT)
     if output.is_terminal(sys.stderr):
@@ -75,7 +76,7 @@ def _after(ended: wrapper.Ended) -> None:
 
 
 def advise_backup() -> None:
-    from cmem.upkeep.keying import backup_advice
+    from cmem.admin.keys import backup_advice
 
     if output.is_terminal(sys.stderr) and (advice := backup_advice(Home())):
         output.hint(advice)

@@ -9,14 +9,16 @@ from typing import Annotated
 import typer
 
 from cmem import lines
+from cmem.catalog import ids as catalog_ids
+from cmem.catalog import memories
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json, Note, short
+from cmem.notes import drafts
 from cmem.store.home import folder_or_root
 from cmem.times import ago, iso
-from cmem.upkeep.memories import naming, noting, reading
 
-_MOST_PIPED = 4 * (noting.LARGEST + 1)  # enough to tell that a note is too long, even in UTF-32
+_MOST_PIPED = 4 * (drafts.LARGEST + 1)  # enough to tell that a note is too long, even in UTF-32
 
 
 class NoteType(StrEnum):
@@ -33,7 +35,7 @@ def _fields(note: Note) -> Json:
 
 def remember(
     text: Annotated[list[str], typer.Argument(metavar="TEXT")],
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     type: Annotated[
         NoteType | None,
         typer.Option(case_sensitive=False, metavar="T", help="By default project; an update keeps its type."),
@@ -61,14 +63,14 @@ def remember(
     home = common.caught_up()
     folder = folder_or_root() if everywhere else None
     here = home.project(project, folder)
-    note = noting.draft(here, body, type=type.value if type else "", name=name, description=description)
+    note = drafts.draft(here, body, type=type.value if type else "", name=name, description=description)
     note = note._replace(pinned=pin, is_global=everywhere, by_agent=by_agent)
     here = home.project(project, folder, create=not everywhere)
-    old, covers = noting.nearest(here, note, bool(name))
+    old, covers = drafts.nearest(here, note, bool(name))
     if old and not covers and output.can_ask() and output.confirm(f'Update {short(old.id)}, "{old.description}"?'):
-        saved = noting.Saved(noting.save(here, note, old), replaced=old)
+        saved = drafts.Saved(drafts.save(here, note, old), replaced=old)
     else:
-        saved = noting.keep(here, note, bool(name))
+        saved = drafts.keep(here, note, bool(name))
     if as_json:
         similar = short(saved.similar.id) if saved.similar else None
         output.as_json(_fields(saved.note) | {"updated": bool(saved.replaced), "similar": similar})
@@ -83,7 +85,7 @@ def remember(
 
 
 def notes(
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     type: Annotated[
         NoteType | None,
         typer.Option(case_sensitive=False, metavar="T", help="Only user, feedback, project or reference."),
@@ -98,7 +100,7 @@ def notes(
     """
     here = common.to_read(project)
     found = [note for note in (here.notes() if here.home.store.exists() else []) if type in (None, note.type)]
-    reader = reading.Reader(here, folder_or_root())
+    reader = memories.Reader(here, folder_or_root())
     caveats = {note.id: reader.note(note).caveat for note in found}
     if as_json:
         output.as_json({"notes": [_fields(note) | {"caveat": caveats[note.id]} for note in found]})
@@ -118,7 +120,7 @@ def _kind(note: Note) -> str:
 
 def edit(
     identifier: common.Id,
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Edit a note in $VISUAL or $EDITOR.
@@ -126,9 +128,9 @@ def edit(
     \b
       cmem edit n52hf8we
     """
-    from cmem.upkeep.memories.editing import edit_note
+    from cmem.notes.editor import edit_note
 
-    target = naming.find(common.where_ids_are(project), identifier)
+    target = catalog_ids.find(common.where_ids_are(project), identifier)
     if target.kind != "note":
         raise UsageError(f"{short(target.id)} is a {target.kind}, and only notes can be edited", "see `cmem notes`")
     if not output.is_terminal(sys.stdin) and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from cmem.catalog import recent
+from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json
@@ -14,8 +16,6 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.store.projects import valid_name
 from cmem.times import ago, iso, parse_time
-from cmem.upkeep.catalog import standing
-from cmem.upkeep.catalog.refresh import mending, refresh
 
 group = typer.Typer()
 
@@ -68,7 +68,7 @@ def _listed(home: Home) -> list[ProjectStore]:
 
 def _fields(project: ProjectStore) -> Json:
     def read() -> Json:
-        overview, last = refresh(project), standing.read(project).sessions[-1:]
+        overview, last = refresh(project), recent.read(project).sessions[-1:]
         notes = sum(not note.is_global for note in project.notes())
         return {
             "sessions": overview.sessions,
@@ -79,7 +79,7 @@ def _fields(project: ProjectStore) -> Json:
 
     about: Json = {"name": project.name, "restrictions": sorted(restrictions.in_force(project.identity))}
     try:
-        return about | mending(read)
+        return about | retry_if_damaged(read)
     except CmemError as error:  # its own store may be unmounted
         return about | {"sessions": 0, "turns": 0, "notes": 0, "last": None, "problem": error.message}
 

@@ -1,11 +1,12 @@
 """`reindex`."""
 
+from cmem.admin import reindex as rebuilding
 from cmem.cli import common, output
-from cmem.upkeep import due, forget
-from cmem.upkeep import reindex as rebuilding
+from cmem.erase import forget
+from cmem.state import due
 
 
-def reindex(project: common.Project = None, as_json: common.AsJson = False) -> None:
+def reindex(project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Rebuild the catalog and the index from the store, in all projects unless -p.
 
     \b

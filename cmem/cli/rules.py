@@ -8,8 +8,8 @@ import typer
 from cmem.cli import common, output
 from cmem.errors import CmemError
 from cmem.model import Json, Rule, short
+from cmem.rules import promotion
 from cmem.store.home import current_folder
-from cmem.upkeep.memories import promotion
 
 group = typer.Typer()
 
@@ -19,7 +19,7 @@ def _fields(rule: Rule) -> Json:
 
 
 @group.callback(invoke_without_command=True)
-def rules(context: typer.Context, project: common.Project = None, as_json: common.AsJson = False) -> None:
+def rules(context: typer.Context, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """List the patterns seen in three sessions, to approve or reject.
 
     \b
@@ -47,7 +47,7 @@ def rules(context: typer.Context, project: common.Project = None, as_json: commo
 def approve(
     context: typer.Context,
     identifier: common.Id,
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     text: Annotated[str, typer.Option(metavar="TEXT", help="Your own wording.")] = "",
     file: Annotated[Path | None, typer.Option(metavar="PATH", help="Instead of CLAUDE.md or AGENTS.md.")] = None,
     as_json: common.AsJson = False,
@@ -73,7 +73,7 @@ def approve(
 
 @group.command()
 def reject(
-    context: typer.Context, identifier: common.Id, project: common.Project = None, as_json: common.AsJson = False
+    context: typer.Context, identifier: common.Id, project: common.ProjectOption = None, as_json: common.AsJson = False
 ) -> None:
     """Decline a rule, so that it is not suggested again.
 

@@ -10,12 +10,12 @@ import typer
 from cmem.cli import common, output
 from cmem.errors import UsageError
 from cmem.model import Hit
+from cmem.search import hits as search_hits
 from cmem.store import uses
 from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.times import ago, day, parse_moment, parse_time
-from cmem.upkeep.index import finding
 
 _USED_HITS = 3  # the best ones, which count as used
 _LEAD_IN = 12  # characters that are shown before a match
@@ -30,7 +30,7 @@ class Mode(StrEnum):
 
 def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY...")],
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Search every project.")] = False,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits to show.")] = 10,
     type: Annotated[
@@ -59,7 +59,7 @@ def search(
     here = common.to_read(project, folder_or_root() if everywhere else None)
     projects = [here, *here.neighbours()] if everywhere else [here]
     with output.progress() as progress:
-        hits = finding.search(
+        hits = search_hits.search(
             projects,
             text,
             limit=limit,

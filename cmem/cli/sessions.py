@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cmem import agents
-from cmem.capture import wrapper
-from cmem.capture.opening import Wishes
+from cmem import agents, wrapper
 from cmem.cli import common, launch, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import short
+from cmem.record.new_run import RunOptions
 from cmem.store.home import folder_or_root
 from cmem.times import ago
 
 if TYPE_CHECKING:
-    from cmem.upkeep.memories.naming import Target
-    from cmem.upkeep.report import SessionReport
+    from cmem.admin.report import SessionReport
+    from cmem.catalog.ids import Target
 
 
 def start(
     command: Annotated[list[str] | None, typer.Argument(metavar="[--] [COMMAND...]")] = None,
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     no_record: Annotated[bool, typer.Option("--no-record", help="Keep this session out of the memory.")] = False,
     no_inject: Annotated[bool, typer.Option("--no-inject", help="Give the agent no brief and no recall.")] = False,
     budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Tokens for the brief.")] = None,
@@ -41,19 +40,19 @@ def start(
     Without a command it runs the `agent` setting, else the first known agent on PATH. Any other program is recorded
     from the screen, and finds the brief in the file that CMEM_CONTEXT_FILE names.
     """
-    wishes = Wishes(project, not no_record, not no_inject, budget, about)
+    options = RunOptions(project, not no_record, not no_inject, budget, about)
     if as_json and not detach:
         raise UsageError("--json goes with --detach", "`cmem stop --json` reports on a session afterwards")
     if not detach:
-        launch.run(command or [], wishes)
+        launch.run(command or [], options)
     if command or budget is not None or about:
         raise UsageError("--detach takes no command, --budget or --about", "launch the agent as usual afterwards")
     launch.check_name(project)
-    _detach(wishes, as_json)
+    _detach(options, as_json)
 
 
-def _detach(wishes: Wishes, as_json: bool) -> None:
-    run, project = wrapper.detach(wishes, output.tell)
+def _detach(options: RunOptions, as_json: bool) -> None:
+    run, project = wrapper.detach(options, output.tell)
     if as_json:
         output.as_json(
             {"id": short(run.id), "project": project.name, "folder": run.folder, "recording": not run.private}
@@ -76,7 +75,7 @@ def _hooked(name: str) -> bool:
 
 def stop(
     identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
-    project: common.Project = None,
+    project: common.ProjectOption = None,
     discard: Annotated[bool, typer.Option("--discard", help="Forget the session.")] = False,
     yes: common.Yes = False,
     as_json: common.AsJson = False,
@@ -89,22 +88,25 @@ def stop(
 
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
-    from cmem.upkeep import forget, report, runs, stopping
-    from cmem.upkeep.memories.naming import Target
+    from cmem.admin import report
+    from cmem.admin import stop as admin_stop
+    from cmem.catalog.ids import Target
+    from cmem.erase import forget
+    from cmem.state import runs
 
     home = common.caught_up()
     here = home.project(project, folder_or_root() if identifier else None)
-    if project is not None and not here.exists and not any(stopping.is_in(run, here) for run in runs.all_open(home)):
+    if project is not None and not here.exists and not any(admin_stop.is_in(run, here) for run in runs.all_open(home)):
         raise common.unknown(here)
-    chosen = stopping.choose(here, identifier, anywhere=project is None)
+    chosen = admin_stop.choose(here, identifier, anywhere=project is None)
     if isinstance(chosen, Target):
         sessions = [chosen.id]
         if discard and not identifier:
             _confirm_discard(chosen, yes)
     else:
-        sessions = stopping.stop(home, chosen, output.warn)
+        sessions = admin_stop.stop(home, chosen, output.warn)
         if discard:
-            stopping.withhold(home, chosen)
+            admin_stop.withhold(home, chosen)
     made = report.reports(home, sessions)
     if discard:
         forget.forget(home, [Target(each.project, "session", each.session.id, each.session.id) for each in made])
@@ -118,7 +120,7 @@ def stop(
 
 def _confirm_discard(last: "Target", yes: bool) -> None:
     """After a private session, or a discard, the last recorded one is not the one that the user has in mind."""
-    from cmem.store.catalog import Catalog
+    from cmem.catalog.tables import Catalog
 
     session = Catalog(last.project).digest(last.id).session
     about = f"{output.count(session.turns, 'turn')}, {ago(session.ended, time.time())}"

@@ -2,24 +2,26 @@
 
 import time
 
+from cmem.admin import stop as admin_stop
+from cmem.admin.doctor import health
+from cmem.catalog import recent
+from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.cli import common, output
 from cmem.errors import CmemError, explain
 from cmem.model import Json
+from cmem.record.catch_up import catch_up_all
+from cmem.search import semantic
 from cmem.settings import excluded, private
+from cmem.state import runs
 from cmem.store.home import Home, folder_or_root
 from cmem.store.project import ProjectStore
+from cmem.summarise import calls as model_calls
 from cmem.times import ago, iso, parse_time
-from cmem.upkeep import runs, stopping, summarise
-from cmem.upkeep.catalog import standing
-from cmem.upkeep.catalog.refresh import mending, refresh
-from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.doctor import health
-from cmem.upkeep.index import embedding
 
 _COLUMN = len("summaries  ")
 
 
-def status(project: common.Project = None, as_json: common.AsJson = False) -> None:
+def status(project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
     """Show what is remembered here, what is being recorded, and what is wrong.
 
     \b
@@ -34,8 +36,8 @@ def status(project: common.Project = None, as_json: common.AsJson = False) -> No
         chosen = home.project(project)
         if project is not None and not chosen.exists:
             output.tell(common.unknown(chosen))
-        fields |= mending(lambda: _fields(chosen))
-        problems += mending(lambda: health.problems(chosen, folder_or_root()))
+        fields |= retry_if_damaged(lambda: _fields(chosen))
+        problems += retry_if_damaged(lambda: health.problems(chosen, folder_or_root()))
     except (CmemError, OSError) as error:
         if not as_json or (failure := explain(error)).exit_code != 1:
             raise
@@ -50,11 +52,11 @@ def status(project: common.Project = None, as_json: common.AsJson = False) -> No
 
 def _fields(project: ProjectStore) -> Json:
     home, overview = project.home, refresh(project)
-    last = standing.read(project).sessions[-1:]
-    vectors = embedding.progress(project) if project.exists else None
+    last = recent.read(project).sessions[-1:]
+    vectors = semantic.progress(project) if project.exists else None
     running = [
         {
-            "id": stopping.shown_id(run),
+            "id": admin_stop.shown_id(run),
             "kind": run.kind,
             "agent": run.agent or None,
             "folder": run.folder,
@@ -62,7 +64,7 @@ def _fields(project: ProjectStore) -> Json:
             "recording": not run.private,
         }
         for run in runs.all_open(home)
-        if stopping.is_in(run, project)
+        if admin_stop.is_in(run, project)
     ]
     return {
         "project": project.name,
@@ -74,7 +76,7 @@ def _fields(project: ProjectStore) -> Json:
         "recording": not private() and not excluded(project.settings, project.name, str(folder_or_root())),
         "store": str(project.store.root),
         "summaries": {
-            **summarise.usage(home),
+            **model_calls.usage(home),
             "provider": project.settings["summary.provider"],
             "daily_calls": project.settings["summary.daily_calls"],
         },

@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
+from cmem.admin import config as admin_config
+from cmem.admin import keys as admin_keys
 from cmem.cli import common, keys, output
-from cmem.store.history import Unreachable
 from cmem.store.home import Home
-from cmem.upkeep import configuring, keying, syncing
+from cmem.sync import exchange
+from cmem.sync.history import Unreachable
 
 
 def sync(
@@ -27,9 +29,9 @@ def sync(
     """
     home = common.caught_up()
     saved = home.settings["sync.remote"]
-    url = saved if remote is None else syncing.address(remote)
+    url = saved if remote is None else exchange.address(remote)
     try:
-        done = syncing.sync(home, url, interactive=output.can_ask())
+        done = exchange.sync(home, url, interactive=output.can_ask())
     except Unreachable:
         if not saved:  # a slip of the finger does not replace a remote that works
             _remember(url)
@@ -47,9 +49,9 @@ def sync(
         output.say(f"Committed {output.count(done.sent, 'new line')} on this machine{restored}.")
         output.hint("`cmem sync --remote URL` shares the memory between machines.")
     keys.tell_needed(list(done.unknown_keys))
-    if (remote or output.can_ask()) and (advice := keying.backup_advice(home)):
+    if (remote or output.can_ask()) and (advice := admin_keys.backup_advice(home)):
         output.hint(advice)
 
 
 def _remember(url: str) -> None:
-    configuring.change(Home(), "sync.remote", lambda _: url)
+    admin_config.change(Home(), "sync.remote", lambda _: url)

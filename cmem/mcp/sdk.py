@@ -11,13 +11,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from cmem import __version__
+from cmem.catalog.refresh import retry_if_damaged
 from cmem.errors import CmemError, explain
 from cmem.mcp import definitions
-from cmem.mcp.greeting import REPLAYED
+from cmem.mcp.handshake import REPLAYED
 from cmem.mcp.tools import Tools
 from cmem.model import Json
 from cmem.text import clean
-from cmem.upkeep.catalog.refresh import mending
 
 _COUNT_AFTER = 0.5  # seconds from a call to the writing of its uses, which a kill can lose
 
@@ -26,7 +26,7 @@ def call(tools: Tools, name: str, arguments: Json) -> types.CallToolResult:
     try:
         given = definitions.checked(name, arguments)
         tool: Callable[..., str] = getattr(tools, name)
-        text, failed = mending(lambda: tool(**given)), False
+        text, failed = retry_if_damaged(lambda: tool(**given)), False
     except Exception as error:
         told: CmemError = explain(error)
         text, failed = "; ".join(filter(None, (told.message, told.hint))), True

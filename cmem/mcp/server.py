@@ -3,7 +3,7 @@
 import os
 from typing import TextIO
 
-from cmem.mcp.greeting import Greeting
+from cmem.mcp.handshake import Greeting
 from cmem.store.home import current_folder, folder_or_root
 from cmem.store.projects import valid_name
 

@@ -5,19 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem import settings
+from cmem.catalog import ids as catalog_ids
+from cmem.catalog import memories
+from cmem.catalog.watch import Watch
 from cmem.errors import CmemError
 from cmem.model import short
-from cmem.recall import compact
+from cmem.notes import drafts
+from cmem.record.catch_up import catch_up_all
+from cmem.render import compact
+from cmem.search import hits as search_hits
+from cmem.state import runs
 from cmem.store import uses
+from cmem.store.checkouts import Checkout
 from cmem.store.home import Home
-from cmem.store.places import Place
 from cmem.store.project import ProjectStore
 from cmem.times import parse_moment
-from cmem.upkeep import runs
-from cmem.upkeep.catalog.watch import Watch
-from cmem.upkeep.catch_up import catch_up_all
-from cmem.upkeep.index import finding
-from cmem.upkeep.memories import naming, noting, reading
 
 _MOST = 50
 _UNFOLDED_TOKENS = 6000
@@ -51,7 +53,7 @@ class Tools:
     ) -> str:
         project, now = self._readable(), time.time()
         warnings: list[str] = []
-        hits = finding.search(
+        hits = search_hits.search(
             [project],
             query,
             limit=min(max(limit, 1), _MOST),
@@ -69,8 +71,8 @@ class Tools:
     def timeline(self, id: str = "", before: int = 3, after: int = 3) -> str:
         project = self._readable()
         self._watch.refresh(project)
-        reader = reading.Reader(project, self._folder)
-        target = naming.find([project], id) if id else None
+        reader = memories.Reader(project, self._folder)
+        target = catalog_ids.find([project], id) if id else None
         before, after = (min(max(count, 0), _MOST) for count in (before, after))
         entries = reader.around(target, before, after) if target else reader.latest_sessions(10)
         lines = (compact.entry_line(each, reader.now, bool(target and target.id == each.id)) for each in entries)
@@ -78,10 +80,10 @@ class Tools:
 
     def get_observations(self, ids: list[str], whole: bool = False) -> str:
         project = self._readable()
-        reader, parts, used = reading.Reader(project, self._folder), [], []
+        reader, parts, used = memories.Reader(project, self._folder), [], []
         for written in dict.fromkeys(ids[:_MOST]):
             try:
-                memory = reader.open(naming.find([project], written))
+                memory = reader.open(catalog_ids.find([project], written))
             except CmemError as error:  # one wrong id does not spoil the batch
                 parts.append(f"{error.message}\n")
                 continue
@@ -106,8 +108,8 @@ class Tools:
             or settings.excluded(project.settings, project.name, str(self._folder))
         ):
             raise CmemError("this session is not recorded, so nothing is kept")
-        note = noting.draft(project, text, type=type, name=name)._replace(by_agent=True)
-        saved = noting.keep(self._project(create=True), note, bool(name))
+        note = drafts.draft(project, text, type=type, name=name)._replace(by_agent=True)
+        saved = drafts.keep(self._project(create=True), note, bool(name))
         like = saved.similar
         similar = (
             f' It is like {short(like.id)}; to update a note of yours, give its name: "{like.name}".' if like else ""
@@ -115,7 +117,7 @@ class Tools:
         return f"{'Updated' if saved.replaced else 'Kept'} {short(saved.note.id)}.{similar}"
 
     def _root(self) -> Path:
-        return Place(self._folder, Home().folders.state).root
+        return Checkout(self._folder, Home().folders.state).root
 
     def smart_search(self, query: str, path: str = ".") -> str:
         from cmem import outline

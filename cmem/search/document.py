@@ -29,7 +29,7 @@ class Document(NamedTuple):
         return fingerprint(self.text)
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """A document that the index should hold. It is loaded only if the index lacks its stamp."""
 
     id: str
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     load: Callable[[], Document | None]
 
     @classmethod
-    def of(cls, document: Document) -> "Entry":
+    def of(cls, document: Document) -> "IndexEntry":
         return cls(document.id, document.stamp, lambda: document)
 
 

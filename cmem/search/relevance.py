@@ -9,11 +9,11 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from cmem.search import ranking, scoring
+from cmem.search import bm25, ranker
+from cmem.search.bm25 import Term
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, parse
-from cmem.search.ranking import Ranking, Texts
-from cmem.search.scoring import Term
+from cmem.search.ranker import Ranking, Texts
 from cmem.search.segment import LENGTHS
 from cmem.text import is_wide, terms
 
@@ -64,10 +64,10 @@ def relevant(index: Snapshot, query: Query, texts: Texts, wanted: Callable[[int]
     found = [_weighed(index, text, weight) for text, weight in query.terms.items()]
     weights = {term.text: term.weight for term in found}
     floor = (FLOOR + CROWD * math.log10(min(index.count + PRIOR, MOST_CROWDED))) * sum(weights.values()) ** POWER
-    own, marked = scoring.bm25(index, found), ranking.marking(texts, found)
-    leaders = {each: own[each] for each in scoring.best(index, own, CANDIDATES)}
+    own, marked = bm25.bm25(index, found), ranker.marking(texts, found)
+    leaders = {each: own[each] for each in bm25.best(index, own, CANDIDATES)}
     evidence: dict[int, float] = {}
-    for document in ranking.without_repeats(index, leaders, found):
+    for document in ranker.without_repeats(index, leaders, found):
         shared = sum(term.weight for term in found if term.count_in(document))
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
         if shared * (discount + TOGETHER) >= floor and wanted(document) and texts(document):
@@ -77,7 +77,7 @@ def relevant(index: Snapshot, query: Query, texts: Texts, wanted: Callable[[int]
                 break
     least = max(floor, BEHIND * max(evidence.values(), default=0))
     passed = {each: own[each] * amount / floor for each, amount in evidence.items() if amount >= least}
-    return Ranking([(each, passed[each]) for each in scoring.best(index, passed, limit)], weights, marked)
+    return Ranking([(each, passed[each]) for each in bm25.best(index, passed, limit)], weights, marked)
 
 
 def _weighed(index: Snapshot, text: str, weight: float) -> Term:

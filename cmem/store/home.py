@@ -14,11 +14,11 @@ from cmem.model import Report, make_id
 from cmem.settings import Config, Settings, fold_name
 from cmem.store import folders, keys, restrictions
 from cmem.store.cache import Cache
+from cmem.store.checkouts import Checkout
 from cmem.store.files import LOCK_WAIT, Store, is_store
 from cmem.store.keys import Keys
-from cmem.store.places import Place
 from cmem.store.project import ProjectStore
-from cmem.store.projects import Project, Registry, unrelated, valid_name
+from cmem.store.projects import Identity, Registry, unrelated, valid_name
 from cmem.store.tombstones import Tombstones
 
 _KEY_WAIT = 3.0  # the least that key.command is given: half of a hook's time
@@ -162,48 +162,48 @@ class Home:
                     registry.create(name, explicit=True)
             self._restrict()
             project = self.writable_registry().named(name)
-        return self._open(project or Project(name))
+        return self._open(project or Identity(name))
 
     def project_in(self, folder: Path, create: bool = False) -> ProjectStore:
-        place = Place(folder, self.folders.state)
+        checkout = Checkout(folder, self.folders.state)
         registry = self.registry()
         if not registry and not create:
-            return self._open(Project(place.name))
-        project, unclaimed = self._find(registry or self.writable_registry(), place)
+            return self._open(Identity(checkout.name))
+        project, unclaimed = self._find(registry or self.writable_registry(), checkout)
         if create and (unclaimed or not project.records):
             with self.store.lock():
                 registry = self.writable_registry()
-                project, unclaimed = self._find(registry, place)
+                project, unclaimed = self._find(registry, checkout)
                 if not project.records:
                     registry.create(project.name, explicit=False, marks=unclaimed)
                 elif unclaimed:
                     registry.revise(project, marks=sorted(unclaimed))
             self._restrict()
-            project, _ = self._find(self.writable_registry(), place)
+            project, _ = self._find(self.writable_registry(), checkout)
         return self._open(project)
 
-    def _find(self, registry: Registry, place: Place) -> tuple[Project, set[str]]:
+    def _find(self, registry: Registry, checkout: Checkout) -> tuple[Identity, set[str]]:
         """The folder's project, and the marks of its repository that the project's record lacks."""
-        for identifier in place.bound():
+        for identifier in checkout.bound():
             if project := registry.with_id(identifier):
                 return project, set()
-        marks = place.marks(self.device) if place.repository else set()
-        project = registry.of_repository(marks) or registry.named(place.name)
+        marks = checkout.marks(self.device) if checkout.repository else set()
+        project = registry.of_repository(marks) or registry.named(checkout.name)
         if not project or unrelated(marks, project.all("marks") | project.all("parts")):
-            project = Project(registry.free_name(place.name))
+            project = Identity(registry.free_name(checkout.name))
         return project, marks - project.all("marks")
 
     def bind(self, project: ProjectStore, folder: Path, warn: Report) -> None:
         """Remember that this project was given to `start` in this folder."""
-        place = Place(folder, self.folders.state)
-        marks = place.marks(self.device)
+        checkout = Checkout(folder, self.folders.state)
+        marks = checkout.marks(self.device)
         known = project.identity.all("marks") | project.identity.all("parts")
         if unrelated(marks, known):
             warn(f"an unrelated repository already uses the project {project.name}; they now share one memory")
         # Named at the top of a repository, it is the project of the clones too.
-        field = "marks" if place.folder == place.root else "parts"
+        field = "marks" if checkout.folder == checkout.root else "parts"
         with suppress(OSError):
-            place.bind(project.id)
+            checkout.bind(project.id)
         if marks - project.identity.all(field):
             self.writable_registry().revise(project.identity, **{field: sorted(marks)})
 
@@ -226,5 +226,5 @@ class Home:
         assert registry is not None
         return registry
 
-    def _open(self, project: Project) -> ProjectStore:
+    def _open(self, project: Identity) -> ProjectStore:
         return ProjectStore(self, project)

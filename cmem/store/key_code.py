@@ -12,12 +12,11 @@ from collections.abc import Callable, Sequence
 
 from cmem.errors import CmemError
 from cmem.store.cipher import AESGCM, InvalidTag
-from cmem.store.keys import KEY_BYTES
 
 PREFIX = "cmem-key-"
 _PLAIN, _LOCKED = 1, 2
 _COST, _HIGHEST_COST = 17, 18  # scrypt's N as a power of two; each step doubles the 128 MB that 17 takes
-_HEAD, _SALT, _TAG, _CHECK = 3, 16, 16, 4
+_HEAD, _SALT, _KEY, _TAG, _CHECK = 3, 16, 32, 16, 4  # bytes
 _STANDARD, _CROCKFORD = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", "0123456789abcdefghjkmnpqrstvwxyz"
 _AGAIN = "give the whole of what `cmem key export` printed"
 
@@ -74,7 +73,7 @@ def _decode(code: str, passphrase: Callable[[], str]) -> list[bytes]:
         if head[0] not in (_PLAIN, _LOCKED) or not (count := int.from_bytes(head[1:])):
             raise CmemError("the key code is mistyped, or from a newer cmem", _AGAIN)
         lock = 1 + _SALT + _TAG if head[0] == _LOCKED else 0
-        data = _bytes(letters, _HEAD + lock + KEY_BYTES * count + _CHECK)
+        data = _bytes(letters, _HEAD + lock + _KEY * count + _CHECK)
     except ValueError:
         raise mistyped from None
     if _checksum(data[:-_CHECK]) != data[-_CHECK:]:
@@ -87,4 +86,4 @@ def _decode(code: str, passphrase: Callable[[], str]) -> list[bytes]:
             body = _cipher(passphrase(), body[1 : 1 + _SALT], body[0]).decrypt(bytes(12), body[1 + _SALT :], head)
         except InvalidTag:
             raise CmemError("the passphrase is wrong", "the code itself is intact; try again") from None
-    return [body[at : at + KEY_BYTES] for at in range(0, len(body), KEY_BYTES)]
+    return [body[at : at + _KEY] for at in range(0, len(body), _KEY)]

@@ -12,8 +12,8 @@ from cmem.model import Note, Summary, Turn
 from cmem.settings import Settings
 from cmem.store import bodies, restrictions
 from cmem.store.cache import Cache
-from cmem.store.files import Listing, Store
-from cmem.store.projects import Project
+from cmem.store.files import GLOBAL, Listing, Store
+from cmem.store.projects import Identity
 from cmem.store.scan import Fault, Scan, faults_in
 from cmem.store.seal import Record
 from cmem.store.tombstones import Tombstones
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class ProjectStore:
-    def __init__(self, home: "Home", identity: Project) -> None:
+    def __init__(self, home: "Home", identity: Identity) -> None:
         self.home = home
         self.identity = identity
         self.name = identity.name
@@ -136,12 +136,12 @@ class ProjectStore:
         found = [record.body for record in self.session_records(session) if record.kind == "summary"]
         return [bodies.summary_from(body) for body in bodies.latest(found)]
 
-    def save_summary(self, summary: Summary) -> None:
-        from cmem.store.sessions import SessionWriter
-
-        SessionWriter(self, summary.session).add_summary(summary)
+    def note_records(self) -> list[Record]:
+        main = self.home.store
+        return [*self.records(main.listing([f"{GLOBAL}/notes"]), main), *self.records(self.listing("notes"))]
 
     def notes(self) -> list[Note]:
-        from cmem.store import notes
+        """The project's and the global ones, oldest first."""
+        from cmem.store.note_revisions import current
 
-        return notes.read(self)
+        return current(self.note_records()) if self.home.store.exists() else []

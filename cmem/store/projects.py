@@ -1,4 +1,4 @@
-"""Project records, and which of their ids are aliases of one project."""
+"""Identity records, and which of their ids are aliases of one project."""
 
 import os
 import time
@@ -19,7 +19,7 @@ LONGEST_NAME = 100
 _GROWING = ("marks", "parts", "merged")  # these only gain members, so concurrent revisions add up
 
 
-class Project(NamedTuple):
+class Identity(NamedTuple):
     name: str
     records: tuple[Json, ...] = ()  # one for each id, oldest first; none before its first use
 
@@ -110,21 +110,21 @@ class Registry:
         lost = [name for name in store.project_ids() if name not in bodies and store.listing([f"{name}/sessions"])]
         records = [body for body in bodies.values() if body["id"] not in tombstones]
         records += [_blank(name, f"unnamed-{name[1:7]}", 0) for name in lost]
-        self.projects: list[Project] = []
-        self._by_name: dict[str, Project] = {}
+        self.projects: list[Identity] = []
+        self._by_name: dict[str, Identity] = {}
         for group in _aliases(sorted(records, key=lambda body: (body["created"], body["id"]))):
             name = max(group, key=lambda body: body.get("renamed", 0))["name"]
-            project = Project(self.free_name(name), tuple(group))
+            project = Identity(self.free_name(name), tuple(group))
             self.projects.append(project)
             self._by_name[fold_name(project.name)] = project
 
-    def named(self, name: str) -> Project | None:
+    def named(self, name: str) -> Identity | None:
         return self._by_name.get(fold_name(name))
 
-    def with_id(self, identifier: str) -> Project | None:
+    def with_id(self, identifier: str) -> Identity | None:
         return next((project for project in self.projects if identifier in project.ids), None)
 
-    def of_repository(self, marks: set[str]) -> Project | None:
+    def of_repository(self, marks: set[str]) -> Identity | None:
         return next((project for project in reversed(self.projects) if marks & project.all("marks")), None)
 
     def free_name(self, name: str) -> str:
@@ -138,11 +138,11 @@ class Registry:
         self._save(body | {"explicit": explicit, "marks": sorted(marks)})
         return str(body["id"])
 
-    def revise(self, project: Project, **changes: object) -> None:
+    def revise(self, project: Identity, **changes: object) -> None:
         for record in project.records:
             self._save(record | changes | {"revision": record["revision"] + 1})
 
-    def rename(self, project: Project, name: str, into: Project | None = None) -> None:
+    def rename(self, project: Identity, name: str, into: Identity | None = None) -> None:
         records = project.records + (into.records if into else ())
         count = max(record.get("renamed", 0) for record in records) + 1
         self.revise(project, name=name, renamed=count, merged=[record["id"] for record in records])

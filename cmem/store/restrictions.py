@@ -12,7 +12,7 @@ from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Json
 from cmem.settings import Config, Settings, checked, excluded
-from cmem.store.projects import Project, usable_name
+from cmem.store.projects import Identity, usable_name
 
 if TYPE_CHECKING:
     from cmem.store.home import Home
@@ -21,7 +21,7 @@ EXCLUDED, LOCAL, OWN_STORE = "excluded", "local", "store"
 BY_SETTING = {"exclude": EXCLUDED, "summary.provider": LOCAL, "store": OWN_STORE}
 
 
-def counters(project: Project) -> dict[str, int]:
+def counters(project: Identity) -> dict[str, int]:
     """Of aliases that disagree, one that is restricted wins."""
     found = {}
     for name in {name for record in project.records for name in record.get("restrictions", ())}:
@@ -30,11 +30,11 @@ def counters(project: Project) -> dict[str, int]:
     return found
 
 
-def in_force(project: Project) -> set[str]:
+def in_force(project: Identity) -> set[str]:
     return {name for name, count in counters(project).items() if count % 2}
 
 
-def refusal(project: Project, has_own_store: bool) -> CmemError | None:
+def refusal(project: Identity, has_own_store: bool) -> CmemError | None:
     """Why this machine may keep nothing in the project. One restriction that it does not know is reason enough."""
     active, name = in_force(project), project.name
     if active - set(BY_SETTING.values()):
@@ -47,7 +47,7 @@ def refusal(project: Project, has_own_store: bool) -> CmemError | None:
     return None
 
 
-def applied(settings: Settings, project: Project, has_own_store: bool) -> Settings:
+def applied(settings: Settings, project: Identity, has_own_store: bool) -> Settings:
     active, changed = in_force(project), dict(settings)
     if LOCAL in active:
         changed["summary.provider"] = "local"
@@ -56,7 +56,7 @@ def applied(settings: Settings, project: Project, has_own_store: bool) -> Settin
     return changed
 
 
-def notice(home: "Home", project: Project, has_own_store: bool) -> CmemError | None:
+def notice(home: "Home", project: Identity, has_own_store: bool) -> CmemError | None:
     """Why nothing is recorded, where this machine's own settings do not show it."""
     if EXCLUDED in in_force(project) - _demanded(home, project):
         return CmemError(
@@ -71,7 +71,7 @@ def _globs(home: "Home", layer: Json) -> list[str]:
     return globs if isinstance(globs, list) else []
 
 
-def _demanded(home: "Home", project: Project) -> set[str]:
+def _demanded(home: "Home", project: Identity) -> set[str]:
     """What config.json asks for. A folder, a variable, and `exclude` for everything concern this machine alone."""
     own: Json = {}
     for name in reversed(project.names):
@@ -96,7 +96,7 @@ def publish(home: "Home", met: str = "") -> None:
         if (project := registry.with_id(identifier)) and home.config.own(old) and not registry.named(old):
             _follow_rename(home, old, project.name)
     for name in filter(None, [*home.config.projects, met]):
-        if not registry.named(name) and _demanded(home, Project(name)):
+        if not registry.named(name) and _demanded(home, Identity(name)):
             with home.store.lock():
                 if not (registry := home.writable_registry()).named(name):
                     registry.create(usable_name(name), explicit=True)
@@ -127,14 +127,14 @@ def publish_if_possible(home: "Home", met: str = "") -> None:
         publish(home, met)
 
 
-def lift(home: "Home", project: Project, name: str) -> bool:
+def lift(home: "Home", project: Identity, name: str) -> bool:
     """Unless config.json still asks for it. A machine whose own does will impose it again."""
     lifted = ({name} & in_force(project)) - _demanded(home, project)
     _change(home, project, (), lifted)
     return bool(lifted)
 
 
-def _change(home: "Home", project: Project, impose: Iterable[str], lift: Iterable[str]) -> None:
+def _change(home: "Home", project: Identity, impose: Iterable[str], lift: Iterable[str]) -> None:
     counts, active = counters(project), in_force(project)
     if flipped := (set(impose) - active) | (set(lift) & active):
         counts |= {name: counts.get(name, 0) + 1 for name in flipped}

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from cmem.agents.base import Launch, Trail
-from cmem.agents.claude import AGENT, HOOKS
-from cmem.agents.handoff import hand_over
+from cmem.agents.claude import AGENT
+from cmem.agents.claude.conventions import HOOKS
+from cmem.agents.delivery import hand_over
 from tests.support import ROOT
 
 CMEM = ["/opt/my tools/cmem"]

@@ -6,10 +6,11 @@ from datetime import date
 
 import pytest
 
-from cmem.browse import charts, searching
+from cmem.browse import charts
+from cmem.browse import search as browse_search
 from cmem.browse.rows import Row
+from cmem.search import hits as search_hits
 from cmem.store.project import ProjectStore
-from cmem.upkeep.index import finding
 from tests.browse.driving import CENTS, QUEUE, browsing, piloted
 from tests.claude_files import Conversation
 
@@ -97,7 +98,7 @@ async def test_the_box_takes_the_filters_of_the_command(machine, shop):
     ],
 )
 def test_reading_the_box(box, expected):
-    assert searching.read(box) == expected
+    assert browse_search.read(box) == expected
 
 
 @piloted
@@ -121,14 +122,14 @@ async def test_a_word_of_one_project_is_not_completed_in_another(machine, shop):
 
 @piloted
 async def test_a_slow_search_blocks_nothing_and_its_stale_result_is_dropped(machine, shop, monkeypatch):
-    began, release, real = threading.Event(), threading.Event(), finding.search
+    began, release, real = threading.Event(), threading.Event(), search_hits.search
 
     def slow(*args, **options):
         began.set()
         assert release.wait(90)
         return real(*args, **options)
 
-    monkeypatch.setattr(finding, "search", slow)
+    monkeypatch.setattr(search_hits, "search", slow)
     async with browsing(machine) as ui:
         await ui.press("slash")
         ui.view.box.value = "invoice"
@@ -137,18 +138,18 @@ async def test_a_slow_search_blocks_nothing_and_its_stale_result_is_dropped(mach
         await ui.press("3")
         assert "next session's brief" in ui.text
         release.set()
-        await ui.view.lanes["search"].run(lambda: None)
+        await ui.view.threads["search"].run(lambda: None)
         await ui.settle()
         assert "next session's brief" in ui.text
 
 
 @piloted
 async def test_more_hits_come_at_the_end_of_the_list(machine):
-    machine.chat(*((f"Check parcel {number}", f"Weighed {number} grams.") for number in range(searching.PAGE + 9)))
+    machine.chat(*((f"Check parcel {number}", f"Weighed {number} grams.") for number in range(browse_search.PAGE + 9)))
     async with browsing(machine, query="parcel") as ui:
-        assert len(ui.view.rows.rows) == searching.PAGE
+        assert len(ui.view.rows.rows) == browse_search.PAGE
         await ui.press("enter", "end")
-        assert len(ui.view.rows.rows) >= searching.PAGE + 9 and ui.view.rows.cursor == searching.PAGE - 1
+        assert len(ui.view.rows.rows) >= browse_search.PAGE + 9 and ui.view.rows.cursor == browse_search.PAGE - 1
 
 
 @piloted

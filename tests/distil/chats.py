@@ -10,9 +10,9 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from cmem.brief.layout import Material
 from cmem.distil import facts, retire, titles, topic
 from cmem.model import DONE, Action, Card, Session, Turn, make_id
-from cmem.recall.brief import Material
 
 NOW = 1_800_000_000.0
 DAY = 86400

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cmem.recall.brief import compose
+from cmem.brief.layout import compose
 from tests.distil.chats import CONVERSATIONS, EXAMPLES, FAINT, NOW, load, material, says, session
 
 CHORES = [

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cmem.brief.layout import compose
 from cmem.distil.facts import extract
 from cmem.distil.retire import Ledger, judge, replaced
 from cmem.model import DONE, Action, Fact
-from cmem.recall.brief import compose
 from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
 
 REDIS = ("We decided to use Redis for the job queue.", "OK.")

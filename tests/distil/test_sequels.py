@@ -2,7 +2,7 @@
 
 import pytest
 
-from cmem.recall.brief import compose
+from cmem.brief.layout import compose
 from tests.distil.chats import NOW, material, says, session
 
 HOURLY = ("We decided that the backup snapshot is taken hourly.", "OK.")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cmem.errors import CmemError
-from cmem.outline import finding, search
+from cmem.outline import lookup, search
 
 
 def write(files):
@@ -69,7 +69,7 @@ def test_ignored_files_are_left_out(in_git):
 
 def test_the_work_is_bounded(monkeypatch):
     write({f"{number}.py": "def pay(): ...\n" for number in range(5)})
-    monkeypatch.setattr(finding, "MOST_FILES", 3)
+    monkeypatch.setattr(lookup, "MOST_FILES", 3)
     text, data = search("pay", Path.cwd())
     assert (data["files"], data["complete"]) == (3, False)
     assert "narrower folder" in text

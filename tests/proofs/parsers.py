@@ -22,24 +22,26 @@ if __name__ == "__main__":
     atheris.instrument_imports(include=["cmem"]).__enter__()
 
 import cmem
-from cmem import agents, formats, lines, settings, times
+from cmem import agents, lines, settings, times
 from cmem.agents.base import Event
 from cmem.agents.hermes.yamlfile import YamlFile
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.openclaw.json5 import Json5File
-from cmem.capture.dialogue import Dialogue
 from cmem.distil import facts, rules, titles
 from cmem.errors import CmemError
-from cmem.formats import front_matter, rules_block
 from cmem.model import Draft, Note, Summary, Transcript, Turn
+from cmem.notes import front_matter
 from cmem.redact import Redactor
+from cmem.rules import block
 from cmem.search import dates, query
 from cmem.store import key_code, keys
 from cmem.store.seal import Record, Unreadable, seal, unseal
+from cmem.terminal.dialogue import Dialogue
 from cmem.text import clean, fold
+from cmem.transfer import formats
 from tests.agents.reading import insert
-from tests.formats import databases
 from tests.proofs.mutation import mutate
+from tests.transfer import databases
 
 SAMPLES = Path(__file__).parent.parent / "agents" / "samples"
 NOW = 1_800_000_000.0
@@ -290,9 +292,7 @@ PARSERS = {
         lambda data: read_format("claude_mem", database(data)), [rows(databases.NEW), rows(databases.OLD)]
     ),
     "notes": Parser(notes, [_NOTE, _INDEX]),
-    "rules-block": Parser(
-        lambda data: rules_block.add_rule(data, "Use tabs."), [rules_block.add_rule(_INDEX, "Test.")]
-    ),
+    "rules-block": Parser(lambda data: block.add_rule(data, "Use tabs."), [block.add_rule(_INDEX, "Test.")]),
     "lines": Parser(json_lines, [_CHAT, _CHAT.decode().encode("utf-16"), json.dumps(_CONFIG, indent=2).encode()]),
     "envelope": Parser(envelope, [seal(KEYS, RECORD)]),
     "keys": Parser(keys.parse, [KEYS.dump(), key_code.encode(list(KEYS.by_id.values())).encode()]),
@@ -336,7 +336,9 @@ def _fuzz(name, folder, count):
 def _main(folder, scale, *names):
     """A fork for each, as libFuzzer ends its process and instrumenting takes longer than a short run."""
     for module in pkgutil.walk_packages(cmem.__path__, "cmem."):
-        if module.name.startswith(("cmem.agents.", "cmem.formats.")) and not module.name.endswith("plugin"):
+        if module.name.startswith(
+            ("cmem.agents.", "cmem.transfer.formats.", "cmem.notes.front_matter", "cmem.rules.block")
+        ) and not module.name.endswith("plugin"):
             import_module(module.name)
     for name in names or PARSERS:
         count = int(runs(name) * float(scale))

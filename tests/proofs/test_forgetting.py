@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from cmem.catalog.tables import Catalog
 from cmem.store import tombstones
-from cmem.store.catalog import Catalog
 from cmem.store.home import Home
 from tests.claude_files import Conversation
 from tests.proofs.opened import holding, records

@@ -11,8 +11,8 @@ from collections import Counter
 import pytest
 
 from cmem.model import Transcript
+from cmem.record.bookmarks import Bookmark
 from cmem.store.home import Home
-from cmem.upkeep.bookmarks import Bookmark
 from tests.claude_files import Conversation
 from tests.proofs.opened import exported, records
 from tests.proofs.warm import Command

@@ -4,7 +4,7 @@ import json
 import random
 import time
 
-from cmem.upkeep import catch_up
+from cmem.record import catch_up
 from tests.claude_files import Conversation
 from tests.proofs.opened import exported, holding
 from tests.proofs.warm import Command

@@ -18,13 +18,13 @@ from cmem.__main__ import main
 from tests.support import Machine
 
 CALLS = ("write", "fsync", "replace", "link", "unlink")
-_PACKAGES = ("cli", "upkeep", "store", "search", "distil", "recall", "formats", "agents", "capture")
+_LEFT_COLD = ("browse", "mcp", "outline", "summarise")
 
 
 @cache
 def _warm_up():
     for module in pkgutil.walk_packages(cmem.__path__, "cmem.", onerror=lambda _: None):
-        if module.name.split(".")[1] in _PACKAGES and not module.name.endswith("plugin"):
+        if module.name.split(".")[1] not in _LEFT_COLD and not module.name.endswith("plugin"):
             import_module(module.name)
     from cmem.distil import facts, rules, titles
     from cmem.model import Turn

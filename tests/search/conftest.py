@@ -3,10 +3,10 @@ import time
 import pytest
 
 from cmem.model import Draft, Note, Source, make_id
+from cmem.record.recorder import Recorder
+from cmem.search import hits as search_hits
 from cmem.store import notes
 from cmem.store.home import Home
-from cmem.upkeep.index import finding
-from cmem.upkeep.recording import Recorder
 
 DAY = 86400
 
@@ -35,13 +35,13 @@ class Project:
         notes.save(self.store, Note(make_id("n", name), name, body[:60], body, time=time.time(), **fields))
 
     def search(self, query, **options):
-        return finding.search([self.store], query, **options)
+        return search_hits.search([self.store], query, **options)
 
     def found(self, query, **options):
         return [(hit.source, hit.turn) for hit in self.search(query, **options)]
 
     def recall(self, prompt, skip=lambda *_: False):
-        return [(hit.source, hit.turn) for hit in finding.relevant(self.store, prompt, skip=skip)]
+        return [(hit.source, hit.turn) for hit in search_hits.relevant(self.store, prompt, skip=skip)]
 
 
 @pytest.fixture

@@ -8,12 +8,14 @@ import sys
 
 import pytest
 
-from cmem.search import inverted, scoring, writing
+from cmem.catalog.tables import Catalog
+from cmem.search import bm25 as search_bm25
+from cmem.search import corpus, inverted, maintenance
+from cmem.search import update as search_update
+from cmem.search import writer as search_writer
 from cmem.search.sealed import CHUNK, Damaged, SealedFile, save
 from cmem.search.segment import LENGTHS
 from cmem.store import tombstones
-from cmem.store.catalog import Catalog
-from cmem.upkeep.index import documents, indexing
 
 WORDS = "ledger queue cache retry token schema webhook invoice deploy cursor buffer socket".split()  # noqa: SIM905
 QUERIES = ["ledger queue", "retry", "socket cursor buffer", '"token schema"', "deploy invoice webhook cache"]
@@ -27,7 +29,7 @@ def grow(project, sessions=6):
             turns = [(f"step {n}", " ".join(chance.choices(WORDS, k=chance.randint(2, 30)))) for n in range(4)]
             project.say(*turns, session=f"s{session}", first=4 * round_ + 1)
             turns[-1] = (turns[-1][0], f"{turns[-1][1]} and the queue")
-            indexing.update(project.store)
+            search_update.update(project.store)
             project.say(*turns, session=f"s{session}", first=4 * round_ + 1)
 
 
@@ -36,7 +38,7 @@ def results(project):
 
 
 def files(project):
-    return sorted(indexing.folder(project.store).iterdir())
+    return sorted(search_update.folder(project.store).iterdir())
 
 
 def on_disk(project):
@@ -58,10 +60,10 @@ def test_grown_merged_and_rebuilt_give_the_same_hits(shop):
     grown = results(shop)
     assert all(grown)
     assert len(files(shop)) > 15
-    indexing.tidy(shop.store, math.inf)
+    maintenance.tidy(shop.store, math.inf)
     assert len(files(shop)) == 2
     assert results(shop) == grown
-    assert indexing.check(shop.store) == []
+    assert maintenance.check(shop.store) == []
     for path in files(shop):
         path.unlink()
     assert results(shop) == grown
@@ -89,9 +91,9 @@ def test_a_damaged_index_is_reported_and_rebuilt(shop, damage, which):
     shop.say(*WORDS)
     before = results(shop)
     damage(next(path for path in files(shop) if path.name.endswith(which)))
-    assert indexing.check(shop.store) == ["the search index is damaged"]
+    assert maintenance.check(shop.store) == ["the search index is damaged"]
     assert results(shop) == before
-    assert indexing.check(shop.store) == []
+    assert maintenance.check(shop.store) == []
 
 
 def test_a_sealed_file_refuses_another_name_and_any_cut(tmp_path):
@@ -115,9 +117,9 @@ def test_no_word_reaches_the_disk_unsealed(shop, machine):
 
 def test_one_new_turn_is_one_turn_indexed(shop, monkeypatch):
     shop.say(*(f"turn {n}" for n in range(300)))
-    indexing.update(shop.store)
-    loaded, of_turn = [], documents.of_turn
-    monkeypatch.setattr(documents, "of_turn", lambda *args: loaded.append(args[2].number) or of_turn(*args))
+    search_update.update(shop.store)
+    loaded, of_turn = [], corpus.of_turn
+    monkeypatch.setattr(corpus, "of_turn", lambda *args: loaded.append(args[2].number) or of_turn(*args))
     shop.say("a wombat", first=301)
     assert shop.found("wombat") == [("s1", 301)]
     assert loaded == [301]
@@ -125,73 +127,73 @@ def test_one_new_turn_is_one_turn_indexed(shop, monkeypatch):
 
 def test_an_idle_update_and_a_search_load_little(shop):
     shop.say("ledger")
-    indexing.update(shop.store)
+    search_update.update(shop.store)
     script = """if True:
         import sys
         from cmem.store.home import Home
-        from cmem.upkeep.index import indexing
-        indexing.update(Home().project("shop"))
+        from cmem.search import update
+        update.update(Home().project("shop"))
         assert not {"tinydb", "whoosh"} & sys.modules.keys()
-        from cmem.upkeep.index import finding
-        assert finding.search([Home().project("shop")], "ledger")
+        from cmem.search import hits
+        assert hits.search([Home().project("shop")], "ledger")
         assert not {"tinydb", "whoosh.fields", "urllib.request", "numpy", "tempfile"} & sys.modules.keys()
         from urllib.request import urlopen
     """
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)
 
 
-@pytest.mark.parametrize("erase", [indexing.erase, lambda store: indexing.tidy(store, math.inf)])
+@pytest.mark.parametrize("erase", [maintenance.erase, lambda store: maintenance.tidy(store, math.inf)])
 def test_a_deleted_turn_leaves_no_word_behind(shop, erase):
     shop.say(*WORDS * 3, session="beside")
     shop.say(*WORDS, ("Where?", "We decided to use quagga"))
-    indexing.update(shop.store)
+    search_update.update(shop.store)
     shop.say(("Where?", "We decided to use quagga for the ledger."), first=len(WORDS) + 1)
     bury(shop, "quagga")
     assert shop.recall("quagga") == []
     assert shop.search("quagga") == []
     assert b"quagg" in on_disk(shop)
-    assert indexing.check(shop.store) == ["the search index still holds the words of deleted memories"]
+    assert maintenance.check(shop.store) == ["the search index still holds the words of deleted memories"]
     erase(shop.store)
     assert b"quagg" not in on_disk(shop)
-    assert indexing.check(shop.store) == []
+    assert maintenance.check(shop.store) == []
     assert shop.found("socket")
 
 
 def test_check_notices_a_lost_document(shop):
     shop.say("ledger", "queue")
-    indexing.update(shop.store)
-    index = indexing.as_it_is(shop.store)
+    search_update.update(shop.store)
+    index = search_update.as_it_is(shop.store)
     ((name, (_, version, _)),) = index.manifest.groups.items()
-    writer = writing.Writer(index)
+    writer = search_writer.Writer(index)
     writer.put(name, version, [])
     writer.commit(index.manifest.state)
-    assert "the search index lacks 3 of the catalog's memories" in indexing.check(shop.store)
+    assert "the search index lacks 3 of the catalog's memories" in maintenance.check(shop.store)
 
 
 def test_a_deletion_during_a_merge_is_kept(shop, monkeypatch):
     shop.say("quagga", "ledger")
-    indexing.update(shop.store)
+    search_update.update(shop.store)
     shop.say("queue", session="s2")
-    merge = writing.merge
+    merge = search_writer.merge
 
     def slow_merge(*args):
-        monkeypatch.setattr(writing, "merge", merge)
+        monkeypatch.setattr(search_writer, "merge", merge)
         merged = merge(*args)
         bury(shop, "quagga")
-        indexing.update(shop.store)
+        search_update.update(shop.store)
         return merged
 
-    monkeypatch.setattr(writing, "merge", slow_merge)
-    indexing.tidy(shop.store, math.inf)
-    assert indexing.as_it_is(shop.store).postings("quagg")[0] == []
+    monkeypatch.setattr(search_writer, "merge", slow_merge)
+    maintenance.tidy(shop.store, math.inf)
+    assert search_update.as_it_is(shop.store).postings("quagg")[0] == []
     assert len(shop.found("ledger queue")) == 2
 
 
 def test_a_passed_deadline_merges_nothing(shop):
     grow(shop, 1)
-    indexing.update(shop.store)
+    search_update.update(shop.store)
     before = files(shop)
-    indexing.tidy(shop.store, 0)
+    maintenance.tidy(shop.store, 0)
     assert files(shop) == before
 
 
@@ -199,14 +201,14 @@ WORKER = """if True:
     import math, sys
     from cmem.model import Draft, Source
     from cmem.store.home import Home
-    from cmem.upkeep.index import finding, indexing
-    from cmem.upkeep.recording import Recorder
+    from cmem.search import hits, maintenance
+    from cmem.record.recorder import Recorder
     name = sys.argv[1]
     for n in range(8):
         Recorder(Home().project("shop"), Source("chat", name)).record([Draft(f"{name}{n}", n + 1, f"ledger {name}")])
-        assert len(finding.search([Home().project("shop")], name, type="turn")) == n + 1
+        assert len(hits.search([Home().project("shop")], name, type="turn")) == n + 1
         print(n, flush=True)
-        indexing.tidy(Home().project("shop"), math.inf)
+        maintenance.tidy(Home().project("shop"), math.inf)
 """
 
 
@@ -219,12 +221,12 @@ def test_writers_readers_and_kills_lose_nothing(shop):
     for worker in workers:
         worker.communicate()
     assert [worker.returncode for worker in workers[:3]] == [0, 0, 0]
-    (indexing.folder(shop.store) / ".litter.part").write_bytes(b"x")
+    (search_update.folder(shop.store) / ".litter.part").write_bytes(b"x")
     shop.say("ledger")
     stored = sum(1 for _ in shop.store.records(shop.store.listing("sessions")))
     assert len(shop.found("ledger", limit=100)) == stored >= 3 * 8 + 2 * 2 + 1
-    assert indexing.check(shop.store) == []
-    assert {path.name for path in files(shop)} == {"manifest", *indexing.as_it_is(shop.store).manifest.segments}
+    assert maintenance.check(shop.store) == []
+    assert {path.name for path in files(shop)} == {"manifest", *search_update.as_it_is(shop.store).manifest.segments}
 
 
 def test_whoosh_reads_the_same_postings_and_gives_the_same_scores(shop):
@@ -233,18 +235,22 @@ def test_whoosh_reads_the_same_postings_and_gives_the_same_scores(shop):
     from whoosh.scoring import bm25
 
     grow(shop, 2)
-    indexing.tidy(shop.store, math.inf)
-    index = indexing.as_it_is(shop.store)
+    maintenance.tidy(shop.store, math.inf)
+    index = search_update.as_it_is(shop.store)
     (segment,) = index.segments
     terms, postings = (inverted.Window(segment.file, *segment._parts[name]) for name in ("terms", "postings"))
     matcher = W3TermsReader(W3Codec(), terms, terms.size, postings).matcher(inverted.FIELD, b"socket", Existence())
     expected = {}
     while matcher.is_active():
         length, mean = LENGTHS[segment.value("length", matcher.id())], index.length / index.count
-        expected[matcher.id()] = bm25(1 / (scoring.K1 + 1), matcher.weight(), length, mean, scoring.B, scoring.K1)
+        expected[matcher.id()] = bm25(
+            1 / (search_bm25.K1 + 1), matcher.weight(), length, mean, search_bm25.B, search_bm25.K1
+        )
         matcher.next()
     assert len(expected) > 5
-    assert scoring.bm25(index, [scoring.Term("socket", 1, *index.postings("socket"))]) == pytest.approx(expected)
+    assert search_bm25.bm25(index, [search_bm25.Term("socket", 1, *index.postings("socket"))]) == pytest.approx(
+        expected
+    )
 
 
 def test_the_command_gives_the_same_hits_from_a_cache_full_of_garbage(machine):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.errors import UsageError
-from cmem.upkeep.index import finding
+from cmem.search import hits as search_hits
 
 TEXTS = [
     "修复数据库连接池泄漏",
@@ -65,7 +65,7 @@ def test_a_phrase_that_is_nowhere_gives_way_to_the_rest_of_the_query(filled, oth
     assert filled.found('were prices "cents integer"?')[0] == ("9", 1)
     assert filled.found('the "cents integer"') == []
     other.say("prices, cents, integer", session="loose")
-    hits = finding.search([other.store, filled.store], 'prices "integer cents"')
+    hits = search_hits.search([other.store, filled.store], 'prices "integer cents"')
     assert [hit.source for hit in hits] == ["9"]
 
 

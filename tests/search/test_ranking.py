@@ -3,10 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cmem.catalog.tables import Catalog
 from cmem.model import Action, Fact, Summary
+from cmem.search import hits as search_hits
+from cmem.search import maintenance
 from cmem.search.dates import named_period
-from cmem.store.catalog import Catalog
-from cmem.upkeep.index import finding, indexing
+from cmem.store.sessions import SessionWriter
 
 DAY = 86400
 
@@ -89,7 +91,9 @@ def test_a_summary_shows_only_where_it_adds_to_its_turns(shop):
     (session,) = Catalog(shop.store).sessions()
     (card,) = Catalog(shop.store).digest(session.id).cards
     fact = Fact("decision", "Postgres holds the ledger", card.id, session.id, card.time)
-    shop.store.save_summary(Summary(session.id, "Bookkeeping groundwork", (fact,), (card.id,), {}, "model"))
+    SessionWriter(shop.store, session.id).add_summary(
+        Summary(session.id, "Bookkeeping groundwork", (fact,), (card.id,), {}, "model")
+    )
     (hit,) = shop.search("bookkeeping")
     assert (hit.kind, hit.id, hit.turn) == ("summary", session.id[:8], None)
 
@@ -105,7 +109,7 @@ def test_across_projects_the_fuller_match_wins_and_a_global_note_shows_once(shop
     shop.say(*(f"invoice {n}" for n in range(30)), "rounding was discussed")
     other.say("invoice rounding goes to the even cent", "unrelated")
     shop.note("Ask before rounding", is_global=True)
-    hits = finding.search([shop.store, other.store], "invoice rounding cent", limit=50)
+    hits = search_hits.search([shop.store, other.store], "invoice rounding cent", limit=50)
     assert (hits[0].project, hits[0].turn) == ("other", 1)
     assert sum(hit.kind == "note" for hit in hits) == 1
-    assert indexing.check(shop.store) == []
+    assert maintenance.check(shop.store) == []

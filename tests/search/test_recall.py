@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.index import indexing
+from cmem.catalog.refresh import refresh
+from cmem.search import update as search_update
 
 QUESTION = "why do we keep prices in integer cents?"
 
@@ -16,7 +16,7 @@ def small(shop):
         ("run the tests", "Yes, all the tests pass."),
         ("缓存方案怎么定？", "缓存方案用 Redis，过期时间十分钟。"),
     )
-    indexing.update(shop.store)
+    search_update.update(shop.store)
     return shop
 
 
@@ -42,7 +42,7 @@ def test_skipped_memories_make_way_for_others(small):
 def test_a_little_news_is_indexed_on_the_way_but_not_a_lot(small):
     small.note("The staging database is called walrus")
     assert small.recall("what is the staging database called?") == [(None, None)]
-    small.say(*(f"item {n}" for n in range(indexing.QUICK)), "the zeppelin mooring failed", session="long")
+    small.say(*(f"item {n}" for n in range(search_update.QUICK)), "the zeppelin mooring failed", session="long")
     refresh(small.store)
     assert small.recall("zeppelin mooring") == []
     assert small.recall(QUESTION) == [("s1", 1)]

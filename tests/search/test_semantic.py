@@ -6,9 +6,8 @@ from array import array
 import pytest
 
 from cmem.errors import CmemError
-from cmem.search import encoder
+from cmem.search import encoder, maintenance, semantic
 from cmem.search.vectors import Vectors, scale
-from cmem.upkeep.index import embedding, indexing
 from tests.search.test_index import bury
 from tests.support import OUTER_ENV
 
@@ -34,8 +33,8 @@ def test_without_the_extra_only_a_search_that_asked_fails(shop, monkeypatch):
     with pytest.raises(CmemError, match="semantic extra"):
         shop.search("ledger", mode="hybrid")
     assert shop.found("ledger") == [("s1", 1)]
-    embedding.embed_missing(shop.store, math.inf)
-    assert embedding.progress(shop.store) is None
+    semantic.embed_missing(shop.store, math.inf)
+    assert semantic.progress(shop.store) is None
 
 
 def test_a_missing_or_broken_model_is_explained(shop, tmp_path, monkeypatch):
@@ -98,7 +97,7 @@ def filled(shop, monkeypatch, tmp_path_factory):
 
 @pytest.mark.models
 def test_meaning_is_used_only_once_it_was_asked_for(filled):
-    embedding.embed_missing(filled.store, math.inf)
+    semantic.embed_missing(filled.store, math.inf)
     assert filled.found(PARAPHRASE) == vector_files(filled) == []
     steps = []
     assert filled.found(PARAPHRASE, mode="semantic", progress=lambda *step: steps.append(step))[0] == ("charge", 1)
@@ -108,9 +107,9 @@ def test_meaning_is_used_only_once_it_was_asked_for(filled):
 
     filled.say(("The quagga app crashes at launch", "A plugin was missing."), session="new")
     assert filled.found("quagga")[0] == ("new", 1)
-    assert embedding.progress(filled.store) == (8, 10)
-    embedding.embed_missing(filled.store, math.inf)
-    assert embedding.progress(filled.store) == (10, 10)
+    assert semantic.progress(filled.store) == (8, 10)
+    semantic.embed_missing(filled.store, math.inf)
+    assert semantic.progress(filled.store) == (10, 10)
 
 
 @pytest.mark.models
@@ -147,12 +146,12 @@ def test_vectors_follow_forgetting_damage_and_a_change_of_model(filled, monkeypa
     vectors = Vectors(filled.store.cache / "vectors", filled.store.cache_key, files.label)
     monkeypatch.setenv("CMEM_SEARCH_MODE", "keyword")
     bury(filled, "merchant")
-    indexing.erase(filled.store)
+    maintenance.erase(filled.store)
     assert len(vectors.keys()) == 6
 
     monkeypatch.setenv("CMEM_SEARCH_MODEL", os.path.dirname(files.tokenizer))
     monkeypatch.setattr(encoder, "PASSAGE", 32)  # stands for another model: the label changes
     assert filled.found("larger brand icon", mode="semantic")[0] == ("logo", 1)
-    indexing.tidy(filled.store, math.inf)
+    maintenance.tidy(filled.store, math.inf)
     assert vectors.keys() == set()
-    assert embedding.progress(filled.store) == (6, 6)
+    assert semantic.progress(filled.store) == (6, 6)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from cmem.catalog import watch
 from cmem.store.project import ProjectStore
-from cmem.upkeep.catalog import watch
 from tests.search.test_index import bury
 
 

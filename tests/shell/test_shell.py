@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.capture.terminals import spawn
 from tests.support import ROOT
+from tests.terminal.terminals import spawn
 
 COMMANDS = {"bash": ["bash", "--norc"], "zsh": ["zsh", "-f"], "fish": ["fish", "--no-config"]}
 

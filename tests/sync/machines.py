@@ -7,14 +7,16 @@ import time
 
 import pexpect
 
+from cmem.admin import keys as admin_keys
+from cmem.catalog.ids import Target
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import Catalog
+from cmem.erase import forget
 from cmem.model import Draft, Source
-from cmem.store.catalog import Catalog
+from cmem.record.recorder import Recorder
 from cmem.store.home import Home
 from cmem.store.seal import Unreadable, unseal
-from cmem.upkeep import forget, keying, syncing
-from cmem.upkeep.catalog.refresh import refresh
-from cmem.upkeep.memories.naming import Target
-from cmem.upkeep.recording import Recorder
+from cmem.sync import exchange
 
 
 def on(machine):
@@ -52,12 +54,12 @@ def forget_turn(machine, prompt):
 
 
 def sync(machine, remote=""):
-    return syncing.sync(on(machine), str(remote))
+    return exchange.sync(on(machine), str(remote))
 
 
 def give_keys(giver, taker):
     ring = on(giver).keys
-    keying.import_(on(taker), ring)
+    admin_keys.import_(on(taker), ring)
 
 
 def git(repository, *arguments):

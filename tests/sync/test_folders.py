@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from cmem.upkeep.doctor import health
+from cmem.admin.doctor import health
 from tests.sync.machines import forget_turn, give_keys, on, record, stored, terminal, turns
 
 

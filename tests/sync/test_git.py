@@ -10,12 +10,11 @@ import time
 
 import pytest
 
-from cmem import disk
+from cmem import disk, jobs
 from cmem.errors import CmemError
-from cmem.store import history
+from cmem.search import maintenance
 from cmem.store.home import Home
-from cmem.upkeep import job, syncing
-from cmem.upkeep.index import indexing
+from cmem.sync import exchange, history
 from tests.claude_files import Conversation
 from tests.support import ROOT, wait_for
 from tests.sync.machines import committed, forget_turn, git, give_keys, on, opened, record, stored, sync, turns
@@ -112,7 +111,7 @@ def test_what_is_forgotten_leaves_every_file_and_no_sync_revives_it(machine, oth
         sync(each, remote)
     assert "zanzibar" not in stored(other) + stored(machine) + opened(on(machine).keys, committed(remote).values())
     project = on(other).project("shop")
-    assert indexing.check(project) == []
+    assert maintenance.check(project) == []
     digests = [project.sealed.read(f"digests/{name}") for name in disk.names_in(project.cache / "digests")]
     assert "keep this" in repr(digests).lower() and "zanzibar" not in repr(digests)
     # A restored backup, and a remote that was set back, both bring the line again.
@@ -239,7 +238,7 @@ def test_under_cron_nothing_can_ask_and_a_silent_remote_is_given_up(machine, mon
     monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
     record(machine, "s", "first")
     with pytest.raises(history.Unreachable, match="did not answer"):
-        syncing.sync(Home(), "nobody.invalid:memory.git", patience=4)
+        exchange.sync(Home(), "nobody.invalid:memory.git", patience=4)
     pid, *rest = seen.read_text().split()
     assert rest == ["0", "never"]
     wait_for(lambda: subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout[:1] in (b"", b"Z"))
@@ -263,7 +262,7 @@ def test_the_job_syncs_after_a_session_and_being_offline_is_no_error(machine, re
     talk = Conversation(machine)
     talk.hooked_turn("first")
     assert talk.hook("SessionEnd", reason="other") == {}
-    job.work(on(machine), time.monotonic() + 60)
+    jobs.work(on(machine), time.monotonic() + 60)
     assert machine.json("status")["problems"] == []
     remote = remote.rename(f"{remote}.later")
     talk = Conversation(machine)

@@ -13,8 +13,9 @@ from unittest import mock
 
 import pytest
 
+from cmem.admin import keys as admin_keys
 from cmem.errors import CmemError
-from cmem.upkeep import keying, moving
+from cmem.sync import relocation
 from tests.sync.machines import committed, forget_turn, give_keys, on, opened, record, stored, sync, turns
 
 CALLS = [(os, name) for name in ("write", "fsync", "replace", "rename", "link", "unlink")] + [(subprocess, "Popen")]
@@ -82,12 +83,12 @@ def each_interruption(folders, act, how, every=1):
 def test_rotating_leaves_the_old_ring_or_the_new(machine, how):
     record(machine, "s", "first")
     old, sizes = on(machine).keys, set()
-    for _ in each_interruption([machine.cmem_home], lambda: keying.rotate(on(machine)), how):
+    for _ in each_interruption([machine.cmem_home], lambda: admin_keys.rotate(on(machine)), how):
         ring = on(machine).keys
         assert list(ring.by_id)[-1] == old.current_id and ring.current_id == next(iter(ring.by_id))
         sizes.add(len(ring.by_id))
         record(machine, "s", "first", "second")
-        keying.rotate(on(machine))
+        admin_keys.rotate(on(machine))
         assert set(turns(machine)) == {"first", "second"}
         assert not [path for path in machine.cmem_home.glob("state/.*.part") if path.read_bytes()]
     assert sizes == {1, 2}
@@ -131,7 +132,9 @@ def test_moving_leaves_every_line_in_the_store_that_is_in_use(machine, how):
     def move():
         home = on(machine)
         target = home.store_at(str(drive / "cmem"))
-        moving.move(home, moving.loads(home, None, target), target, lambda: home.config.set("store", str(target.root)))
+        relocation.move(
+            home, relocation.loads(home, None, target), target, lambda: home.config.set("store", str(target.root))
+        )
 
     for _ in each_interruption([machine.cmem_home, drive], move, how):
         assert set(turns(machine)) == {"first"}
@@ -153,7 +156,7 @@ def test_each_file_is_durable_before_its_rename_and_tombstones_come_first(machin
             events.append((name, *paths))
 
     with watching(note):
-        keying.rotate(on(machine))
+        admin_keys.rotate(on(machine))
         sync(machine, remote)
     renames = [(at, *event[1:]) for at, event in enumerate(events) if event[-1].endswith(("keys.json", ".jsonl"))]
     for at, source, target in renames:

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cmem.admin import keys as admin_keys
 from cmem.errors import CmemError
 from cmem.store import key_code, keys
-from cmem.upkeep import keying
 from tests.claude_files import Conversation
 from tests.sync.machines import give_keys, on, record, terminal, turns
 
@@ -75,7 +75,7 @@ def test_a_code_is_pasted_in_lines_at_a_terminal(machine):
 @pytest.mark.parametrize("damage", [None, b"", b'{"current": "torn'])
 def test_a_lost_or_damaged_key_file_is_restored(machine, damage):
     record(machine, "s", "first")
-    path, code = on(machine).key_path, keying.code(on(machine).keys)
+    path, code = on(machine).key_path, admin_keys.code(on(machine).keys)
     path.unlink() if damage is None else path.write_bytes(damage)
     assert "cmem key import" in machine.run("key", "rotate", code=1).stderr
     machine.run("key", "import", stdin=code)
@@ -103,7 +103,7 @@ def test_a_key_file_is_used_and_rotated_but_never_made(machine):
     assert "is missing" in machine.run("remember", "x", code=1).stderr
     path.write_text(CODE)
     record(machine, "s", "first")
-    keying.rotate(on(machine))
+    admin_keys.rotate(on(machine))
     assert list(keys.parse(path.read_bytes()).by_id.values())[1:] == RING and path.read_text().startswith("cmem-key-")
     assert set(turns(machine)) == {"first"} and not on(machine).own_key_path.exists()
 
@@ -111,7 +111,7 @@ def test_a_key_file_is_used_and_rotated_but_never_made(machine):
 def test_a_key_command_serves_hooks_and_is_rotated_by_printing(machine):
     record(machine, "s", "first")
     vault = machine.home / "vault"
-    vault.write_text(keying.code(on(machine).keys))
+    vault.write_text(admin_keys.code(on(machine).keys))
     assert "you can delete" in machine.run("config", "set", "key.command", "cat ~/vault").stderr
     on(machine).own_key_path.unlink()
     assert "--print" in machine.run("key", "rotate", code=1).stderr

@@ -14,12 +14,13 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from cmem.admin import keys as admin_keys
+from cmem.catalog.ids import Target
+from cmem.erase import forget, prune
 from cmem.errors import CmemError
 from cmem.model import DAY, Note, make_id, short
 from cmem.store import notes, uses
-from cmem.store.history import Unreachable
-from cmem.upkeep import forget, keying, prune
-from cmem.upkeep.memories.naming import Target
+from cmem.sync.history import Unreachable
 from tests.support import Machine
 from tests.sync.machines import committed, give_keys, on, opened, record, stored, sync, turns
 
@@ -145,7 +146,7 @@ class Replicas(RuleBasedStateMachine):
     @rule(number=which)
     def prune(self, number):
         home = on(replica := self.at(number, "prune"))
-        prune.prune(home, [prune.doomed(project, 30 * DAY, False) for project in home.projects()], False)
+        prune.prune(home, [prune.plan(project, 30 * DAY, False) for project in home.projects()], False)
         replica.write("tombstone", *(text for text in replica.sees("turn") if text.startswith("old")))
         self.check(replica)
 
@@ -169,7 +170,7 @@ class Replicas(RuleBasedStateMachine):
     @rule(number=which)
     def rotate(self, number):
         replica = self.at(number, "rotate")
-        replica.current = keying.rotate(on(replica)).current_id
+        replica.current = admin_keys.rotate(on(replica)).current_id
         replica.keys.add(replica.current)
         self.check(replica)
 

@@ -6,13 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
+from cmem.agents.aider.conventions import HEADING, HISTORY, root_of
 from cmem.agents.base import Agent, Env, Launch, Plan, Trail, user_home
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
 
-HEADING = "# aider chat started at "
-HISTORY = ".aider.chat.history.md"
-INPUTS = ".aider.input.history"
 _NO_SESSION = (
     *("-h", "--help", "--version", "--list-models", "--models", "--shell-completions", "--just-check-update"),
     *("--upgrade", "--update", "--install-main-branch", "--show-repo-map", "--show-prompts", "--apply", "--commit"),
@@ -61,10 +59,6 @@ class Aider(Agent):
         from cmem.agents.aider.launch import settle
 
         settle(trail)
-
-
-def root_of(folder: Path) -> Path:
-    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
 
 
 def _folders(top: Path, depth: int) -> Iterator[Path]:

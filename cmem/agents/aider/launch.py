@@ -11,10 +11,10 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.agents import options
-from cmem.agents.aider import HEADING, HISTORY, INPUTS, root_of
+from cmem.agents.aider.conventions import HEADING, HISTORY, INPUTS, root_of
 from cmem.agents.aider.settings import Settings
 from cmem.agents.base import Launch, Plan, Trail
-from cmem.agents.handoff import private_file
+from cmem.agents.delivery import private_file
 from cmem.lines import decode
 from cmem.model import Transcript
 

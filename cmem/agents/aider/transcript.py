@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from cmem.agents.aider import HEADING, HISTORY, INPUTS
+from cmem.agents.aider.conventions import HEADING, HISTORY, INPUTS
 from cmem.agents.turns import TurnBuilder
 from cmem.lines import MAX_LINE, decode, encoding_of
 from cmem.model import Found, Json, Source, make_id

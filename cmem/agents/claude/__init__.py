@@ -3,15 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, user_home
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.claude.conventions import home
 from cmem.agents.payload import to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript
-
-HOOKS = {event: {"timeout": 10} for event in ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SessionEnd")}
-
-
-def home(env: Env) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env) / ".claude").expanduser().absolute()
 
 
 class Claude(HookedAgent):

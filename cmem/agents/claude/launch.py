@@ -8,8 +8,9 @@ from pathlib import Path
 from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.claude import HOOKS, home, trail
-from cmem.agents.handoff import hand_over, paragraphs
+from cmem.agents.claude import trail
+from cmem.agents.claude.conventions import HOOKS, home
+from cmem.agents.delivery import hand_over, paragraphs
 from cmem.lines import decode
 
 _SUBCOMMANDS = (

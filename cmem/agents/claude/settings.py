@@ -2,7 +2,7 @@
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env, user_home
-from cmem.agents.claude import HOOKS, home
+from cmem.agents.claude.conventions import HOOKS, home
 from cmem.agents.jsonfile import JsonFile
 
 _PLUGIN = "cmem@cmem"  # as the repository's marketplace installs it

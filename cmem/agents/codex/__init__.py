@@ -5,25 +5,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.codex.conventions import VALUED, home
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
 
-VALUED = (
-    *("-c", "--config", "--enable", "--disable", "-i", "--image", "-m", "--model", "--local-provider", "-p"),
-    *("--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval", "--color", "-o"),
-    *("--output-last-message", "--output-schema", "--thread-source"),
-)
 _NO_SESSION = (
     *("agents", "login", "logout", "mcp", "mcp-server", "plugin", "app", "app-server", "remote-control", "completion"),
     *("update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "cloud"),
     *("migrate-nfs-db", "exec-server", "features", "help", "apply", "a", "review"),
 )
-
-
-def home(env: Env) -> Path:
-    return folder_in(env, "CODEX_HOME", ".codex")
 
 
 class Codex(HookedAgent):

@@ -10,9 +10,10 @@ from tomlkit.exceptions import TOMLKitError
 from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.codex import VALUED, home, profile, settings, trail
+from cmem.agents.codex import profile, settings, trail
+from cmem.agents.codex.conventions import VALUED, home
 from cmem.agents.codex.profile import INSTRUCTIONS
-from cmem.agents.handoff import paragraphs, private_file
+from cmem.agents.delivery import paragraphs, private_file
 from cmem.agents.payload import mapping, string
 from cmem.model import Json
 

@@ -15,7 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 from cmem import disk
 from cmem.agents import config
 from cmem.agents.codex import settings
-from cmem.agents.handoff import private_file
+from cmem.agents.delivery import private_file
 from cmem.agents.payload import mapping
 from cmem.errors import CmemError
 from cmem.model import Json

@@ -9,7 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env, unusable
-from cmem.agents.codex import home
+from cmem.agents.codex.conventions import home
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.payload import mapping
 from cmem.model import Json

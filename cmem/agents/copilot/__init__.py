@@ -6,19 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.copilot.conventions import home, transcript_of
 from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
-
-
-def home(env: Env) -> Path:
-    return folder_in(env, "COPILOT_HOME", ".copilot")
-
-
-def transcript_of(folder: Path, session: str) -> Transcript | None:
-    valid = re.fullmatch(r"[\w-]{1,100}", session)
-    return Transcript(str(folder / "session-state" / session / "events.jsonl")) if valid else None
 
 
 class Copilot(HookedAgent):

@@ -4,8 +4,9 @@ from uuid import uuid4
 
 from cmem.agents import config, options
 from cmem.agents.base import Env, Launch, Plan
-from cmem.agents.copilot import home, settings
-from cmem.agents.handoff import private_file
+from cmem.agents.copilot import settings
+from cmem.agents.copilot.conventions import home
+from cmem.agents.delivery import private_file
 from cmem.errors import CmemError
 
 _INSTRUCTIONS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"

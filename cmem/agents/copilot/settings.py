@@ -2,7 +2,7 @@
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env
-from cmem.agents.copilot import home
+from cmem.agents.copilot.conventions import home
 from cmem.agents.jsonfile import JsonFile
 
 EVENTS = {name: {"timeout": 15} for name in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")}

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from cmem.agents.base import Trail
-from cmem.agents.copilot import transcript_of
+from cmem.agents.copilot.conventions import transcript_of
 from cmem.model import Transcript
 
 

@@ -1,40 +1,21 @@
 """Gemini CLI."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.gemini.conventions import ASKED, KINDS, home, typed
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
 
-KINDS = {
-    "SessionStart": "start",
-    "BeforeAgent": "prompt",
-    "AfterAgent": "stop",
-    "SessionEnd": "end",
-    "PreCompress": "start",
-}
-ASKED = "manual"  # unless the user asked for it, PreCompress comes before every request and means nothing
-_CONTEXT = r"(?s)<(session_context|hook_context|loaded_context)>.*?(?:</\1>|$)"
-_ATTACHED = "--- Content from referenced files ---"
 _COMMANDS = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
 _NO_SESSION = (
     *("-h", "--help", "-v", "--version", "-l", "--list-extensions", "--list-models", "--list-sessions"),
     "--delete-session",
 )
-
-
-def home(env: Env) -> Path:
-    return folder_in(env, "GEMINI_CLI_HOME", "") / ".gemini"
-
-
-def typed(text: str) -> str:
-    """A prompt without what hooks and Gemini add to it."""
-    return re.sub(_CONTEXT, "", text).partition(_ATTACHED)[0].strip() if text else ""
 
 
 class Gemini(HookedAgent):

@@ -7,9 +7,9 @@ import re
 from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.gemini import home
+from cmem.agents.delivery import hand_over, private_file
+from cmem.agents.gemini.conventions import home
 from cmem.agents.gemini.settings import EVENTS
-from cmem.agents.handoff import hand_over, private_file
 from cmem.model import Json
 
 

@@ -2,7 +2,7 @@
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env
-from cmem.agents.gemini import ASKED, KINDS, home
+from cmem.agents.gemini.conventions import ASKED, KINDS, home
 from cmem.agents.jsonfile import JsonFile
 
 _HOOK = {"name": "cmem", "timeout": 15_000}  # milliseconds

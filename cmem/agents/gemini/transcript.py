@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cmem.agents import cursors
-from cmem.agents.gemini import typed
+from cmem.agents.gemini.conventions import typed
 from cmem.agents.gemini.folders import folder_of
 from cmem.agents.payload import mapping, mappings, string
 from cmem.agents.turns import TurnBuilder, text_of

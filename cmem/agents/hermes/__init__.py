@@ -1,41 +1,21 @@
 """Hermes Agent. It has no hooks or MCP servers for one run, so a wrapped run has those only once they are installed."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
 from cmem.agents.database import has_tables, reading
+from cmem.agents.hermes.conventions import RESUMING, root_folder
 from cmem.agents.hermes.transcript import read, typed
 from cmem.agents.payload import to_event
 from cmem.model import Found, Json, Report, Transcript
 
-RESUMING = ("--resume", "-r", "--continue", "-c")
 _VALUED = (
     *RESUMING,
     *("-z", "--oneshot", "-m", "--model", "--provider", "-t", "--toolsets", "-s", "--skills", "-p", "--profile"),
     "--usage-file",
 )
-
-
-def home(env: Env, profile: str = "") -> Path:
-    """The folder of the profile that is named, else of the one in use."""
-    root = _root(env)
-    if not profile and root != _given_home(env):
-        return _given_home(env)
-    with suppress(OSError, ValueError):
-        profile = profile or (root / "active_profile").read_text("utf-8").strip()
-    return root if profile in ("", "default") else root / "profiles" / profile
-
-
-def _given_home(env: Env) -> Path:
-    return folder_in(env, "HERMES_HOME", ".hermes")
-
-
-def _root(env: Env) -> Path:
-    given = _given_home(env)
-    return given.parent.parent if given.parent.name == "profiles" else given
 
 
 class Hermes(HookedAgent):
@@ -51,7 +31,7 @@ class Hermes(HookedAgent):
             yield from read(database, transcript.source, cursor)
 
     def history(self, env: Env) -> Iterable[Path]:
-        root = _root(env)
+        root = root_folder(env)
         return [*root.glob("state.db"), *sorted(root.glob("profiles/*/state.db"))]
 
     def converses(self, argv: list[str]) -> bool:

@@ -7,8 +7,9 @@ from pathlib import Path
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
 from cmem.agents.database import reading
-from cmem.agents.handoff import paragraphs
-from cmem.agents.hermes import RESUMING, home, settings
+from cmem.agents.delivery import paragraphs
+from cmem.agents.hermes import settings
+from cmem.agents.hermes.conventions import RESUMING, home
 from cmem.agents.payload import mapping, string
 from cmem.errors import CmemError
 from cmem.model import Json

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.agents import config, plugin_files
 from cmem.agents.base import Change, Env
-from cmem.agents.hermes import home
+from cmem.agents.hermes.conventions import home
 from cmem.agents.hermes.transcript import OWN_DOORS
 from cmem.agents.hermes.yamlfile import YamlFile
 

@@ -10,31 +10,14 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, user_home
+from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan
 from cmem.agents.database import has_tables, is_database, reading
 from cmem.agents.openclaw import transcript as events
+from cmem.agents.openclaw.conventions import VALUED, home, state_folder
 from cmem.agents.payload import mapping, string, to_event
 from cmem.errors import CmemError
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
-
-VALUED = ("--profile", "--container", "--log-level")
-
-
-def state_folder(env: Env, profile: str = "") -> Path:
-    profile = profile or env.get("OPENCLAW_PROFILE", "")
-    suffix = "" if profile in ("", "default") else f"-{profile}"
-    return expanded(env.get("OPENCLAW_STATE_DIR") or f"~/.openclaw{suffix}", env)
-
-
-def expanded(path: str, env: Env) -> Path:
-    return _home(env) / path.removeprefix("~/") if path.startswith("~/") else Path(path).absolute()
-
-
-def _home(env: Env) -> Path:
-    """What OpenClaw takes `~` for."""
-    home = str(user_home(env))
-    return Path(re.sub(r"^~(?=/|$)", lambda _: home, env.get("OPENCLAW_HOME") or home))
 
 
 class OpenClaw(HookedAgent):
@@ -58,7 +41,7 @@ class OpenClaw(HookedAgent):
             yield from events.read_file(transcript.path, cursor, report)
 
     def history(self, env: Env) -> Iterable[Path]:
-        for state in dict.fromkeys([state_folder(env), *sorted(_home(env).glob(".openclaw-*"))]):
+        for state in dict.fromkeys([state_folder(env), *sorted(home(env).glob(".openclaw-*"))]):
             yield from sorted(state.glob("agents/*/agent/openclaw-agent.sqlite"))
             for index in sorted(state.glob("agents/*/sessions/sessions.json")):
                 yield from _older_sessions(index)

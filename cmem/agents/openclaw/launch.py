@@ -6,8 +6,9 @@ import os
 from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.handoff import private_file
-from cmem.agents.openclaw import VALUED, settings
+from cmem.agents.delivery import private_file
+from cmem.agents.openclaw import settings
+from cmem.agents.openclaw.conventions import VALUED
 from cmem.agents.openclaw.json5 import Json5File
 from cmem.model import Json
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.agents import config, plugin_files
 from cmem.agents.base import Change, Env
-from cmem.agents.openclaw import expanded, state_folder
+from cmem.agents.openclaw.conventions import expanded, state_folder
 from cmem.agents.openclaw.json5 import Json5File
 from cmem.agents.openclaw.transcript import NOT_OWN
 from cmem.agents.payload import string

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.agents import options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.handoff import hand_over, private_file
+from cmem.agents.delivery import hand_over, private_file
 from cmem.agents.opencode.settings import plugin
 from cmem.agents.payload import mapping
 from cmem.errors import CmemError

@@ -1,0 +1,1 @@
+"""Looking after a home: doctor, reindex, keys, settings, install and stop."""

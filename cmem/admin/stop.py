@@ -1,0 +1,83 @@
+"""Ending a recording by hand."""
+
+import time
+from pathlib import Path
+
+from cmem.catalog.ids import Target, find
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import Catalog
+from cmem.errors import CmemError, UsageError
+from cmem.model import Report, short
+from cmem.record import catch_up
+from cmem.state import due, runs
+from cmem.state.runs import Run
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+
+_SHORTEST_ID = 4
+
+
+def shown_id(run: Run) -> str:
+    return short(run.sessions[-1] if run.sessions and run.kind != runs.DETACHED else run.id)
+
+
+def is_in(run: Run, project: ProjectStore) -> bool:
+    if run.project or run.agent == runs.EDITOR:
+        return run.project in project.ids
+    return project.home.project(run.name or None, Path(run.folder)).name == project.name
+
+
+def choose(project: ProjectStore, written: str | None, anywhere: bool) -> Run | Target:
+    """What `stop` means: an open recording, else a session that has ended."""
+    every = runs.all_open(project.home)
+    if written:
+        return _named(project, every, written)
+    here = [run for run in every if is_in(run, project)]
+    candidates = every if anywhere and not here and not project.exists else here
+    # A detached recording stands for the sessions inside it, and one that has been stopped is not open.
+    candidates = [run for run in candidates if run.kind == runs.DETACHED or not _inside(run, candidates)]
+    candidates = [run for run in candidates if not run.private or run.kind == runs.DETACHED] or candidates[-1:]
+    if len(candidates) > 1:
+        listed = ", ".join(f"{shown_id(run)} ({run.agent or 'detached'})" for run in candidates)
+        raise UsageError(f"several recordings are open: {listed}", "name one: cmem stop ID")
+    if candidates:
+        return candidates[0]
+    refresh(project)
+    if not project.exists or not (sessions := Catalog(project).sessions()):
+        raise CmemError(f"nothing has been recorded in {project.name}", "`cmem start` begins a session")
+    return Target(project, "session", sessions[-1].id, sessions[-1].id)
+
+
+def _named(project: ProjectStore, every: list[Run], written: str) -> Run | Target:
+    prefix = written.strip().lower()
+    for run in every:
+        if len(prefix) >= _SHORTEST_ID and any(each.startswith(prefix) for each in (run.id, *run.sessions)):
+            return run
+    target = find([project, *project.home.projects()], written)
+    if target.kind != "session":
+        raise UsageError(f"{short(target.id)} is a {target.kind}, not a session", "`cmem status` lists what is open")
+    return target
+
+
+def _inside(run: Run, others: list[Run]) -> bool:
+    return any(
+        each.kind == runs.DETACHED and each.covers(run.folder) and each.started <= run.started for each in others
+    )
+
+
+def stop(home: Home, run: Run, warn: Report) -> list[str]:
+    """End a recording and return its sessions. An agent that goes on does so in private."""
+    if run.kind == runs.DETACHED:
+        inner = [other for other in runs.all_open(home) if other.kind != runs.DETACHED and _inside(other, [run])]
+        sessions = [session for other in inner for session in stop(home, other, warn)]
+        return list(dict.fromkeys(sessions + catch_up.close(home, run, warn).sessions))
+    run = catch_up.catch_up_run(home, run, warn, final=True)
+    runs.update(home, run, lambda old: old if old.private else old._replace(private_from=time.time()))
+    for session in run.sessions:
+        due.note_end(home, session)
+    return run.sessions
+
+
+def withhold(home: Home, run: Run) -> None:
+    """For `--discard`: all of a run that goes on is private, the turn under way included."""
+    runs.update(home, run, lambda old: old._replace(private_from=old.started))

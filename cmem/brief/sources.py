@@ -1,0 +1,140 @@
+"""Gathers what the brief is made of. `recall/` composes it."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from cmem import disk
+from cmem.brief.layout import Brief, Line, compose
+from cmem.catalog import recent
+from cmem.catalog.file_changes import Files
+from cmem.catalog.material import Material
+from cmem.catalog.refresh import last_overview, refresh, retry_if_damaged
+from cmem.catalog.tables import Catalog
+from cmem.model import DONE, Card, Fact, Hit, Note, short
+from cmem.render import decay
+from cmem.store import uses, verdicts
+from cmem.store.project import ProjectStore
+
+EMPTY = Brief("", (), {})
+_WORKING_TURNS = 8
+_MATCHES = 5
+
+
+def budget_of(project: ProjectStore) -> int:
+    return int(min(project.settings["budget"], project.settings["session_budget"]))
+
+
+def brief(
+    project: ProjectStore,
+    folder: Path,
+    *,
+    budget: int | None = None,
+    about: str = "",
+    cap: int | None = None,
+    tools: bool = False,
+    compacted: str = "",
+    since: float = 0,
+    deadline: float = math.inf,
+) -> Brief:
+    """`compacted` names a session whose own summary and last turns are wanted as working memory.
+
+    `since` is for an agent that still has a brief from then: it gets what is newer, and the critical context.
+    """
+    if not project.home.store.exists():
+        return EMPTY
+    budget = budget_of(project) if budget is None else budget
+    material = retry_if_damaged(lambda: _material(project, about, compacted, deadline))
+    material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
+    made = compose(material, budget, time.time(), cap)
+    if not since:
+        return made
+    memories: list[Fact | Card | Note] = [*material.facts, *material.cards, *material.notes]
+    new = {memory.id for memory in memories if memory.time >= since}
+    return _only(made, lambda line: line.id in new or (bool(compacted) and line.layer in ("critical", "working")))
+
+
+def _only(made: Brief, keep: Callable[[Line], bool]) -> Brief:
+    dropped = {line.text for line in made.lines if not keep(line)}
+    lines = tuple(line for line in made.lines if line.text not in dropped)
+    text = "\n".join(line for line in made.text.split("\n") if line not in dropped)
+    return Brief(text, lines, made.overflow) if lines else EMPTY
+
+
+def notices(project: ProjectStore) -> list[str]:
+    """What the user should hear as a session starts."""
+    if project.settings["summary.provider"] == "local":
+        return []
+    from cmem.summarise import calls as model_calls
+
+    return model_calls.problems(project.home)[:1]
+
+
+def _branch(folder: Path) -> str:
+    from cmem.git import repository_of
+
+    repository = repository_of(folder)
+    return repository.branch() if repository else ""
+
+
+def _material(project: ProjectStore, about: str, compacted: str, deadline: float) -> Material:
+    try:
+        refresh(project, deadline=deadline)
+    except (disk.Busy, OSError):  # the catalog as it stands will do, unless something has been forgotten since
+        if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
+            raise
+    project.check_injectable()
+    facts, retired, cards, sessions, terms = recent.read(project)
+    by_hand = verdicts.read(project)
+    in_rules = by_hand.promoted()
+    judged = {fact.turn for _, fact in by_hand.facts.values()}
+
+    def by_verdict(*wanted: str) -> list[Fact]:
+        return sorted((fact for verdict, fact in by_hand.facts.values() if verdict in wanted), key=lambda f: f.time)
+
+    def unjudged(fact: Fact) -> bool:
+        return fact.turn not in judged or fact.id not in by_hand.facts
+
+    retired = [
+        *filter(unjudged, retired),
+        *(fact for fact in facts if verdicts.in_rule(fact, in_rules)),
+        *by_verdict(verdicts.RETIRED),
+    ]
+    facts = [fact for fact in facts if unjudged(fact) and not verdicts.in_rule(fact, in_rules)]
+    facts = sorted(facts + by_verdict(verdicts.CURRENT), key=lambda fact: fact.time)
+    cards = [card for card in cards if card.id not in in_rules]
+    counts = uses.read(project)
+    memories: list[tuple[str, str]] = [(card.id, card.session) for card in cards] if counts else []
+    memories += [(fact.turn, fact.session) for fact in facts] if counts else []
+    return Material(
+        project=project.name,
+        facts=facts,
+        retired=retired,
+        pinned=by_verdict(verdicts.PINNED),
+        notes=project.notes(),
+        cards=cards,
+        recent_turns=project.settings["recent_turns"],
+        sessions=sessions,
+        matches=_matches(project, about, {short(fact.turn) for fact in retired}),
+        uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
+        thresholds=decay.thresholds_in(project.settings),
+        working=_working(project, compacted, facts),
+        terms=terms,
+    )
+
+
+def _matches(project: ProjectStore, about: str, outdated: set[str]) -> list[Hit]:
+    if not about.strip() or not project.exists:
+        return []
+    from cmem.search import hits as search_hits
+
+    hits = search_hits.search([project], about, limit=3 * _MATCHES)
+    return [hit for hit in hits if hit.kind != "summary" and hit.id not in outdated][:_MATCHES]
+
+
+def _working(project: ProjectStore, session: str, facts: list[Fact]) -> list[Fact | Card]:
+    if not session or session not in Catalog(project).digest_names():
+        return []
+    own = (fact for fact in facts if fact.session == session and fact.kind != DONE)
+    return [*own, *Catalog(project).digest(session).cards[-_WORKING_TURNS:]]

@@ -1,0 +1,118 @@
+"""From what is in the search box to hits. The box takes the options of `cmem search`."""
+
+import re
+import time
+from typing import NamedTuple
+
+from cmem.browse.rows import Listing, Row, badge, kind_of, replaced_cell, type_cell
+from cmem.browse.scope import INDEX, Scope
+from cmem.errors import UsageError
+from cmem.model import Hit
+from cmem.search import completion
+from cmem.search import hits as search_hits
+from cmem.store.project import ProjectStore
+from cmem.text import count
+from cmem.times import day, parse_moment, parse_time
+
+PAGE = 40
+HELP = """Type to search turns, summaries and notes. "Quotes" ask for a phrase.
+
+--type decision   a type of turn, fact or note
+--file src/db.py  what touched or names a file
+--since 4w        an age or a date; --until too
+--all             every project
+--mode hybrid     keyword, semantic or hybrid
+--limit 10        no more hits than this"""
+
+_VALUED = ("--type", "--file", "--since", "--until", "--mode", "--limit")
+_WORD = r"""(?:--\w+=)?(?:"[^"]*"|'[^']*'(?!\S))|\S+"""
+
+
+class Typed(NamedTuple):
+    text: str
+    options: dict[str, str]
+    unfinished: str  # the last word of the text, if more of it may follow
+
+
+def read(box: str) -> Typed:
+    """An option that is still being typed counts for nothing, and an unknown one is text."""
+    words: list[str] = re.findall(_WORD, box)
+    text, options, last = [], {}, ""
+    while words:
+        word, last = words.pop(0), ""
+        name, equals, value = word.partition("=")
+        if name in _VALUED:
+            if words and not equals:
+                value = words.pop(0)
+            if value := value.strip("\"'"):
+                options[name.removeprefix("--")] = value
+        elif word == "--all":
+            options["all"] = "yes"
+        elif words or not any(option.startswith(word) for option in (*_VALUED, "--all")):
+            text.append(word)
+            last = word
+    return Typed(" ".join(text), options, last if box.endswith(last) and last.isalpha() else "")
+
+
+def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listing:
+    """`limit` holds unless the box gives one."""
+    text, options, unfinished = read(box)
+    if not text and not options.keys() & {"type", "file"}:
+        return Listing("Search", empty=HELP)
+    if "limit" in options:
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", options["limit"]):
+            raise UsageError("--limit takes a number, 1 or more")
+        limit = int(options["limit"])
+    now, everywhere = time.time(), "all" in options
+    since = parse_moment(options["since"], now) if "since" in options else None
+    until = parse_moment(options["until"], now, end=True) if "until" in options else None
+    projects = []
+    if project.home.store.exists():
+        projects = [project, *project.neighbours()] if everywhere else [project]
+    with INDEX:
+        if unfinished and options.get("mode") != "semantic":
+            text = text.removesuffix(unfinished) + " ".join(completion.complete(projects, unfinished, scope.progress))
+        hits = search_hits.search(
+            projects,
+            text,
+            limit=limit,
+            mode=options.get("mode"),
+            type=options.get("type"),
+            file=options.get("file"),
+            since=since,
+            until=until,
+            progress=scope.progress,
+        )
+    more = len(hits) == limit and "limit" not in options
+    return Listing(
+        f"The best {limit:,} hits" if more else count(len(hits), "hit"),
+        [_row(hit, project, everywhere) for hit in hits],
+        _no_hits(project, options),
+        more=more,
+    )
+
+
+def _no_hits(project: ProjectStore, options: dict[str, str]) -> str:
+    ideas = "other words, or fewer filters" if options.keys() - {"all"} else "other words"
+    if "all" in options:
+        return f"No hits in any project. Try {ideas}."
+    return f"No hits in {project.name}. Try {ideas}, or --all."
+
+
+def _row(hit: Hit, project: ProjectStore, with_project: bool) -> Row:
+    cells = (
+        (f"{day(parse_time(hit.time) or 0)} ", "dim"),
+        type_cell("note" if hit.kind == "note" else hit.type),
+        badge(f"{hit.project}:", "cyan", with_project),
+        replaced_cell(hit),
+        (hit.title, ""),
+        (f"  {hit.snippet.removeprefix(hit.title).lstrip(' .')}", "dim"),
+    )
+    return Row(
+        kind_of(hit),
+        hit.id,
+        cells,
+        hit.session or "",
+        "" if hit.project == project.name else hit.project,
+        matches=tuple({hit.snippet[start:end] for start, end in hit.highlights}),
+    )

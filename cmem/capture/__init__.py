@@ -1,1 +1,0 @@
-"""The doors through which turns arrive: the wrapper and the hooks."""

@@ -1,0 +1,1 @@
+"""Sessions, turns and facts, derived from the store."""

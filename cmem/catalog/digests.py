@@ -1,0 +1,87 @@
+"""One session's records to its digest. Only the turns from the first changed one on are distilled again."""
+
+import hashlib
+import json
+from collections import deque
+
+from cmem.catalog.tables import Digest, TurnRow
+from cmem.distil import facts, titles, topic
+from cmem.model import Session, Turn
+from cmem.store import bodies
+from cmem.store.project import ProjectStore
+from cmem.store.seal import Record
+from cmem.tokens import estimate
+
+CONTEXT = 3  # earlier turns that a turn is read with
+
+
+def add(project: ProjectStore, digest: Digest, record: Record) -> None:
+    body = record.body
+
+    def beats(revision: int, place: str) -> bool:
+        if revision != body.get("revision", 0):
+            return revision < int(body.get("revision", 0))
+        old = project.store.record_at(place)
+        return not old or bodies.rank(body) > bodies.rank(old.body)
+
+    if "source" in body:
+        started = min(body.get("started", 0), digest.about.get("started", float("inf")))
+        digest.about = {"agent": body.get("agent", ""), "source": body["source"], "started": started}
+    if record.kind == "summary":
+        digest.summaries[body["id"]] = max(body, digest.summaries.get(body["id"], body), key=bodies.rank)
+    elif record.kind == "compaction":
+        turn = body["from"][0]
+        if turn not in digest.compactions or beats(*digest.compactions[turn][:2]):
+            digest.compactions[turn] = [body["revision"], record.place, body["id"]]
+            if turn in digest.entries:
+                digest.entries[turn] = digest.entries[turn]._replace(type="")
+    elif not (known := digest.entries.get(body["id"])) or beats(known.revision, known.place):
+        new = bodies.turn_from(body)
+        digest.entries[new.id] = TurnRow(new.number, new.time, new.revision, record.place, new.headless, new.branch)
+
+
+def compaction_of(project: ProjectStore, digest: Digest, turn: str) -> str:
+    record = project.store.record_at(digest.compactions[turn][1]) if turn in digest.compactions else None
+    return str(record.body.get("text", "")) if record else ""
+
+
+def distil(project: ProjectStore, digest: Digest) -> None:
+    order = digest.in_order()
+    first = next((index for index, turn in enumerate(order) if not digest.entries[turn].type), len(order))
+    before: deque[Turn] = deque(maxlen=CONTEXT)
+    for index in range(max(0, first - CONTEXT), len(order) if first < len(order) else 0):
+        entry = digest.entries[order[index]]
+        turn = project.turn_at(entry.place)
+        if not turn or turn.id != order[index]:  # rewritten meanwhile; the next refresh reads the file afresh
+            continue
+        if index >= first:
+            title, kind = titles.describe(turn)
+            found = facts.extract(turn, list(before), compaction_of(project, digest, turn.id))
+            actions = "".join(f"\n{action.kind} {action.target} {action.excerpt}" for action in turn.actions)
+            digest.entries[turn.id] = entry._replace(
+                title=title,
+                type=kind,
+                tokens=estimate(f"{turn.prompt}\n{turn.reply}{actions}"),
+                facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys] for fact in found],
+            )
+        before.append(turn)
+
+
+def describe(digest: Digest) -> Session:
+    about = digest.about or {"agent": "", "source": "", "started": 0}
+    cards, found = digest.cards, digest.facts
+    entries = [digest.entries[card.id] for card in cards]
+    times = [entry.time for entry in entries] + [body["ended"] for body in digest.summaries.values() if "ended" in body]
+    times = times or [fact.time for fact in found] or [about["started"]]
+    return Session(
+        id=digest.id,
+        agent=about["agent"],
+        source=about["source"],
+        started=min(about["started"] or times[0], *times),
+        ended=max(times),
+        turns=len(cards),
+        topic=digest.stored_topic() or (topic.topic(cards, found) if cards else ""),
+        branch=entries[-1].branch if entries else "",
+        headless=bool(entries) and all(entry.headless for entry in entries),
+        version=hashlib.sha256(json.dumps(digest.content(), sort_keys=True).encode()).hexdigest()[:12],
+    )

@@ -1,0 +1,185 @@
+"""Opens memories, and what surrounds them."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from cmem.catalog.file_changes import Files
+from cmem.catalog.ids import Target
+from cmem.catalog.tables import CacheDamaged, Catalog, Digest
+from cmem.model import DONE, Card, Fact, Hit, Note, Session, short
+from cmem.render import decay
+from cmem.render.compact import Opened, Stated, action_line, fact_line
+from cmem.store import uses, verdicts
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+from cmem.times import iso
+from cmem.tokens import estimate
+
+_SNIPPET = 160
+
+
+class Reader:
+    """Reads one project as its catalog stands."""
+
+    def __init__(self, project: ProjectStore, folder: Path) -> None:
+        self.project = project
+        self.catalog = Catalog(project)
+        self.files = Files(project, folder)
+        self.now = time.time()
+        self._thresholds = decay.thresholds_in(project.settings)
+        self._digests: dict[str, tuple[Digest, dict[str, Card], list[Fact]]] = {}
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return uses.read(self.project)
+
+    @cached_property
+    def _verdicts(self) -> verdicts.Verdicts:
+        return verdicts.read(self.project)
+
+    @cached_property
+    def _promoted(self) -> set[str]:
+        return self._verdicts.promoted()
+
+    @cached_property
+    def _replaced(self) -> dict[str, str]:
+        return self.catalog.replaced()
+
+    def _digest(self, session: str) -> tuple[Digest, dict[str, Card], list[Fact]]:
+        if session not in self._digests:
+            digest = self.catalog.digest(session)
+            facts = [fact for fact in digest.facts if fact.kind != DONE]
+            self._digests[session] = digest, {card.id: card for card in digest.cards}, facts
+        return self._digests[session]
+
+    def stated(self, fact: Fact) -> Stated:
+        if fact.id in self._verdicts.facts:
+            return Stated(fact, self._verdicts.facts[fact.id][0])
+        if verdicts.in_rule(fact, self._promoted):
+            return Stated(fact, "in a rule")
+        replaced_by = self._replaced.get(fact.id, "")
+        return Stated(fact, "replaced" if replaced_by else verdicts.CURRENT, replaced_by)
+
+    def stage(self, stated: Stated) -> str:
+        fact = stated.fact
+        count = self._uses[short(fact.turn)] + self._uses[short(fact.session)]
+        aged = decay.stage(fact.time, count, self.now, self._thresholds)
+        return "full" if stated.status == verdicts.PINNED else aged
+
+    def facts(self, session: str) -> list[Stated]:
+        return [self.stated(fact) for fact in self._digest(session)[2]]
+
+    def open(self, target: Target) -> Opened:
+        if target.kind == "note":
+            return self.note(next(note for note in self.project.notes() if note.id == target.id))
+        digest, cards, _ = self._digest(target.session)
+        # A pruned turn lives on in its session's summary.
+        return self.turn(cards[target.id]) if target.id in cards else self.session(digest.session, whole=True)
+
+    def behind(self, hit: Hit) -> Opened | None:
+        """What a hit stands for, found without opening the catalog's tables."""
+        if hit.kind == "note":
+            return next((self.note(note) for note in self.project.notes() if short(note.id) == hit.id), None)
+        with suppress(CacheDamaged):
+            for session in (name for name in self.catalog.digest_names() if short(name) == hit.session):
+                digest, cards, _ = self._digest(session)
+                if hit.kind == "summary":
+                    return self.session(digest.session)
+                return next((self.turn(card) for card in cards.values() if short(card.id) == hit.id), None)
+        return None
+
+    def note(self, note: Note) -> Opened:
+        title = note.description or note.name
+        hit = self._hit(note.id, "note", note.type, note.time, title, note.body, estimate(note.body))
+        caveat = decay.caveat(decay.paths_in(note.body), note.time, self.files)
+        agent = "agent" if note.by_agent else ""
+        return Opened(note.id, hit, note.time, note.body, "full", note.body, self._uses[hit.id], caveat, agent=agent)
+
+    def turn(self, card: Card) -> Opened:
+        digest, _, facts = self._digest(card.session)
+        turn = self.project.turn_at(card.place)
+        if not turn or turn.id != card.id:
+            raise CacheDamaged(f"the turn {short(card.id)} cannot be read from the store", "run `cmem doctor --deep`")
+        stated = [self.stated(fact) for fact in facts if fact.turn == card.id]
+        current = [each.fact for each in stated if each.in_force]
+        count = self._uses[short(card.id)] + self._uses[short(card.session)]
+        stage = decay.stage(card.time, count, self.now, self._thresholds)
+        offered = decay.at_stage(turn, card, current, stage)
+        if outdated := [fact_line(each) for each in stated if each.fact not in current]:
+            offered = "\n".join([*(fact.text for fact in current), *outdated]) if offered else ""
+        parts = [f"User: {turn.prompt}", *map(action_line, turn.actions), f"Agent: {turn.reply}" if turn.reply else ""]
+        hit = self._hit(card.id, "turn", card.type, card.time, card.title, turn.reply or turn.prompt, card.tokens)
+        replaced_by = next((short(each.replaced_by) for each in stated if each.replaced_by), None)
+        hit = hit._replace(source=turn.source, turn=turn.number, session=short(card.session), replaced_by=replaced_by)
+        paths = [path for each in stated for path in each.fact.files]
+        paths += [action.target for action in turn.actions if action.kind == "change"]
+        paths += decay.paths_in(turn.prompt, turn.reply)
+        return Opened(
+            id=card.id,
+            hit=hit,
+            time=card.time,
+            text="\n".join(filter(None, parts)),
+            stage=stage,
+            offered=offered,
+            uses=count,
+            caveat=decay.caveat(paths, digest.session.ended, self.files),
+            facts=stated,
+            prompt=turn.prompt,
+            reply=turn.reply,
+            actions=turn.actions,
+            agent=turn.agent,
+            branch=turn.branch,
+        )
+
+    def session(self, session: Session, whole: bool = False) -> Opened:
+        """With `whole`, its text lists every turn."""
+        stated, cards = self.facts(session.id), self._digest(session.id)[1].values()
+        count = self._uses[short(session.id)]
+        stage = decay.stage(session.ended, count, self.now, self._thresholds)
+        lines = [session.topic, *(f"{fact_line(each)} [{short(each.fact.turn)}]" for each in stated)]
+        turns = [f"{card.number}. {card.title} [{short(card.id)}]" for card in cards]
+        current = [each.fact.text for each in stated if each.in_force]
+        cost = estimate("\n".join(lines + turns))
+        hit = self._hit(session.id, "summary", "summary", session.ended, session.topic, " ".join(current), cost)
+        return Opened(
+            id=session.id,
+            hit=hit._replace(source=session.source, session=hit.id),
+            time=session.ended,
+            text="\n".join(lines + turns if whole else lines),
+            stage=stage,
+            offered={"archived": "", "line": session.topic}.get(stage, "\n".join(lines)),
+            uses=count,
+            facts=stated,
+            agent=session.agent,
+            branch=session.branch,
+        )
+
+    def _hit(self, identifier: str, kind: str, type: str, moment: float, title: str, text: str, tokens: int) -> Hit:
+        snippet = one_line(text[: 2 * _SNIPPET])[:_SNIPPET]
+        return Hit(
+            short(identifier), self.project.name, kind, type, iso(moment), title, snippet, None, None, tokens, 0.0
+        )
+
+    def around(self, target: Target, before: int, after: int) -> list[Opened]:
+        """The turns on either side of a memory, reaching into the sessions next to its own."""
+        anchor = self.open(target)
+        sessions = self.catalog.sessions() if self.project.exists else []
+        own = list(self._digest(target.session)[1].values()) if target.session else []
+        at = next((index for index, card in enumerate(own) if card.id == target.id), None)
+        moment = self._digest(target.session)[0].session.ended if target.session else anchor.time
+        earlier, later = ([], own) if at is None else (own[:at], own[at + 1 :])
+        others = [session for session in sessions if session.id != target.session]
+        for session in reversed([each for each in others if each.ended <= moment]):
+            if len(earlier) < before:
+                earlier = [*self._digest(session.id)[1].values(), *earlier]
+        for session in (each for each in others if each.ended > moment):
+            if len(later) < after:
+                later = [*later, *self._digest(session.id)[1].values()]
+        return [*map(self.turn, earlier[max(0, len(earlier) - before) :]), anchor, *map(self.turn, later[:after])]
+
+    def latest_sessions(self, limit: int) -> list[Opened]:
+        """Oldest first."""
+        return [self.session(each) for each in self.catalog.sessions()[-limit:]] if self.project.exists else []

@@ -1,0 +1,108 @@
+"""Which facts still stand, kept ready in the catalog so that a brief reads one file.
+
+Sessions are taken in runs of about `RUN` facts, and a fact can be retired from its own run or the next. So the work
+does not grow with the history, and a rebuilt catalog gives the same answer as one that grew.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from cmem.catalog.tables import LEDGER, REPLACED, STANDING, Catalog, Replacements
+from cmem.model import DONE, Card, Fact, Session, make_id
+from cmem.store.project import ProjectStore
+
+RUN = 600
+_MOST_FACTS = 2 * RUN  # a very long session is a run of its own, and should not slow every brief
+_LAST_SESSIONS = 8
+_LAST_TURNS = 40
+
+
+class Standing(NamedTuple):
+    facts: list[Fact]  # oldest first
+    retired: list[Fact]
+    cards: list[Card]
+    sessions: list[Session]
+    terms: dict[str, list[str]]
+
+
+def read(project: ProjectStore) -> Standing:
+    if not project.exists:
+        return Standing([], [], [], [], {})
+    facts, retired, cards, sessions, terms = Catalog(project).read(STANDING)
+    return Standing(
+        list(map(Fact._make, facts)),
+        list(map(Fact._make, retired)),
+        list(map(Card._make, cards)),
+        list(map(Session._make, sessions)),
+        terms,
+    )
+
+
+def update(project: ProjectStore, catalog: Catalog) -> None:
+    from cmem.catalog.material import Material, terms_needed
+
+    sessions = catalog.sessions()
+    facts, gone = _retire(project, catalog, _runs(catalog))
+    turns = {fact.partition(".")[0] for fact in gone}
+    standing = Standing([], [], [], _latest(sessions), {})
+    for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
+        retired = fact.turn in turns and fact.id in gone  # the first test spares working out most ids
+        (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
+    for session in reversed(standing.sessions):
+        if len(standing.cards) < _LAST_TURNS:
+            standing.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
+    material = Material(facts=standing.facts, retired=standing.retired, sessions=standing.sessions)
+    standing.terms.update(terms_needed(material))
+    project.sealed.write(STANDING, standing, compress=True)
+
+
+def _runs(catalog: Catalog) -> list[list[Session]]:
+    """At least two, of which the last may be empty."""
+    counts = catalog.fact_counts()
+    runs: list[list[Session]] = [[]]
+    size = 0.0
+    for session in catalog.sessions():
+        if size >= RUN:
+            runs.append([])
+            size = 0
+        if counts[session.id]:
+            runs[-1].append(session)
+            size += counts[session.id]
+    return runs if len(runs) > 1 else [*runs, []]
+
+
+def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]) -> tuple[list[Fact], set[str]]:
+    """Judge each pair of runs that has changed. Returns the last pair's facts, and the ids of those retired."""
+    from cmem.distil import VERSION, retire
+
+    @lru_cache(maxsize=2)
+    def facts_in(run: int) -> list[Fact]:
+        return [fact for session in runs[run] for fact in catalog.digest(session.id).facts]
+
+    def pair(first: int) -> list[Fact]:
+        return sorted(facts_in(first) + facts_in(first + 1), key=lambda fact: fact.time)
+
+    version, *fields = project.sealed.read(LEDGER) or [None]
+    ledger = retire.Ledger(*fields) if version == VERSION else retire.BLANK
+    earlier, replaced = project.sealed.read(REPLACED) or {}, {}
+    for first in range(len(runs) - 1):
+        key = make_id("", str(VERSION), *(session.version for session in runs[first] + runs[first + 1]))
+        # The last pair is judged in any case, so that the ledger keeps no word of a fact that is gone.
+        if key in earlier and first < len(runs) - 2:
+            replaced[key] = Replacements(*earlier[key])
+        else:
+            facts = pair(first)
+            ledger = retire.judge(facts, ledger)
+            replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in ledger.retired])
+    project.sealed.write(LEDGER, [VERSION, *ledger], compress=True)
+    project.sealed.write(REPLACED, replaced)
+    return facts, {fact for each in list(replaced.values())[-2:] for fact in each.by_fact()}
+
+
+def _latest(sessions: list[Session]) -> list[Session]:
+    """A row of headless runs does not push out the last session that a person had."""
+    latest = sessions[-_LAST_SESSIONS:]
+    if all(session.headless for session in latest):
+        return [session for session in sessions if not session.headless][-1:] + latest
+    return latest

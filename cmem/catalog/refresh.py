@@ -1,0 +1,93 @@
+"""Keeps a project's catalog in step with its store, whoever changed that: a hook, a sync tool or a restore."""
+
+import hashlib
+import marshal
+import math
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from cmem import distil
+from cmem.catalog.tables import OVERVIEW, CacheDamaged
+from cmem.model import Progress
+from cmem.store.files import Listing
+from cmem.store.project import ProjectStore
+
+_WAIT = 1800  # another process may be building a large catalog
+_ATTEMPTS = 4
+_OWING = "!"  # ends the stamp while forgotten lines could not be erased, so that the next refresh tries again
+_T = TypeVar("_T")
+
+
+class Overview(NamedTuple):
+    version: str = ""  # changes whenever any session does
+    sessions: int = 0
+    turns: int = 0
+    problems: tuple[str, ...] = ()
+    stamp: str = ""  # of the store that it was made from; empty if the deadline cut the work short
+    tombstones: str = ""
+
+
+def last_overview(project: ProjectStore) -> Overview | None:
+    if not (kept := project.sealed.read(OVERVIEW)):
+        return None
+    overview = Overview(*kept)
+    return overview._replace(problems=tuple(overview.problems))
+
+
+def _basis(project: ProjectStore) -> str:
+    return f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
+
+
+def _survey(project: ProjectStore) -> tuple[Listing, str]:
+    """The session files, and a stamp that changes with them and with all else that the catalog depends on."""
+    files = project.listing("sessions")
+    state = (_basis(project), project.reread_tombstones().version, names := sorted(files), [*map(files.get, names)])
+    data = marshal.dumps(state, 2)  # later versions' bytes depend on reference counts
+    return files, hashlib.sha256(data).hexdigest()
+
+
+def is_current(project: ProjectStore) -> bool:
+    overview = last_overview(project)
+    return overview is not None and overview.stamp == _survey(project)[1]
+
+
+def refresh(project: ProjectStore, progress: Progress | None = None, deadline: float = math.inf) -> Overview:
+    """At a deadline (by `time.monotonic`) the newest sessions are in, and the next call goes on from there."""
+    if not project.exists:
+        return Overview()
+    if overview := last_overview(project):
+        _, now = _survey(project)
+        if overview.stamp == now or (overview.stamp == now + _OWING and not os.access(project.store.root, os.W_OK)):
+            return overview
+    with project.lock("catalog", min(_WAIT, deadline - time.monotonic())):
+        return retry_if_damaged(lambda: _update(project, progress, deadline))
+
+
+def _update(project: ProjectStore, progress: Progress | None, deadline: float) -> Overview:
+    from cmem.catalog.update import Update
+
+    files, stamp = _survey(project)
+    if (known := last_overview(project)) and known.stamp == stamp:  # made while we waited for the lock
+        return known
+    work = Update(project, _basis(project))
+    if work.run(files, progress, deadline):  # erasing has changed the files
+        files, stamp = _survey(project)
+        work = Update(project, _basis(project))
+        work.run(files, progress, deadline)
+    if work.owes_erasing:
+        stamp += _OWING
+    made = Overview(*work.totals(), stamp if work.complete else "", project.tombstones.version)
+    project.sealed.write(OVERVIEW, made)
+    return made
+
+
+def retry_if_damaged(work: Callable[[], _T]) -> _T:
+    """Run work that starts with `refresh`, again if it comes upon a damaged part of the catalog."""
+    for _ in range(_ATTEMPTS):
+        try:
+            return work()
+        except CacheDamaged:
+            continue
+    return work()

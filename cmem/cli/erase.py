@@ -1,0 +1,142 @@
+"""`forget` and `prune`."""
+
+from typing import Annotated, NamedTuple
+
+import typer
+
+from cmem.catalog import ids as catalog_ids
+from cmem.catalog import memories
+from cmem.catalog.refresh import refresh
+from cmem.cli import common, output
+from cmem.erase import forget as forgetting
+from cmem.erase import prune as pruning
+from cmem.errors import UsageError
+from cmem.model import short
+from cmem.store.home import folder_or_root
+from cmem.times import parse_age
+
+
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
+    project: common.ProjectOption = None,
+    everything: Annotated[bool, typer.Option("--everything", help="Erase the whole project that -p names.")] = False,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="Erase the store's lines that are torn or damaged.")
+    ] = False,
+    dry_run: common.DryRun = False,
+    yes: common.Yes = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Erase turns, notes or sessions for good. Neither `import` nor `sync` brings them back.
+
+    \b
+      cmem forget t3k9x2ab n52hf8we
+      cmem forget s7mq01cd --dry-run
+      cmem forget -p shop --everything
+    """
+    if bool(ids) + everything + damaged != 1:
+        raise UsageError("say what to forget", "give ids, or -p NAME --everything, or --damaged")
+    if everything and project is None:
+        raise UsageError("--everything needs the project's name", "cmem forget -p NAME --everything")
+    if facts := [each for each in ids or () if "." in each]:
+        raise UsageError(f"{facts[0][:40]} is a fact", "`cmem retire` takes it out of the brief; or forget its turn")
+    if ids:
+        gone = _forget_ids(ids, project, dry_run)
+    elif everything:
+        gone = _forget_project(project, dry_run, yes)
+    else:
+        gone = _forget_damaged(dry_run, yes)
+    if as_json:
+        output.as_json({"forgotten": gone, "dry_run": dry_run})
+        return
+    for each in gone:
+        name = each["title"] if everything else f"{each['id']}: {each['title']}"
+        print(output.fit(f"{'Would forget' if dry_run else 'Forgot'} {each['kind']} {name}", output.width()))
+    if not gone:
+        output.say("No line is damaged.")
+
+
+def _forget_ids(ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
+    projects = common.where_ids_are(project)
+    targets = list({target.id: target for target in (catalog_ids.find(projects, each) for each in ids)}.values())
+    titles = [memories.Reader(target.project, folder_or_root()).open(target).hit.title for target in targets]
+    if not dry_run:
+        forgetting.forget(projects[0].home, targets)
+        for each in {target.project.id: target.project for target in targets}.values():
+            for problem in refresh(each).problems:
+                output.warn(f"a line that cannot be read may hold a copy: {problem}")
+    return [{"id": short(t.id), "kind": t.kind, "title": title} for t, title in zip(targets, titles, strict=True)]
+
+
+def _forget_project(name: str | None, dry_run: bool, yes: bool) -> list[dict[str, str]]:
+    project = common.existing(common.caught_up(), name)
+    overview, notes = refresh(project), sum(not note.is_global for note in project.notes())
+    what = f"{project.name}: {_counts(overview.sessions, overview.turns)} and {output.count(notes, 'note')}"
+    if not dry_run:
+        common.confirm_deletion(f"Erase {what}?", yes)
+        forgetting.forget_project(project)
+    return [{"id": project.name, "kind": "project", "title": what}]
+
+
+def _forget_damaged(dry_run: bool, yes: bool) -> list[dict[str, str]]:
+    home = common.caught_up()
+    lines = forgetting.damaged_lines(home) if home.store.exists() else []
+    if lines and not dry_run:
+        question = f"Erase {output.count(len(lines), 'line')}? If one recorded a deletion, that is undone."
+        common.confirm_deletion(question, yes)
+        forgetting.forget_lines(home, lines)
+    return [{"id": short(line), "kind": "line", "title": "damaged"} for line in lines]
+
+
+def _counts(sessions: int, turns: int) -> str:
+    return f"{output.count(sessions, 'session')}, {output.count(turns, 'turn')}"
+
+
+class _Pruned(NamedTuple):
+    project: str
+    sessions: int
+    turns: int
+
+
+def prune(
+    project: common.ProjectOption = None,
+    older_than: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Such as 30d or 4w. Else the `retention` setting.")
+    ] = None,
+    keep_summaries: Annotated[bool, typer.Option("--keep-summaries", help="Delete the turns, keep the facts.")] = False,
+    dry_run: common.DryRun = False,
+    yes: common.Yes = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Delete old sessions and tidy up, in all projects unless -p. Notes and pinned facts stay.
+
+    \b
+      cmem prune --older-than 90d --keep-summaries
+      cmem prune --older-than 30d -p shop --dry-run
+    """
+    age = None if older_than is None else parse_age(older_than)
+    home = common.caught_up()
+    plans = [pruning.plan(each, age, keep_summaries) for each in common.chosen_or_all(home, project)]
+    rows = [
+        _Pruned(plan.project.name, len(plan.sessions), sum(session.turns for session in plan.sessions))
+        for plan in plans
+        if plan.sessions
+    ]
+    sessions, turns = sum(row.sessions for row in rows), sum(row.turns for row in rows)
+    if rows and not dry_run:
+        kept = "Their summaries stay." if keep_summaries else "With --keep-summaries, what was decided would stay."
+        names = ", ".join(row.project for row in rows)
+        common.confirm_deletion(f"Delete {_counts(sessions, turns)} from {names}? {kept}", yes)
+    if plans and not dry_run:
+        pruning.prune(home, plans, keep_summaries)
+    if as_json:
+        projects = [row._asdict() for row in rows]
+        output.as_json({"sessions": sessions, "turns": turns, "projects": projects, "dry_run": dry_run})
+        return
+    verb, kept = "Would delete" if dry_run else "Deleted", ", keeping the summaries" if keep_summaries else ""
+    for row in rows:
+        output.say(f"{verb} {_counts(row.sessions, row.turns)} from {row.project}{kept}.")
+    if not rows and (age is not None or any(plan.project.settings["retention"] for plan in plans)):
+        output.say("No session is that old.")
+    elif not rows:
+        output.say("Nothing to delete: give --older-than AGE, or set `retention`.")

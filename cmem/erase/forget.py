@@ -1,0 +1,160 @@
+"""Erasing. The tombstone is written first, so a crash can delay an erasure but not undo it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from cmem import disk
+from cmem.catalog.ids import Target
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import Catalog, Digest
+from cmem.errors import CmemError
+from cmem.model import KEPT, Source, Summary
+from cmem.search import maintenance
+from cmem.state import erasure
+from cmem.store import bodies, notes, tombstones
+from cmem.store.files import Store
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.store.scan import authenticate
+from cmem.store.seal import DAMAGED, Record
+from cmem.store.sessions import CHAT, SessionWriter
+
+
+def forget(home: Home, targets: Sequence[Target]) -> None:
+    projects = {target.project.id: target.project for target in targets}
+    with erasing(home) as changed:
+        for project in projects.values():
+            own = [target for target in targets if target.project.id == project.id]
+            bury(project, _tombstone(project, own))
+        # A global note is in every project's index.
+        changed += home.projects() if any(target.kind == "note" for target in targets) else projects.values()
+
+
+@contextmanager
+def erasing(home: Home) -> Iterator[list[ProjectStore]]:
+    """Write tombstones inside, and list the projects that they concern. What they name is then erased."""
+    with erasure.under_way(home) as unfinished:
+        changed = home.projects() if unfinished else []
+        yield changed
+        erase(home, changed)
+
+
+def finish(home: Home) -> None:
+    """Erase what is owed, unless another process is at it."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(erasure.under_way(home, 0))
+        except disk.Busy:
+            return
+        erase(home, home.projects())
+
+
+def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
+    catalog = Catalog(project)
+    ids: set[str] = set()
+    for target in targets:
+        if target.kind == "note":
+            ids.update(notes.origins(project, target.id))
+        elif target.kind == "turn":
+            ids.add(target.id)
+        else:
+            digest = catalog.digest(target.id)
+            ids.update(set(digest.ids()) - set(digest.lent))
+            if digest.session.agent != CHAT:  # another chat file may bring the same label with other turns
+                ids.add(digest.id)
+    touched = []
+    # A fork may have been filed under another project.
+    for holder in filter(_is_reachable, project.home.projects()) if any(each.session for each in targets) else ():
+        refresh(holder)
+        catalog = Catalog(holder)
+        for session in (name for name, held in catalog.ids().items() if not ids.isdisjoint(held)):
+            touched.append(session)
+            _spare_kept(holder, catalog.digest(session), ids)
+    return tombstones.make(tombstones.FORGET, ids, touched, project.id)
+
+
+def _is_reachable(project: ProjectStore) -> bool:
+    with suppress(CmemError):
+        return project.store.exists()
+    return False
+
+
+def _spare_kept(project: ProjectStore, digest: Digest, ids: set[str]) -> None:
+    """A summary kept by `prune` cannot be made again, so the part that is not being forgotten is saved anew."""
+    for old in map(bodies.summary_from, digest.summaries.values()):
+        turns = tuple(turn for turn in old.turns if turn not in ids)
+        if old.author == KEPT and turns and turns != old.turns:
+            facts = tuple(fact for fact in old.facts if fact.turn not in ids)
+            keep_summary(project, digest, Summary(old.session, "", facts, turns, {}, KEPT))
+
+
+def keep_summary(project: ProjectStore, digest: Digest, summary: Summary) -> str:
+    session = digest.session
+    source = Source(session.agent, session.source, started=session.started)
+    return SessionWriter(project, session.id).add_summary(summary, source, session.ended)
+
+
+def forget_project(project: ProjectStore) -> None:
+    """Its sessions, notes, uses, verdicts and name."""
+    refresh(project)
+    targets = [Target(project, "session", session, session) for session in Catalog(project).ids()]
+    targets += [Target(project, "note", note.id) for note in project.notes() if not note.is_global]
+    with erasing(project.home):
+        body = _tombstone(project, targets).body
+        bury(project, tombstones.make(tombstones.FORGET, [*body["ids"], *project.ids], body["touches"], project.id))
+
+
+def damaged_lines(home: Home) -> list[str]:
+    """The ids of the lines that no key and no newer release could read."""
+    found = []
+    for store in stores(home):
+        with store.lock():  # a line that is being written looks torn
+            found += [
+                fault.id for _, fault in authenticate(store, store.listing(store.folders())) if fault.cause == DAMAGED
+            ]
+    return found
+
+
+def forget_lines(home: Home, ids: Iterable[str]) -> None:
+    with erasing(home):
+        home.store.add(tombstones.make(tombstones.FORGET, ids))
+
+
+def bury(project: ProjectStore, tombstone: Record) -> None:
+    """In the main store, which every project consults, and in the project's own, which may be moved without it."""
+    project.home.store.add(tombstone)
+    if project.has_own_store:
+        project.store.add(tombstone)
+
+
+def stores(home: Home) -> list[Store]:
+    """Those that can be reached now. Another is swept when it is next read."""
+    # By the settings, as a project that has just been forgotten has a store but no record.
+    roots = [home.settings["store"], *(home.config.resolve(name)["store"] for name in home.config.projects)]
+    return list({store.root: store for store in map(home.store_at, roots) if store.root.is_dir()}.values())
+
+
+def erase(home: Home, projects: Iterable[ProjectStore]) -> None:
+    """Remove the bytes of all that tombstones name: from every file of the store, then from the caches."""
+    changed = {project.id for project in projects}
+    for store in stores(home):
+        dead, before = home.tombstones(store), store.listing(store.folders())
+        for name in before:
+            dead.erase(store, name)
+        after = store.listing(store.folders())
+        changed.update(name.partition("/")[0] for name in before if before[name] != after.get(name))
+        store.tidy()
+    disk.remove(home.folders.state / "prompts")
+    disk.remove(home.cache().folder)
+    home.registry(fresh=True)
+    remaining = home.projects()
+    for name in set(disk.names_in(home.folders.cache)) - {project.id for project in remaining}:
+        if name.startswith("p") or name == "unsaved":  # a folder without a project still indexes the global notes
+            disk.remove(home.folders.cache / name)
+    for project in (each for each in remaining if not changed.isdisjoint(each.ids) and each.cache.exists()):
+        if not _is_reachable(project):
+            disk.remove(project.cache)
+        else:
+            maintenance.erase(project)
+            with project.lock("catalog", 60):
+                Catalog(project).sweep()

@@ -1,0 +1,76 @@
+"""Deleting old sessions, and tidying up."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from cmem import disk
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import Catalog
+from cmem.erase import forget
+from cmem.model import DAY, KEPT, Session, Summary
+from cmem.search import maintenance
+from cmem.state import runs
+from cmem.store import tombstones
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+from cmem.times import parse_age
+
+_STALE = 90 * DAY  # after which a bookmark in state/ is dropped; its transcript is then read from the start
+_MERGING = 60
+
+
+class PrunePlan(NamedTuple):
+    project: ProjectStore
+    sessions: list[Session]
+
+
+def plan(project: ProjectStore, age: float | None, keep_summaries: bool) -> PrunePlan:
+    """The sessions whose last turn is past `age`, else past the project's `retention`."""
+    if age is None and project.settings["retention"]:
+        age = parse_age(project.settings["retention"])
+    if age is None:
+        return PrunePlan(project, [])
+    refresh(project)
+    live = {session for run in runs.all_open(project.home) if run.kind == runs.WRAPPED for session in run.sessions}
+    old = (each for each in Catalog(project).sessions() if each.ended < time.time() - age and each.id not in live)
+    return PrunePlan(project, [session for session in old if session.turns or not keep_summaries])
+
+
+def prune(home: Home, plans: list[PrunePlan], keep_summaries: bool) -> None:
+    with forget.erasing(home) as changed:
+        for project, sessions in plans:
+            if sessions and (ids := _give_up(project, sessions, keep_summaries)):
+                forget.bury(project, tombstones.make(tombstones.PRUNE, ids, project=project.id))
+                changed.append(project)
+    for project, _ in plans:
+        maintenance.tidy(project, time.monotonic() + _MERGING)
+    _drop_stale_state(home)
+
+
+def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: bool) -> set[str]:
+    """The ids to delete. The summaries to keep are safe in the store before those are."""
+    refresh(project)
+    catalog, ids = Catalog(project), set[str]()
+    versions = {session.id: session.version for session in catalog.sessions()}
+    # One that differs was resumed or deleted while the user was being asked.
+    for session in (each for each in sessions if versions.get(each.id) == each.version):
+        digest = catalog.digest(session.id)
+        gone = set(digest.ids()) - set(digest.lent)
+        if keep_summaries:
+            turns = tuple(dict.fromkeys([*(fact.turn for fact in digest.facts), *digest.own()[-1:]]))
+            summary = Summary(session.id, session.topic, tuple(digest.facts), turns, {}, KEPT)
+            gone.discard(forget.keep_summary(project, digest, summary))
+        ids |= gone
+    return ids
+
+
+def _drop_stale_state(home: Home) -> None:
+    state = home.folders.state
+    marks = [state / top / name for top in ("transcripts", "injected", "due") for name in disk.names_in(state / top)]
+    unfinished = [path for top in ("", "*/") for path in state.glob(f"{top}.*{disk.PARTIAL}")]
+    for paths, age in ((marks, _STALE), (unfinished, DAY)):
+        for path in paths:
+            with suppress(OSError):
+                if path.stat().st_mtime < time.time() - age:
+                    path.unlink()

@@ -1,0 +1,88 @@
+"""Saving notes: redacted, bounded, and updated rather than repeated."""
+
+import os
+import time
+from typing import NamedTuple
+
+from cmem.errors import CmemError, UsageError
+from cmem.model import NOTE_TYPES, Note, make_id
+from cmem.notes.front_matter import describe, shorten
+from cmem.record.recorder import safe_text
+from cmem.store import notes
+from cmem.store.project import ProjectStore
+from cmem.text import fold, one_line, terms
+
+LARGEST = 64_000  # bytes
+_LONGEST_NAME = 48
+_LONGEST_DESCRIPTION = 300
+_ALIKE = 0.6
+
+
+class Saved(NamedTuple):
+    note: Note
+    replaced: Note | None = None
+    similar: Note | None = None  # one that says nearly the same, and was left as it is
+
+
+def draft(project: ProjectStore, text: str, *, type: str = "", name: str = "", description: str = "") -> Note:
+    """Without a type, it gets that of the note that it updates when it is saved, else `project`."""
+    if type and type.lower() not in NOTE_TYPES:
+        raise UsageError(f"{type[:40]!r} is not a type of note", f"choose one of {', '.join(NOTE_TYPES)}")
+    return made_safe(
+        project, Note(make_id("n", os.urandom(16).hex()), name, description, text, type.lower(), time.time())
+    )
+
+
+def made_safe(project: ProjectStore, note: Note) -> Note:
+    if len(note.body.encode("utf-8", "replace")) > LARGEST:
+        raise CmemError("the note is over 64 kB", "keep the gist, and say where the rest lives")
+    safe = safe_text(project)
+    if not (body := safe(note.body)):
+        raise UsageError("the note is empty", 'give its text, as in: cmem remember "We deploy on Tuesdays"')
+    description = shorten(one_line(safe(note.description)), _LONGEST_DESCRIPTION) or describe(body)
+    name = shorten(one_line(safe(note.name)), 2 * _LONGEST_NAME) or _name_from(description)
+    return note._replace(name=name, description=description, body=body)
+
+
+def _name_from(description: str) -> str:
+    return shorten(description, _LONGEST_NAME).rstrip(".…。")
+
+
+def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None, bool]:
+    """The note that this one nearly repeats, and whether this one can take its place with nothing lost."""
+    others = (
+        [each for each in project.notes() if each.is_global == note.is_global] if project.home.store.exists() else []
+    )
+    others.sort(key=lambda each: each.by_agent != note.by_agent)  # of two as near, the writer's own
+    if named and (same := next((each for each in others if fold(each.name) == fold(note.name)), None)):
+        return same, True
+    words = set(terms(note.body))
+
+    def likeness(other: Note) -> float:
+        theirs = set(terms(other.body))
+        return len(words & theirs) / len(words | theirs) if words else float(other.body == note.body)
+
+    best = max(others, key=likeness, default=None)
+    if not best or likeness(best) < _ALIKE:
+        return None, False
+    return best, set(terms(best.body)) <= words
+
+
+def save(project: ProjectStore, note: Note, over: Note | None = None) -> Note:
+    if over:
+        note = note._replace(id=over.id, pinned=note.pinned or over.pinned, is_global=over.is_global)
+        if note.name == _name_from(note.description) and over.name != _name_from(over.description):
+            note = note._replace(name=over.name)  # one that was chosen, and that a script may update it by
+    note = note._replace(type=note.type or (over.type if over else "project"))
+    notes.save(project, note)
+    return note
+
+
+def keep(project: ProjectStore, note: Note, named: bool = False) -> Saved:
+    """Save without asking. An agent's note never takes the place of the user's."""
+    old, covers = nearest(project, note, named)
+    if old and covers and (old.by_agent or not note.by_agent):
+        return Saved(save(project, note, old), replaced=old)
+    if old and covers and terms(old.body) == terms(note.body):
+        return Saved(old, replaced=old)
+    return Saved(save(project, note), similar=old)

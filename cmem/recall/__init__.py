@@ -1,1 +1,0 @@
-"""Ageing, the brief and compact rendering. Takes data and a clock and returns data."""

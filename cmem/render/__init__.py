@@ -1,0 +1,1 @@
+"""Recorded text, worded for a reader. Takes data and a clock and returns data."""

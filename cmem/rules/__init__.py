@@ -1,0 +1,1 @@
+"""Patterns that the user may approve into CLAUDE.md or AGENTS.md."""

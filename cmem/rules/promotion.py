@@ -1,0 +1,115 @@
+"""Rules: the patterns that wait for the user's verdict, and writing an approved one down."""
+
+import math
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from cmem import disk
+from cmem.catalog.refresh import refresh
+from cmem.catalog.tables import SIGNALS, WORDINGS, Catalog
+from cmem.errors import CmemError
+from cmem.model import Rule, Session, short
+from cmem.store import verdicts
+from cmem.store.checkouts import Checkout
+from cmem.store.project import ProjectStore
+
+FILES = ("CLAUDE.md", "AGENTS.md")
+_TURNS = 6000  # the latest ones are searched
+_LOCK_WAIT = 60
+
+
+def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
+    """Empty if the deadline passes first; what was read by then is kept for next time."""
+    if not project.exists:
+        return []
+    from cmem.distil import rules
+
+    signals, turns = [], 0
+    # Under the lock, so that nothing is kept of a turn that is being forgotten.
+    with project.lock("catalog", min(_LOCK_WAIT, deadline - time.monotonic())):
+        refresh(project)
+        catalog = Catalog(project)
+        for session in reversed(catalog.sessions()):
+            if time.monotonic() > deadline:
+                return []
+            if turns < _TURNS:
+                signals += [rules.Signal(*each) for each in _signals(project, catalog, session)]
+                turns += session.turns
+    return rules.suggest(signals, [rule for _, rule in verdicts.read(project).rules.values()])
+
+
+def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[list[Any]]:
+    """Read when rules are first asked for, not when a turn is stored, and then kept beside the digest."""
+    from cmem.catalog.digests import CONTEXT
+    from cmem.distil import rules
+
+    name = f"{SIGNALS}/{session.id}"
+    kept: tuple[str, dict[str, Any]] = project.sealed.read(name) or ("", {})
+    version, known = kept
+    if version != session.version:
+        cards, earlier, known = catalog.digest(session.id).cards, known, {}
+        read = lru_cache(CONTEXT + 1)(project.turn_at)
+        for index, card in enumerate(cards):
+            if (key := f"{card.id} {card.revision}") in earlier:
+                known[key] = earlier[key]
+            elif turns := [turn for each in cards[max(0, index - CONTEXT) : index + 1] if (turn := read(each.place))]:
+                known[key] = rules.signals(turns[-1], turns[:-1])
+        project.sealed.write(name, [session.version, known], compress=True)
+    return [signal for signals in known.values() for signal in signals]
+
+
+def find(project: ProjectStore, written: str) -> Rule:
+    prefix = written.strip().lower()
+    found = [rule for rule in pending(project) if len(prefix) > 3 and rule.id.startswith(prefix)]
+    if len(found) != 1:
+        for verdict, rule in verdicts.read(project).rules.values():
+            if not found and len(prefix) > 3 and rule.id.startswith(prefix):
+                raise CmemError(f"the rule {short(rule.id)} has been {verdict} already", "`cmem rules` lists the rest")
+        raise CmemError(f"no pending rule of {project.name} has the id {short(prefix)}", "`cmem rules` lists them")
+    return found[0]
+
+
+def worded(project: ProjectStore, rule: Rule) -> Rule:
+    """As the configured model words it, asked once, so that what is approved is what was shown."""
+    from cmem.summarise import calls as model_calls
+    from cmem.summarise import work as model_work
+
+    if not model_calls.uses_model(project):
+        return rule
+    kept = project.sealed.read(WORDINGS) or {}
+    if rule.id not in kept:
+        catalog = Catalog(project)
+        digests = {session: catalog.digest(session) for turn in rule.evidence for session in catalog.holding(turn)}
+        places = (d.entries[turn].place for turn in rule.evidence[:6] for d in digests.values() if turn in d.entries)
+        prompts = [turn.prompt for turn in map(project.turn_at, places) if turn]
+        kept[rule.id] = model_work.reword_rule(project, rule.text, prompts)
+        project.sealed.write(WORDINGS, kept)
+    return rule._replace(text=kept[rule.id] or rule.text)
+
+
+def file_for(project: ProjectStore, folder: Path) -> Path | None:
+    """The instructions file that the repository has, else CLAUDE.md. None in a folder of another project."""
+    checkout, here = Checkout(folder, project.home.folders.state), project.home.project_in(folder)
+    if (
+        here.exists
+        and here.id != project.id
+        and not checkout.marks(project.home.device) & project.identity.all("marks")
+    ):
+        return None
+    tops = [each for each in (checkout.folder, *checkout.folder.parents) if each.is_relative_to(checkout.root)]
+    return next((top / name for top in tops for name in FILES if (top / name).exists()), checkout.root / FILES[0])
+
+
+def approve(project: ProjectStore, rule: Rule, path: Path) -> None:
+    from cmem.rules.block import add_rule
+
+    if not path.resolve().parent.is_dir():
+        raise CmemError(f"there is no folder {path.parent}", "choose another file with --file")
+    disk.replace_users_file(path, add_rule(path.read_bytes() if path.exists() else b"", rule.text))
+    verdicts.save(project, rule, verdicts.APPROVED)
+
+
+def reject(project: ProjectStore, rule: Rule) -> None:
+    verdicts.save(project, rule, verdicts.REJECTED)

@@ -1,0 +1,164 @@
+"""Search and recall: from a query to hits."""
+
+import errno
+import os
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cmem import times
+from cmem.catalog.tables import CacheDamaged, Catalog
+from cmem.catalog.watch import Watch
+from cmem.errors import UsageError, explain
+from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, Report, short
+from cmem.search import corpus, ranker
+from cmem.search import update as search_update
+from cmem.search.corpus import Corpus
+from cmem.search.index import Snapshot
+from cmem.search.query import Query, readings
+from cmem.search.ranker import Ranking, Request
+from cmem.search.sealed import Damaged
+from cmem.settings import SEARCH_MODES
+from cmem.store import verdicts
+from cmem.store.home import folder_or_root
+from cmem.store.project import ProjectStore
+from cmem.text import one_line
+
+LONGEST_QUERY = 10_000
+_NO_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
+TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
+
+
+def search(
+    projects: Sequence[ProjectStore],
+    query: str,
+    *,
+    limit: int = 10,
+    mode: str | None = None,
+    type: str | None = None,
+    file: str | None = None,
+    since: float | None = None,
+    until: float | None = None,
+    progress: Progress | None = None,
+    watch: Watch | None = None,
+    warn: Report = lambda _: None,
+) -> list[Hit]:
+    """The best hits of all the projects. `file` is a path, its tail or a folder."""
+    if len(query) > LONGEST_QUERY:
+        raise UsageError(f"the query is longer than {LONGEST_QUERY:,} characters", "search for a few words of it")
+    if limit < 1:
+        raise UsageError("the limit is less than 1", "ask for at least one hit")
+    mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(TYPES, type, "type")
+    tags = ((f"type:{type}",),) if type else ()
+    request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
+    projects = [project for project in projects if project.home.store.exists()]  # so that no key is made
+    hits: list[Hit] = []
+    for parsed in readings(query):
+        for project in projects:
+            work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
+            try:
+                hits += search_update.use(project, work, progress, watch) or ()
+            except OSError as error:
+                if error.errno not in _NO_WRITING or not (index := search_update.as_it_is(project)).manifest.segments:
+                    raise
+                warn(f"the newest turns of {project.name} were not searched: {explain(error).message}")
+                hits += work(index)  # a hit's text comes from the store, so nothing forgotten is shown
+        if hits:
+            break
+    distinct: dict[tuple[str, str], Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):  # every project has the global notes
+        distinct.setdefault((hit.id, "" if hit.kind == "note" else hit.project), hit)
+    return list(distinct.values())[:limit]
+
+
+def _one_of(choices: Sequence[str], value: str | None, what: str) -> str | None:
+    if value and (value := value.strip().lower()) not in choices:
+        raise UsageError(f"unknown {what} {one_line(value)[:40]!r}", f"use one of {', '.join(choices)}")
+    return value
+
+
+def _file_choices(path: str) -> tuple[str, ...]:
+    """Turns name their files from the session's folder, which is taken to be this one or the repository's top."""
+    path = os.path.expanduser(path)
+    folders = [str(folder_or_root())] if os.path.isabs(path) else []
+    while folders and not os.path.exists(f"{folders[-1]}/.git") and folders[-1] != "/":
+        folders.append(os.path.dirname(folders[-1]))
+    inside = (path.removeprefix(f"{folder}/") for folder in folders[:1] + folders[-1:])
+    return tuple(tag for each in {path, *inside} for tag in corpus.file_filter(each))
+
+
+def _search(
+    project: ProjectStore, query: Query, request: Request, mode: str, progress: Progress | None, index: Snapshot
+) -> list[Hit]:
+    reader, meaning = Corpus(project, index), None
+    if mode in ("semantic", "hybrid") or (mode == "auto" and (project.cache / "vectors").exists()):
+        from cmem.search import semantic
+
+        named = mode != "auto"
+        meaning = (
+            semantic.require(project, index, query, progress) if named else semantic.at_hand(project, index, query)
+        )
+    if meaning and mode == "semantic":
+        return _hits(project, index, reader, ranker.rank_by_meaning(index, query, reader.texts, request, meaning))
+    return _hits(project, index, reader, ranker.rank(index, query, reader.texts, request, meaning))
+
+
+def relevant(
+    project: ProjectStore, prompt: str, *, skip: Callable[[str, str | None, float], bool], limit: int = 3
+) -> list[Hit]:
+    """What is worth adding to a prompt, by keywords and without waiting. `skip` takes a whole id, session and time."""
+    from cmem.search import relevance
+    from cmem.state import due
+
+    half = LONGEST_QUERY // 2
+    query = relevance.subject(prompt if len(prompt) <= LONGEST_QUERY else f"{prompt[:half]} {prompt[-half:]}")
+    if not query.terms or not (project.exists or project.notes()):
+        return []
+    try:
+        index = search_update.without_waiting(project)
+        reader = Corpus(project, index)
+
+        def wanted(document: int) -> bool:
+            identifier, stored = reader.stored(document)
+            return not skip(identifier, stored.session, index.column("time")[document])
+
+        return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
+    except (Damaged, CacheDamaged):
+        due.note_project(project)  # the background job mends it
+        return []
+
+
+def _replaced_by(project: ProjectStore, catalog: Catalog, turn: str, moment: float) -> str | None:
+    if not (replaced := catalog.replaced_in(turn, moment)):
+        return None
+    judged = verdicts.read(project).facts  # the user's word overrules
+    return next((short(by) for fact, by in sorted(replaced.items()) if fact not in judged), None)
+
+
+def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking) -> list[Hit]:
+    hits, catalog = [], Catalog(project)
+    for document, score in found.scores:
+        if not reader.texts(document):
+            continue
+        identifier, stored = reader.stored(document)
+        moment = index.column("time")[document]
+        snippet, highlights = found.marked(document).snippet(found.weights)
+        hits.append(
+            Hit(
+                id=short(identifier),
+                project=project.name,
+                kind=stored.kind,
+                type=stored.type,
+                time=times.iso(moment),
+                title=one_line(stored.title),
+                snippet=snippet,
+                source=stored.source,
+                turn=stored.turn,
+                tokens=stored.tokens,
+                score=round(score, 4),
+                session=stored.session and short(stored.session),
+                replaced_by=_replaced_by(project, catalog, identifier, moment) if stored.kind == "turn" else None,
+                highlights=highlights,
+            )
+        )
+    return hits

@@ -1,0 +1,155 @@
+"""Keeps a project's search index in step with its catalog and notes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from cmem import disk
+from cmem.catalog.refresh import Overview, last_overview, refresh, retry_if_damaged
+from cmem.catalog.tables import CacheDamaged, Catalog, Digest
+from cmem.catalog.watch import Watch
+from cmem.model import Fact, Json, Note, Progress, Session
+from cmem.search import corpus
+from cmem.search.document import IndexEntry, fingerprint
+from cmem.search.index import Snapshot, let_go, open_index
+from cmem.search.sealed import Damaged
+from cmem.store.project import ProjectStore
+
+if TYPE_CHECKING:
+    from cmem.search.writer import Writer
+
+WAIT = 1800  # another process may be building a large index
+QUICK = 150  # turns that may be indexed while a prompt waits
+UNTIDY = 8  # segments
+_RETRIES = 3
+_T = TypeVar("_T")
+
+
+def folder(project: ProjectStore) -> Path:
+    return project.cache / "index"
+
+
+def lock(project: ProjectStore, timeout: float = WAIT) -> AbstractContextManager[None]:
+    return project.lock("index", timeout)
+
+
+def as_it_is(project: ProjectStore) -> Snapshot:
+    return open_index(folder(project), project.cache_key)
+
+
+def update(project: ProjectStore, progress: Progress | None = None) -> None:
+    """Index what is new, and no more. Never merges."""
+    use(project, lambda index: None, progress)
+
+
+def use(
+    project: ProjectStore,
+    work: Callable[[Snapshot], _T],
+    progress: Progress | None = None,
+    watch: Watch | None = None,
+) -> _T | None:
+    """Run `work` on the updated index, which is rebuilt if it proves damaged. None if there is nothing to index."""
+
+    def attempt() -> _T | None:
+        overview, notes = (watch.refresh if watch else refresh)(project, progress), project.notes()
+        if not (project.exists or notes):
+            return None
+        index = as_it_is(project)
+        if not is_current(project, index, overview, notes):
+            with lock(project):
+                # Whoever held the lock may have been forgetting something.
+                if overview != last_overview(project) or overview.tombstones != project.reread_tombstones().version:
+                    overview = refresh(project, progress)
+                index = _write(project, overview, project.notes(), progress)
+        return work(index)
+
+    for _ in range(_RETRIES):  # a merge may have taken a segment from under this reader
+        with suppress(Damaged):
+            return retry_if_damaged(attempt)
+        let_go(folder(project), project.cache_key)
+    with lock(project):
+        with suppress(Damaged):
+            return retry_if_damaged(attempt)
+        let_go(folder(project), project.cache_key)
+        disk.remove(folder(project))
+        return retry_if_damaged(attempt)
+
+
+def without_waiting(project: ProjectStore) -> Snapshot:
+    """The index, with whatever the catalog already has if that is little and nobody else is writing."""
+    index, overview, notes = as_it_is(project), last_overview(project), project.notes()
+    if not project.exists:  # there may be global notes
+        overview = Overview(tombstones=project.tombstones.version)
+    if overview and overview.tombstones == project.tombstones.version:
+        with suppress(disk.Busy, CacheDamaged, OSError):
+            if not is_current(project, index, overview, notes):
+                with lock(project, 0):
+                    return _write(project, overview, notes, None, QUICK)
+    return index
+
+
+def _basis(project: ProjectStore, overview: Overview, notes: Sequence[Note]) -> Json:
+    return {"sessions": overview.version, "notes": fingerprint(notes), "tombstones": project.tombstones.version}
+
+
+def is_current(project: ProjectStore, index: Snapshot, overview: Overview, notes: Sequence[Note]) -> bool:
+    return _basis(project, overview, notes).items() <= index.manifest.state.items()
+
+
+def _write(
+    project: ProjectStore, overview: Overview, notes: Sequence[Note], progress: Progress | None, most: float = math.inf
+) -> Snapshot:
+    from cmem.search.writer import Writer
+    from cmem.state import due
+
+    index = as_it_is(project)
+    if is_current(project, index, overview, notes):
+        return index
+    catalog = Catalog(project)
+    sessions = catalog.sessions() if overview.sessions else []
+    changed = [session for session in sessions if index.version(session.id) != session.version]
+    edited = [note for note in notes if index.version(note.id) != str(fingerprint(note))]
+    if sum(session.turns + 1 for session in changed) + len(edited) > most:
+        due.note_project(project)
+        return index
+    writer = Writer(index)
+    for name in index.manifest.groups.keys() - {session.id for session in sessions} - {note.id for note in notes}:
+        writer.drop(name)
+    for note in edited:
+        writer.put(note.id, str(fingerprint(note)), [IndexEntry.of(corpus.of_note(note))])
+    complete = _put_sessions(project, catalog, writer, changed, progress)
+    state = _basis(project, overview, notes)
+    writer.commit(state if complete else state | {"sessions": None})
+    index = as_it_is(project)
+    if project.exists and (index.manifest.owes_erasing or len(index.manifest.segments) > UNTIDY):
+        due.note_project(project)
+    return index
+
+
+def _put_sessions(
+    project: ProjectStore, catalog: Catalog, writer: "Writer", sessions: Sequence[Session], progress: Progress | None
+) -> bool:
+    """False if a turn could not be read, as when its file is being rewritten. The next update tries it again."""
+    done, total, complete = 0, sum(session.turns for session in sessions), True
+    for session in sessions:
+        digest = catalog.digest(session.id)
+        complete &= writer.put(session.id, digest.session.version, entries_of(project, digest))
+        done += session.turns
+        if progress and total:
+            progress("indexing", done, total)
+    return complete
+
+
+def entries_of(project: ProjectStore, digest: Digest) -> Iterator[IndexEntry]:
+    session, cards, facts = digest.session, digest.cards, corpus.shown(digest.facts)
+    by_turn: dict[str, list[Fact]] = {}
+    for fact in facts:
+        by_turn.setdefault(fact.turn, []).append(fact)
+    for card in cards:
+        own = by_turn.get(card.id, [])
+        stamp = fingerprint((*card, session.source, *((fact.kind, fact.text) for fact in own)))
+        yield IndexEntry(card.id, stamp, partial(corpus.of_turn, project, stamp, card, session.source, own))
+    yield IndexEntry.of(corpus.of_summary(session, facts, {card.id for card in cards}))

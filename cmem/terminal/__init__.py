@@ -1,0 +1,1 @@
+"""Runs a program on a terminal, and reads turns from its screen."""

@@ -1,1 +1,0 @@
-"""Work that keeps the store, the catalog and the index in step."""

@@ -1,1 +1,0 @@
-"""Derives the catalog from the store."""

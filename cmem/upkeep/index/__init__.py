@@ -1,1 +1,0 @@
-"""Derives the search index from the catalog, and searches it."""
