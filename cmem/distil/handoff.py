@@ -36,7 +36,7 @@ class _Limits(NamedTuple):
 
 _LIMITS = {
     GOAL: _Limits(150, 90, 90, 2, 2.0, 0),
-    OUTCOME: _Limits(330, 105, 200, 4, 4.0, 0.4),
+    OUTCOME: _Limits(360, 115, 220, 4, 5.0, 0.4),
     OPEN: _Limits(90, 90, 90, 1, 1.5, 0),
 }
 
