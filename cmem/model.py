@@ -13,8 +13,24 @@ Report = Callable[[str], None]
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and the total."""
 
+
+class Kind(NamedTuple):
+    label: str  # before a fact of this kind, where no heading says what it is
+    worth: float  # beside the other kinds
+    half_life: float  # the days after which it is worth half of that
+    is_open: bool = False  # work that is still to be done
+
+
+KINDS = {
+    "decision": Kind("Decided", 1.0, 120),
+    "rejected": Kind("Dropped", 1.2, 120),
+    "finding": Kind("Learned", 1.0, 120),
+    "blocker": Kind("Blocked", 1.2, 20, is_open=True),
+    "next": Kind("Next", 1.0, 4, is_open=True),
+    "preference": Kind("User wants", 1.4, 360),
+}
+FACT_KINDS = tuple(KINDS)
 TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
-FACT_KINDS = ("decision", "rejected", "blocker", "next", "preference")
 DONE = "done"
 """The kind of a fact that is never shown: it only retires a blocker or a next step."""
 KEPT = "prune"

@@ -104,6 +104,25 @@ def tokens(sentence: str, language: str) -> list[Token]:
     return found
 
 
+def spellings(sentence: str) -> list[str]:
+    """Its words, folded, and its pauses. Code is "`", a figure "0" and an identifier "_": only their shape counts."""
+    return list(map(_spelling, pattern(_TOKEN).findall(sentence)))
+
+
+@lru_cache(1 << 15)
+def _spelling(text: str) -> str:
+    if text[0] == "`" or text[0].isdigit():
+        return "`" if text[0] == "`" else "0"
+    plain = _plain(text)
+    if plain.isalpha():
+        return plain if text[1:].islower() or text.isupper() or len(text) == 1 else "_"
+    return "_" if any(map(str.isalnum, plain)) else plain.strip()
+
+
+def _plain(text: str) -> str:
+    return fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
+
+
 def telling(text: str) -> list[str]:
     """The terms that can tell one subject from another, in order and each once."""
     return terms_of(tokens(text, language_of(text)))
@@ -170,7 +189,7 @@ class _Phrases:
         return found
 
     def _word(self, text: str) -> _Word:
-        plain = fold(text).removesuffix("()").replace("'", "").replace("’", "") or "-"
+        plain = _plain(text)
         if plain[0] == "`":  # code is never a cue or a stop word
             root = stem("_".join(pattern(r"[\w./-]+").findall(plain))[:_LONGEST_TERM])
             cue, term = "", root

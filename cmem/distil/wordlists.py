@@ -127,6 +127,11 @@ CHINESE = {
         库存 内存 个人 时区 时长 大写 小写 缩写 重写 并发 合并 过期 过滤 通过 有效 优先级 只读""",
 }
 
+# How a prompt opens that accepts what the agent proposed.
+ASSENT = """yes yeah yep yup y sure ok okay agreed agree lgtm approved go_ahead go_for go_with do_it do_that lets_do
+    lets_go sounds_good sounds_right please_do proceed sim pode bora fechado beleza isso manda concordo 好 可以 行 对 對
+    是的 同意 就这 就這 按你 照你"""
+
 # Words that tell a language.
 TYPICAL = {
     "en": "the to is and of in you we it for with not this that always never",

@@ -1,0 +1,1 @@
+"""Makes and scores the picker's weights. See README.md."""
