@@ -43,7 +43,7 @@ class Head(NamedTuple):
 
 
 def _need(example: Example) -> float:
-    return max((NEED[each.importance] * (ENDED if each.ended else 1) for each in example.facts), default=0)
+    return max((NEED[each.importance] * (ENDED if each.until else 1) for each in example.facts), default=0)
 
 
 def _alone(example: Example) -> float | None:

@@ -24,7 +24,8 @@ class Label(NamedTuple):
     kind: str  # of a fact; goal, outcome or open, for the handoff; or UNREAD
     importance: int = 2  # 1 marginal, 2 useful, 3 essential
     alone: str = "y"  # y, n, or - if unknown
-    ended: bool = False
+    group: str = ""  # the same for every passage that states the same fact
+    until: int = 0  # the time of the turn that ended it, if one did
 
 
 class Source(NamedTuple):
@@ -77,7 +78,7 @@ def _labels(path: Path, sessions: list[list[Turn]]) -> Iterator[Label]:
         for turn in sorted(by_time.get(int(row["time"]), ()), key=lambda turn: turn.source != row["session"]):
             at = _locate(getattr(turn, row["side"]), start, min(size, _CHECKED), int(row["checksum"], 16))
             if at is not None:
-                about = row["kind"], int(row["importance"]), row["alone"], row["until"] != "-"
+                about = row["kind"], int(row["importance"]), row["alone"], row["group"], int(row["until"].replace("-", "0"))
                 yield Label(turn.id, row["side"], at, at + size, *about)
                 break
 

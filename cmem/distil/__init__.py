@@ -1,4 +1,4 @@
-"""Turns to titles, summaries and rule candidates."""
+"""Turns to titles, facts and rule candidates."""
 
-VERSION = 3
+VERSION = 4
 """Raised whenever the same turns would give other titles or facts, so that catalogs are rebuilt."""

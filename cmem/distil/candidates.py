@@ -1,14 +1,13 @@
 """A turn's sentences, each with the features by which the picker scores it."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from cmem.distil import wordlists
 from cmem.distil.sentences import Sentence, sentences, width
-from cmem.distil.tokeniser import language_of, spellings, tokens
+from cmem.distil.tokeniser import language_of, mentions, spellings, tokens
 from cmem.model import AGENT, Turn
 from cmem.text import is_wide
 
@@ -19,7 +18,6 @@ _STEPS = (1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233)
 _OFFERED = 6  # sentences at the end of a reply
 _LONGEST_ASSENT = 200  # in `width`
 _TYPED = 12  # sentences of a prompt that are read for cues; a longer one was mostly pasted
-_ASSENT = tuple(f"{' '.join(each if is_wide(each) else each.split('_'))} " for each in wordlists.ASSENT.split())
 
 
 class Candidate(NamedTuple):
@@ -50,17 +48,34 @@ def candidates(turn: Turn, before: Sequence[Turn] = ()) -> list[Candidate]:
     side = PLAN if turn.speaker == AGENT else USER
     found = [
         *_of(side, turn.prompt, [*common, *_marked("answer", opening)], answered[:3] + answered[-6:]),
-        *_of(REPLY, turn.reply, [*common, *_marked("request", request)], asked[:_TYPED]),
+        *_settled(turn, _of(REPLY, turn.reply, [*common, *_marked("request", request)], asked[:_TYPED])),
     ]
     if before and side == USER and accepts(turn.prompt):
-        found += list(_of(OFFER, before[-1].reply, common, answered[:3], _OFFERED))
+        found += _settled(before[-1], _of(OFFER, before[-1].reply, common, answered[:3], _OFFERED))
     return found
 
 
 def accepts(prompt: str) -> bool:
-    if width(prompt) > _LONGEST_ASSENT or prompt.rstrip().endswith(("?", "？")):
-        return False
-    return f"{' '.join(spellings(prompt))} ".startswith(_ASSENT)
+    short = width(prompt) <= _LONGEST_ASSENT and not prompt.rstrip().endswith(("?", "？"))
+    return short and mentions(prompt, "assent", first=True)
+
+
+def _plans(turn: Turn) -> Iterator[tuple[range, str]]:
+    """Where each plan stands in the reply, with its verdict."""
+    at = 0
+    for signal in turn.signals:
+        if signal.kind == "plan" and (start := turn.reply.find(text := signal.text.strip(), at)) >= 0:
+            at = start + len(text)
+            yield range(start, at), signal.detail
+
+
+def _settled(turn: Turn, found: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Those of its reply that are in no plan, or in one that the user approved."""
+    plans = list(_plans(turn))
+    for each in found:
+        verdict = next((verdict for span, verdict in plans if each.sentence.start in span), None)
+        if verdict is None or (verdict == "approved" and each.side == REPLY):
+            yield each._replace(side=PLAN) if verdict else each
 
 
 @lru_cache(8)

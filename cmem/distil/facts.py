@@ -1,130 +1,108 @@
-"""The facts of a turn. Each kind has a finder of its own; this settles what they disagree on."""
+"""The facts of a turn: the passages that the picker finds a later session most likely to need."""
 
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import blockers, dead_ends, decisions, finished, keys, plans, preferences, salience
-from cmem.distil.choices import Choice, choice
-from cmem.distil.exchange import ORDINARY, Claim, Exchange
-from cmem.distil.prose import Sentence, sentences, statement, telling
-from cmem.model import DONE, FACT_KINDS, Fact, Turn
-from cmem.text import pattern
+from cmem.distil import picker, retire
+from cmem.distil.candidates import OFFER, USER, Candidate, candidates
+from cmem.distil.sentences import WIDEST, joined, sentences, shorten, width
+from cmem.distil.tokeniser import telling
+from cmem.model import DONE, Fact, Turn
+from cmem.text import one_line, pattern
+
+LEAST = 0.2  # the chance of being needed that makes a sentence a fact
+_ORDINARY = 0.5  # the chance that gives a weight of 1
+_MOST = 4  # facts from a turn
+_GOES_WITH = 0.3  # of a sentence's chance, which the next one needs to be quoted with it
+_REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
+ALONE = 0.6
 
 _PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
-_NOTHING = ("none", "no", "nothing", "nenhum", "nenhuma", "nada", "无", "没")
-_UNLIKELY = 0.3  # a chance that the turn matters
-_REPEATED = 0.7  # the share of a fact's terms that another must hold to make it needless
-_LISTED = 0.55  # the weight of what a reply lists as its decisions, which are mostly details of the edit
-_SUMMARY_CUES = {
-    "undone": "rejected",
-    "blocked": "blocker",
-    "standing": "preference",
-    "decided": "decision",
-    "recalled": "decision",
-}
+_LABEL = r"(?i)(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
+_OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
+_PICK = (
+    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用])*(?:{_OPTION})?([1-9a-d]|first|second|third)"
+    r"(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
+)
+_ORDINALS = {"first": "1", "second": "2", "third": "3"}
+
+Claim = tuple[str, str, float]
+"""A kind, a text and a weight."""
 
 
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
     """`before` holds the last few earlier turns of the session, oldest first."""
+    chosen = list(_chosen(turn, before))
+    claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and each.side == OFFER)])]
+    if compaction:
+        summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
+        claims += _picked(candidates(summary))
     touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
     origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
-    facts = (
-        Fact(claim.kind, claim.text, *origin, files(claim.text, touched), claim.weight, claim.keys)
-        for claim in _claims(Exchange(turn, before), compaction)
-        if claim.text or claim.kind == DONE
-    )
-    return list({fact.id: fact for fact in facts}.values())
+    facts: list[Fact] = []
+    said: list[set[str]] = []
+    for kind, text, weight in claims:
+        terms = set(telling(text))
+        if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
+            said.append(terms)
+            facts.append(Fact(kind, text, *origin, files(text, touched), round(weight, 2)))
+    return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
 
 
-def _claims(exchange: Exchange, compaction: str) -> list[Claim]:
-    made = choice(exchange)
-    chance = salience.of_turn(exchange, made)
-    held = _blockers(exchange, chance)
-    blocked = any(claim.sure for claim in held)
-    # What is taken out while it is blocked has not been given up.
-    dropped = [] if blocked and not exchange.agent("undone") else list(dead_ends.find(exchange))
-    found = [*held, *plans.find(exchange, made), *dropped, *preferences.find(exchange)]
-    # One statement is one fact: a sure one of another kind keeps it, and a doubtful one yields it to a decision.
-    claims = [claim for claim in found if claim.sure]
-    hint = next((claim for claim in found if not claim.sure), None)
-    rest = _with_hint(exchange, list(decisions.find(exchange, made, chance, claims)), hint, chance)
-    for claim in (*rest, *_listed(exchange.answer, _LISTED, ("decision",)), *_compacted(compaction)):
-        if not any(_repeats(claim, other) for other in claims):
-            claims.append(claim)
-    claims = [claim._replace(keys=(*claim.keys, *_changes(exchange, claim))) for claim in claims]
-    if claims and _settles_last_turn(exchange, claims[0], made):
-        claims[0] = claims[0]._replace(keys=(*claims[0].keys, keys.SETTLES + exchange.before[-1].id))
-    if not held and not dropped:
-        claims += blockers.failing(exchange)
-    return [*claims, *finished.find(exchange, blocked)]
+def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
+    """What the user picked among the agent's options, in a dialog or by its number."""
+    for signal in turn.signals:
+        if signal.kind == "answer" and signal.detail:
+            text = one_line(f"{shorten(signal.text, WIDEST // 2)} → {signal.detail}")
+            need = max((picker.chance("need", each) for each in candidates(turn._replace(prompt="", reply=text))), default=0)
+            yield "decision", shorten(text), max(need, LEAST) / _ORDINARY
+    pick = pattern(_PICK).match(turn.prompt.strip()) if before else None
+    if pick and any(each.asks for each in sentences(before[-1].reply)[-3:]):
+        mark = _ORDINALS.get(pick[1].lower(), pick[1].lower())
+        options = [
+            each
+            for each in sentences(before[-1].reply)
+            if each.item == mark or pattern(f"(?i){_OPTION}{mark} ?[:：]").match(each.text)
+        ]
+        if options:
+            text = joined(*(each.text for each in sentences(before[-1].reply) if each.line == options[-1].line))
+            yield "decision", shorten(pattern(f"(?i)^{_OPTION}.[:：] ?").sub("", text)), 1.0
 
 
-def _blockers(exchange: Exchange, chance: float) -> list[Claim]:
-    held = list(blockers.find(exchange))
-    if chance < _UNLIKELY and not (exchange.agent("blocked") or exchange.user("blocked") or exchange.refuses):
-        return [claim._replace(weight=0.8) for claim in held]  # more likely the program's wait than the project's
-    return held
+def _picked(found: list[Candidate]) -> Iterator[Claim]:
+    """The best first."""
+    chances = {(id(each.message), each.at): picker.chance("need", each) for each in found}
+    likely = [(chance, each) for each in found if (chance := chances[id(each.message), each.at]) >= LEAST]
+    taken: set[tuple[int, int]] = set()
+    count = 0
+    for chance, each in sorted(likely, key=lambda pair: -pair[0]):
+        key, message, first, last = id(each.message), each.message, each.at, each.at
+        # A question settles nothing until it is answered.
+        if (key, first) in taken or (each.sentence.asks and each.side not in (OFFER, USER)) or count == _MOST:
+            continue
 
+        def fits(start: int, end: int) -> bool:
+            inside = 0 <= start and end < len(message) and message[start].item != "#" != message[end].item
+            return inside and width(joined(*(part.text for part in message[start : end + 1]))) <= WIDEST
 
-def _with_hint(exchange: Exchange, decided: list[Claim], hint: Claim | None, chance: float) -> list[Claim]:
-    """`hint` is a doubtful fact of another kind. It takes the place of a first decision that is no surer."""
-    if exchange.muses and not exchange.tells and not exchange.agent("i", "did", "futile", "removed"):
-        return [claim for claim in decided if claim.sure]
-    if not hint or (decided and (decided[0].sure or decided[0].kind == "blocker" or hint.kind == "preference")):
-        return decided
-    if hint.kind == "rejected" and exchange.remedy and not exchange.agent("undone", "removed"):
-        return decided  # what was found wanting is the old way, and the news is what took its place
-    # In a short exchange, a cue is good evidence whatever the structure says.
-    weight = decisions.doubtful(chance if exchange.wordy else chance / 2 + 0.35)
-    return [hint._replace(weight=weight), *decided[1:]]
-
-
-def _settles_last_turn(exchange: Exchange, claim: Claim, made: Choice | None) -> bool:
-    """The options are old news once one is chosen, and so is work that the user has just had taken back."""
-    if not exchange.before or not claim.sure:
-        return False
-    if claim.kind == "preference":
-        return exchange.agent("undone", "removed")
-    return claim.kind == "decision" and bool(made and made.sure and made.chosen)
-
-
-def _changes(exchange: Exchange, claim: Claim) -> tuple[str, ...]:
-    """What the user brings up when something is changed, and the agent passes over, is often what is being left."""
-    if claim.kind not in ("decision", "preference") or exchange.wordy or len(exchange.said) > 4:
-        return ()
-    left = keys.mark(keys.LEFT, exchange.asked - exchange.answered)
-    if any(each.has("switch", "changes", "gone") and each.states for each in exchange.said + exchange.answer[:2]):
-        return (keys.CHANGE, *left)
-    return left if claim.kind == "decision" and claim.sure else ()
-
-
-def _repeats(claim: Claim, other: Claim) -> bool:
-    terms = set(telling(claim.text))
-    return len(terms.intersection(telling(other.text))) >= _REPEATED * len(terms)
-
-
-def _listed(message: Sequence[Sentence], weight: float, kinds: Sequence[str]) -> Iterator[Claim]:
-    """The first few items under a heading such as "Key decisions"."""
-    for kind in kinds:
-        lines: dict[int, list[Sentence]] = {}
-        for each in message:
-            if "#" + kind in each.section and each.asserts:
-                lines.setdefault(each.line, []).append(each)
-        for line in list(lines.values())[: 5 if weight >= ORDINARY else 3]:
-            if line[0].size >= 2 and line[-1].text[-1] != ":" and line[0].words[1] not in _NOTHING:
-                yield Claim(kind, statement(*(each.text for each in line)), weight, keys.of_decision(line[0], line[1:]))
-
-
-def _compacted(summary: str) -> Iterator[Claim]:
-    """From the summary that the agent wrote for itself."""
-    if not summary:
-        return
-    message = [each for each in sentences(summary.rpartition("</analysis>")[2]) if "#quoted" not in each.section]
-    yield from _listed(message, ORDINARY, FACT_KINDS)
-    for each in message:
-        kind = next((kind for cue, kind in _SUMMARY_CUES.items() if each.has(cue)), "")
-        if kind and each.asserts and each.size >= 3 and not each.opens("pronoun"):
-            yield Claim(kind, statement(each.text), ORDINARY, keys.of_decision(each, ()))
+        alone = picker.chance("alone", each)
+        if alone < ALONE:
+            if fits(first - 1, last) and message[first - 1].line == message[first].line and (key, first - 1) not in taken:
+                first -= 1
+            else:
+                chance *= alone / ALONE
+        while fits(first, last + 1) and (key, last + 1) not in taken:
+            same_line = message[last + 1].line == message[last].line and not message[last + 1].asks
+            if not (message[last].text.endswith((":", "：")) or (same_line and chances.get((key, last + 1), 0) >= _GOES_WITH * chance)):
+                break
+            last += 1
+        if message[last].text.endswith((":", "：")):
+            continue
+        taken.update((key, at) for at in range(first, last + 1))
+        count += 1
+        text = joined(*(part.text for part in message[first : last + 1]))
+        label = pattern(_LABEL).match(text)
+        yield picker.kind_of(each), shorten(text[label.end() if label else 0 :]), chance / _ORDINARY
 
 
 def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:

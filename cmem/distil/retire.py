@@ -1,119 +1,122 @@
-"""Which facts later ones have retired. A ledger of the work lets the next call judge only the facts that are new."""
+"""Whether a later fact ends an earlier one, or says it again. A false ending hides the truth, so doubt ends nothing."""
 
-import hashlib
-import marshal
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from cmem.distil import keys
-from cmem.distil.prose import telling
-from cmem.distil.retiring import LASTING, RARE, Reading, retires
-from cmem.model import DONE, Fact
+from cmem.distil import wordlists
+from cmem.distil.sentences import sentences, shorten, width
+from cmem.distil.tokeniser import language_of, mentions, telling, terms_of, tokens, vocabulary
+from cmem.language import stem
+from cmem.model import AGENT, DONE, KINDS, Fact, Turn
+from cmem.text import is_wide
 
-_RETIRES = {
-    "decision": ("decision", "preference", "rejected", "next"),
-    "preference": ("decision", "preference"),
-    "rejected": ("decision", "rejected", "next"),
-    "blocker": ("blocker",),
-    "next": ("next",),
-    DONE: ("blocker", "next"),
-}
-_REACH = 6  # how many of the latest facts that share a term are compared, which keeps the work linear
+# What opens a key of a fact. A key with no sign is a term said around the fact; any other sign is passed over.
+DROPPED = "-"  # a term of what it gives up
+UNDONE = "^"  # the id of a turn whose work was taken back
+WORK = "!work"  # a whole key: the terms are of work done, which ends a step but no blocker
 
-
-class Ledger(NamedTuple):
-    """What is known of a list of facts, by position."""
-
-    checksums: Sequence[int] = ()
-    terms: Sequence[str] = ()  # between spaces
-    retired: Sequence[Sequence[int]] = ()  # a fact, and the one that retired it
+_REPLACES = {"decision": ("decision", "preference"), "preference": ("decision", "preference"), "rejected": ("decision",)}
+_MOST_KEYS = 40
+_ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
-BLANK = Ledger()
+class Reading(NamedTuple):
+    """A fact's terms, by the part they play."""
+
+    terms: frozenset[str]
+    subject: frozenset[str]  # what its first clause is about
+    values: frozenset[str]  # the figures and the names of things chosen
+    names: frozenset[str]  # with figures and identifiers
+    dropped: frozenset[str]  # X, in "instead of X", "drop X" and "replace X with Y"
 
 
-def replaced(facts: Sequence[Fact]) -> dict[str, str]:
-    """Each retired fact's id, to the id of the turn that retired it."""
-    return {facts[old].id: facts[new].turn for old, new in judge(facts).retired}
+@cache
+def _frame() -> frozenset[str]:
+    return frozenset(map(stem, wordlists.FRAME.split()))
 
 
-def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
-    """`facts` are in time order. The result does not depend on `earlier`, which may be of any other list."""
-    checksums = list(map(_checksum, facts))
-    known = dict(zip(earlier.checksums, earlier.terms, strict=True))
-    terms = [
-        known[checksum] if checksum in known else " ".join(telling(fact.text))
-        for fact, checksum in zip(facts, checksums, strict=True)
-    ]
-    settled = _shared_start(checksums, earlier.checksums)
-    retired = [(old, new) for old, new in earlier.retired if new < settled]
-    fresh = {at: Reading(facts[at], frozenset(terms[at].split())) for at in range(settled, len(facts))}
-    in_force = _InForce({term for reading in fresh.values() for term in reading.topic})
-    gone = {old for old, _ in retired}
-    for at in range(settled):
-        if facts[at].kind != DONE:
-            in_force.add(at, Reading(facts[at], frozenset(terms[at].split())), standing=at not in gone)
-    for at, new in fresh.items():
-        retired += ((old, at) for old in in_force.retire(new))
-        if new.fact.kind != DONE:
-            in_force.add(at, new, standing=True)
-    return Ledger(checksums, terms, retired)
+def read(fact: Fact) -> Reading:
+    text, language = fact.text, language_of(fact.text)
+    for word in filter(is_wide, _frame()) if language == "zh" else ():
+        text = text.replace(word, " ")
+    words = tokens(text, language)
+    values, names, dropped = set(), set(), {key[1:] for key in fact.keys if key[:1] == DROPPED}
+    clauses: list[set[str]] = [set()]
+    cue, leaving = "", False  # the last cue, and whether it gives up what follows
+    for word in words:
+        terms = set(terms_of([word])) - _frame()
+        written = text[word.start : word.end]
+        figure = written[0].isdigit()
+        proper = (word.start > 0 and written[0].isupper()) or (language == "zh" and written.isascii())
+        if figure or proper or not written.isalpha():
+            names |= terms
+        if figure or (proper and (cue in ("use", "link", "swap", "of") or leaving)):
+            values |= terms
+        if word.cue == "," or word.word in ("because", "since", "porque"):
+            clauses.append(set())
+        if word.cue not in ("", "article", "of"):
+            changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
+            leaving = word.cue in ("instead", "remove") or word.word in ("replace", "不_用") or (word.word in ("from", "从") and changes)
+            leaving |= word.word == "not" and cue == ","
+            cue = word.cue
+        elif leaving:
+            dropped |= terms
+        else:
+            clauses[-1] |= terms - values
+    subject = next((clause for clause in clauses if clause - vocabulary().general), set())
+    every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
+    return Reading(*map(frozenset, (every, subject, values, names, dropped)))
 
 
-def _checksum(fact: Fact) -> int:
-    data = marshal.dumps(tuple(fact), 2)  # later versions' bytes depend on reference counts
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
+def ends(new: Fact, now: Reading, old: Fact, was: Reading) -> bool:
+    if UNDONE + old.turn in new.keys:
+        return old.kind == "decision"
+    if new.kind == DONE:
+        core = was.subject or was.terms
+        shared = len(core & now.terms)
+        if old.kind == "blocker" and WORK not in new.keys:
+            return shared >= min(2, len(core)) or (shared > 0 and "unblock" in now.terms)
+        return old.kind == "next" and shared > 0.6 * len(core)
+    # A passing remark does not overrule a firm statement.
+    if old.kind not in _REPLACES.get(new.kind, ()) or new.weight < min(old.weight, 1) / 2:
+        return False
+    if given_up := (now.dropped & was.terms) - was.dropped:
+        # One tool may serve several jobs, so both must be about the same job, unless one names none.
+        theirs, ours = was.subject - given_up, now.subject - now.names
+        same_job = not theirs or not ours or 2 * len(theirs & now.terms) >= len(theirs)
+        named = bool(given_up & was.values) or len(given_up) >= 0.4 * len(was.terms)
+        if named and same_job:
+            return True
+    same = was.subject & now.subject
+    gone, come = was.values - now.terms, now.values - was.terms
+    alike = new.kind != "rejected" and bool(same) and len(same) >= 0.75 * len(was.subject | now.subject)
+    return alike and len(gone) == 1 and any(each[0].isdigit() == min(gone)[0].isdigit() for each in come)
 
 
-def _shared_start(ours: Sequence[int], theirs: Sequence[int]) -> int:
-    differing = (at for at, (mine, other) in enumerate(zip(ours, theirs, strict=False)) if mine != other)
-    return next(differing, min(len(ours), len(theirs)))
+def repeats(new: Fact, now: Reading, old: Fact, was: Reading) -> bool:
+    if new.kind == DONE or KINDS[new.kind].is_open != KINDS[old.kind].is_open:
+        return False
+    # The same words about another thing, or with another figure, are another fact.
+    if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
+        return False
+    return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
 
 
-class _InForce:
-    """The facts that still stand, by kind and by those of their terms that will be asked for."""
+def keys_against(replaced: str) -> tuple[str, ...]:
+    """For a fact that is known to replace what these words name."""
+    return tuple(DROPPED + term for term in telling(replaced)[:_MOST_KEYS])
 
-    def __init__(self, asked: set[str]) -> None:
-        self._asked = asked
-        self._readings: dict[int, Reading] = {}
-        self._standing: dict[str, dict[str, list[int]]] = {kind: {} for kind in _RETIRES}
-        self._turns: dict[str, set[str]] = {}
 
-    def add(self, at: int, reading: Reading, standing: bool) -> None:
-        fact = reading.fact
-        if fact.kind not in _RETIRES:  # from a later release
-            return
-        self._readings[at] = reading
-        for term in self._handles(reading):
-            if standing:
-                self._standing[fact.kind].setdefault(term, []).append(at)
-            if len(seen := self._turns.setdefault(term, set())) <= RARE:
-                seen.add(fact.turn)
-
-    def retire(self, new: Reading) -> list[int]:
-        """Take out the facts that this one retires, and return their positions."""
-        retired = []
-        for kind in _RETIRES.get(new.fact.kind, ()):
-            holders = self._standing[kind]
-            shared: dict[int, int] = {}
-            for term in holders.keys() & new.topic:
-                for at in holders[term][-_REACH:]:
-                    shared[at] = shared.get(at, 0) + 1
-            # One common word is no evidence, unless it is the very thing given up.
-            lone = kind not in LASTING or keys.SWITCH in new.marks or keys.USES in new.marks or new.dropped
-            for at, count in shared.items():
-                old = self._readings[at]
-                enough = count > 1 or lone or old.fact.weight < 1 <= new.fact.weight
-                if enough and old.fact.turn != new.fact.turn and retires(new, old, self._turns):
-                    retired.append(at)
-                    for term in self._handles(old):
-                        holders[term].remove(at)
-        return sorted(retired)
-
-    def _handles(self, reading: Reading) -> set[str]:
-        """What a later fact may find this one by."""
-        fact = reading.fact
-        handles = {*reading.terms, keys.TURN + fact.turn, keys.SETTLES + fact.turn}
-        if keys.WORK in self._asked and any(key[:1] == keys.COMMAND for key in fact.keys):
-            handles.add(keys.WORK)
-        return handles & self._asked
+def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The text and keys of each sign that something is over. They are never shown."""
+    prompt = sentences(turn.prompt)[: 2 if turn.speaker == AGENT else 3]
+    if before and width(turn.prompt) < 40 and mentions(turn.prompt, "undo", first=True):
+        yield "", (UNDONE + before[-1].id,)
+    said = [shorten(each.text) for each in (*prompt, *sentences(turn.reply)[:2]) if not each.asks]
+    said = [text for text in said if not mentions(text, "doubt")]
+    if news := next((text for text in said if mentions(text, "cleared")), ""):
+        yield news, ()
+    changed = any(action.kind == "change" for action in turn.actions)
+    if said and (changed or any(mentions(text, "done") for text in said)):
+        yield "", (WORK, *telling(" ".join(said))[:_MOST_KEYS])

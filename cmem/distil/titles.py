@@ -1,65 +1,64 @@
-"""A turn's title and type."""
+"""A turn's title and type, and a session's topic."""
 
-from cmem.distil import choices
-from cmem.distil.exchange import Exchange
-from cmem.distil.prose import Sentence, plain, shorten
-from cmem.model import Turn
+import heapq
+from collections.abc import Sequence
+from functools import lru_cache
+
+from cmem.distil.candidates import accepts
+from cmem.distil.sentences import sentences, shorten, width
+from cmem.distil.tokeniser import mentions, telling
+from cmem.model import AGENT, KINDS, Card, Fact, Turn
 from cmem.text import one_line
 
-_WIDEST = 100
+_WIDEST, _WIDEST_TOPIC = 100, 170
+_WORTH = {"decision": 1.0, "feature": 1.0, "bugfix": 0.7, "refactor": 0.6, "discovery": 0.4, "change": 0.2}
+_OPENING = 0.6  # the first prompt usually says what the session is for
+_FULL_TITLE = 3  # telling words; more add nothing
+_SECOND = 1.0  # the score that earns a second title its place: a feature with a full title
+_CONTENDERS = 12  # reading a title is slow, so only those of the worthiest turns are read
 
 
-def describe(turn: Turn) -> tuple[str, str]:
-    exchange = Exchange(turn)
-    kind = _type(exchange)
-    return shorten(plain(one_line(_title(exchange, kind))), _WIDEST).rstrip(".。") or "(empty)", kind
+def describe(turn: Turn, facts: Sequence[Fact] = ()) -> tuple[str, str]:
+    """The title is what was asked, or what came of it where the prompt says too little. `facts` are the turn's."""
+    prompt = sentences(turn.prompt)[:4]
+    headings = [each.text for each in prompt[:2] if each.item == "#"]
+    asked = [each.text for each in prompt if _says(each.text) == 1 and not accepts(each.text)]
+    found = [fact for fact in facts if fact.kind in KINDS]
+    texts = headings or asked or [fact.text for fact in found]
+    if not texts and _says(turn.prompt[:_WIDEST]) < 0.5:
+        texts = [each.text for each in sentences(turn.reply)[:4] if _says(each.text) == 1 and each.text[-1] != ":"]
+    title = texts[0] if texts else " ".join(each.text for each in prompt) or (turn.prompt.strip() or turn.reply)[:400]
+    request = title if headings or turn.speaker == AGENT else " ".join(each.text for each in prompt)[:400]
+    return shorten(one_line(title), _WIDEST).rstrip(".。") or "(empty)", _type(turn, request, found)
 
 
-def _title(exchange: Exchange, kind: str) -> str:
-    """What was asked, or what came of it where the prompt says too little."""
-    if exchange.heading:
-        return exchange.heading
-    lead = exchange.lead
-    asks = [each for each in exchange.said[:4] if each.size >= 3 and not each.opens("assent", "pronoun")]
-    outcome = lead and lead.size >= 3 and not lead.opens("pronoun")
-    answers = choices.picked(exchange.turn.prompt) or (exchange.said and exchange.said[0].has("assent"))
-    if lead and outcome and (not asks or answers or (kind == "decision" and lead.terms & exchange.asked)):
-        return lead.text
-    if asks:
-        return asks[0].text
-    said = " ".join(each.text for each in exchange.said[:3])
-    return said or (lead.text if lead else exchange.turn.prompt.strip()[:400] or exchange.turn.reply.strip()[:400])
-
-
-def _type(exchange: Exchange) -> str:
-    lead = exchange.lead
-    if _decides(exchange, lead):
+def _type(turn: Turn, request: str, facts: Sequence[Fact]) -> str:
+    if facts and facts[0].kind in ("decision", "preference") and facts[0].weight >= 1:
         return "decision"
-    # A pasted plan says in its heading what kind of work it is.
-    asking = Exchange(exchange.turn._replace(prompt=exchange.heading, reply="")) if exchange.heading else exchange
-    if not exchange.worked and not (lead and lead.has("state") and not exchange.enquires):
-        return "change" if exchange.user("chore") and not exchange.enquires else "discovery"
-    if asking.user("refactor"):
-        return "refactor"
-    if asking.user("bug") or _mended(exchange.turn):
-        return "bugfix"
-    if exchange.user("chore"):
-        return "change"
-    if exchange.enquires and not exchange.changed:
-        return "discovery"
-    return "feature" if exchange.user("feature") or (lead and lead.has("feature")) else "change"
-
-
-def _decides(exchange: Exchange, lead: Sentence | None) -> bool:
-    stated = any(each.has("decided", "standing") and each.asserts for each in exchange.said)
-    ordered = exchange.user("switch", "adopt", "assent") and not exchange.enquires
-    if stated or (lead and (lead.has("decided") or (ordered and lead.has("state", "switch")))):
-        return True
-    return bool(choices.picked(exchange.turn.prompt)) and not exchange.user("bug")
-
-
-def _mended(turn: Turn) -> bool:
-    """Whether a command that failed before any change passes in the end."""
-    first = next((at for at, action in enumerate(turn.actions) if action.kind == "change"), 0)
+    first = next((at for at, action in enumerate(turn.actions) if action.kind == "change"), None)
+    if first is None and (turn.actions or request.endswith(("?", "？"))):
+        return "change" if mentions(request, "chore") else "discovery"
     failed = {action.target for action in turn.actions[:first] if action.kind == "command" and action.status}
-    return any(action.target in failed and action.status == 0 for action in turn.actions[first:])
+    if any(action.target in failed and action.status == 0 for action in turn.actions[first:]):
+        return "bugfix"
+    kind = next((kind for kind in ("refactor", "bugfix", "chore", "feature") if mentions(request, kind)), "chore")
+    return "change" if kind == "chore" else kind
+
+
+def topic(cards: Sequence[Card], facts: Sequence[Fact]) -> str:
+    """The titles of the one or two turns that mattered most."""
+    weights = {fact.turn: fact.weight for fact in reversed(facts) if fact.kind in ("decision", "finding", "rejected")}
+    worths = [_WORTH.get(card.type, 0) + weights.get(card.id, 0) + _OPENING * (not at) for at, card in enumerate(cards)]
+    scores = {
+        at: worths[at] * _says(cards[at].title) / (3 if mentions(cards[at].title, "chore") else 1)
+        for at in heapq.nlargest(_CONTENDERS, range(len(cards)), key=worths.__getitem__)
+    }
+    best = sorted(scores, key=lambda at: (-scores[at], at))[:2]
+    both = "; ".join(dict.fromkeys(cards[at].title for at in sorted(best)))
+    return both if not best or (scores[best[-1]] >= _SECOND and width(both) <= _WIDEST_TOPIC) else cards[best[0]].title
+
+
+@lru_cache(256)
+def _says(text: str) -> float:
+    """How much a title would say, from 0 to 1."""
+    return min(len(telling(text[:_WIDEST])) / _FULL_TITLE, 1)

@@ -109,6 +109,17 @@ def spellings(sentence: str) -> list[str]:
     return list(map(_spelling, pattern(_TOKEN).findall(sentence)))
 
 
+def mentions(text: str, what: str, *, first: bool = False) -> bool:
+    """Whether it holds one of the phrases in `wordlists.MENTIONS`; with `first`, whether it opens with one."""
+    spelled = f" {' '.join(spellings(text))} "
+    return spelled.startswith(_mentioned(what)) if first else any(map(spelled.__contains__, _mentioned(what)))
+
+
+@cache
+def _mentioned(what: str) -> tuple[str, ...]:
+    return tuple(f" {' '.join(spellings(each.replace('_', ' ')))} " for each in wordlists.MENTIONS[what].split())
+
+
 @lru_cache(1 << 15)
 def _spelling(text: str) -> str:
     if text[0] == "`" or text[0].isdigit():

@@ -1,4 +1,4 @@
-"""The words by which rules are found. Spelled without accents; `_` joins the words of a phrase.
+"""The words that the tokeniser knows. Spelled without accents; `_` joins the words of a phrase.
 
 Each cue is a part that a word plays in an instruction, so that one grammar serves every language.
 """
@@ -127,10 +127,24 @@ CHINESE = {
         库存 内存 个人 时区 时长 大写 小写 缩写 重写 并发 合并 过期 过滤 通过 有效 优先级 只读""",
 }
 
-# How a prompt opens that accepts what the agent proposed.
-ASSENT = """yes yeah yep yup y sure ok okay agreed agree lgtm approved go_ahead go_for go_with do_it do_that lets_do
-    lets_go sounds_good sounds_right please_do proceed sim pode bora fechado beleza isso manda concordo 好 可以 行 对 對
-    是的 同意 就这 就這 按你 照你"""
+# What a sentence may mention, for `tokeniser.mentions`.
+MENTIONS = {
+    "assent": """yes yeah yep yup y sure ok okay agreed agree lgtm approved go_ahead go_for go_with do_it do_that
+        lets_do lets_go sounds_good please_do proceed sim pode bora fechado beleza isso concordo 好 可以 行 对 對 同意""",
+    "undo": "revert undo roll_back rollback desfaz desfaca reverte reverta 撤销 撤銷 回滚 还原 還原",
+    "done": "done finished added wrote written built implemented shipped pronto pronta feito fiz 好了 完成 做完",
+    "cleared": """unblocked approved granted arrived resolved renewed succeeded shipped came_through liberou liberado
+        liberada aprovou aprovado aprovada chegou desbloqueado 批了 批下来 开通了 通过了 拿到了 解决了 到了""",
+    "doubt": "not no hasnt havent isnt cant cannot still until if once when nao ainda se quando 没 沒 未 不 等 如果",
+    "bugfix": "bug error fails failing broken crash crashes wrong fix erro falha corrige corrija 报错 錯誤 修复 修正",
+    "refactor": "refactor rename extract simplify cleanup clean_up tidy refatora renomeia 重构 重構 简化 簡化",
+    "feature": "add implement build create support introduce adiciona adicione cria crie implementa 加 实现 實作",
+    "chore": "commit push rebase merge lint typo bump pr changelog run_the roda 提交",
+}
+
+# Words around a fact that say nothing of its subject.
+FRAME = """decide chose choose go keep use switch change move drop plan step start finish today tomorrow block wait
+    todo yes ok decidimos vamos ficar manter amanha passo proximo 决定 決定 下一步 明天"""
 
 # Words that tell a language.
 TYPICAL = {

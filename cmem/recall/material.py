@@ -35,6 +35,7 @@ class Material(NamedTuple):
     working: Sequence[Fact | Card] = ()  # after compaction: this session's own facts and last turns
     retired: Sequence[Fact] = ()  # their turns' titles and their sessions' topics would repeat them, so are left out
     terms: Mapping[str, list[str]] = MappingProxyType({})  # any that are known already, from `terms_needed`
+    tellings: Mapping[str, int] = MappingProxyType({})  # a repeated fact's text, to a number that its repeats share
 
 
 # How much each kind is worth, and the effective age in days at which that has halved.

@@ -10,7 +10,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from cmem.distil import facts, retire, titles, topic
+from cmem.distil import facts, ledger, titles
 from cmem.model import DONE, Action, Card, Session, Turn, make_id
 from cmem.recall.brief import Material
 
@@ -76,11 +76,12 @@ def facts_of(*sessions):
 
 def material(*sessions, **fields):
     found = facts_of(*sessions)
-    gone = retire.replaced(found)
+    judged = ledger.judge(found)
+    gone = {found[old].id for old, _ in judged.retired}
     cards, rows = [], []
     for turns in sessions:
         own = [Card(turn.id, turn.session, turn.number, turn.time, *titles.describe(turn), 0) for turn in turns]
-        about = topic.topic(own, [fact for fact in found if fact.session == turns[0].session])
+        about = titles.topic(own, [fact for fact in found if fact.session == turns[0].session])
         headless = turns[0].headless
         rows.append(
             Session(turns[0].session, "chat", "", turns[0].time, turns[-1].time, len(turns), about, "", headless)
@@ -90,6 +91,7 @@ def material(*sessions, **fields):
         "shop",
         facts=[fact for fact in found if fact.kind != DONE and fact.id not in gone],
         retired=[fact for fact in found if fact.id in gone],
+        tellings=ledger.tellings(found, judged),
         cards=cards[-20:],
         sessions=rows[-8:],
         **fields,

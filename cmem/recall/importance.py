@@ -1,0 +1,56 @@
+"""Which facts matter most to a session that is about to start."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from cmem.model import DAY, KINDS, Fact
+from cmem.recall.material import Material, Present
+
+AGAIN = 0.5  # what a fact gains each time that the number of its tellings doubles
+CROWDED = 0.8  # what a fact keeps for each better one from its turn
+LEAST = 0.45  # a fact of less importance is not worth its tokens, however much room there is
+
+
+class Ranked(NamedTuple):
+    fact: Fact
+    times: int  # in how many turns it was said
+    importance: float
+
+
+def ranked(material: Material, now: float) -> list[Ranked]:
+    """The facts in force that are worth offering, most important first. One said several times is there once."""
+    present = Present.of(material)
+    groups: dict[int | str, list[Fact]] = {}
+    for fact in material.facts:
+        if fact.kind in KINDS:
+            groups.setdefault(material.tellings.get(fact.text, fact.text), []).append(fact)
+    # A pin stands for every telling of its fact, and a retirement for all but those that came after it.
+    for fact in material.pinned:
+        groups.pop(material.tellings.get(fact.text, fact.text), None)
+    for fact in material.retired:
+        if (key := material.tellings.get(fact.text, fact.text)) in groups:
+            groups[key] = [each for each in groups[key] if each.time > fact.time]
+    found = [each for told in groups.values() if told and (each := _merged(told, material, present, now))]
+    found.sort(key=lambda each: (-each.importance, -each.fact.time))
+    taken: Counter[str] = Counter()
+    for at, each in enumerate(found):
+        found[at] = each._replace(importance=each.importance * CROWDED ** taken[each.fact.turn])
+        taken[each.fact.turn] += 1
+    return sorted((each for each in found if each.importance >= LEAST), key=lambda each: -each.importance)
+
+
+def _merged(told: list[Fact], material: Material, present: Present, now: float) -> Ranked | None:
+    """The best telling, as young as the last. None if even that is archived."""
+    last, best = told[-1], max(reversed(told), key=lambda fact: fact.weight)
+    day = DAY * (1 + 0.2 * max(material.uses.get(fact.turn, 0) for fact in told))
+    if now - last.time >= material.thresholds[-1] * day and not present.holds(last.session, last.time, material.thresholds):
+        return None
+    kind, times = KINDS[best.kind], len({fact.turn for fact in told})
+    age = max(present.time - last.time, 0) // DAY * DAY / day
+    importance = kind.worth * best.weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
+    if all(fact.headless for fact in told):
+        importance /= 2
+    if material.branch and last.branch == material.branch:
+        importance *= 1.1
+    return Ranked(best, times, importance)
