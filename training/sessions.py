@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cmem import agents
-from cmem.model import AGENT, Draft, Transcript, Turn, make_id
+from cmem import agents, plans
+from cmem.model import Draft, Transcript, Turn, make_id
 
 LABELS = Path(__file__).with_name("labels")
 UNREAD = "unread"
@@ -61,10 +61,9 @@ def _turns(path: Path) -> list[Turn]:
     turns: list[Turn] = []
     for source, draft, _ in agent.read(Transcript(str(path)), None, lambda _: None):
         if isinstance(draft, Draft):
+            draft = plans.unwrapped(draft, source.agent)
             said = {name: value for name, value in draft._asdict().items() if name in Turn._fields}
             said |= {"number": len(turns) + 1, "agent": source.agent, "source": source.id}
-            if draft.prompt.startswith("Implement the following plan:"):
-                said["speaker"] = AGENT
             turns.append(Turn(make_id("t", source.agent, "", draft.origin), make_id("s", source.id), **said))
     return turns
 
@@ -78,7 +77,13 @@ def _labels(path: Path, sessions: list[list[Turn]]) -> Iterator[Label]:
         for turn in sorted(by_time.get(int(row["time"]), ()), key=lambda turn: turn.source != row["session"]):
             at = _locate(getattr(turn, row["side"]), start, min(size, _CHECKED), int(row["checksum"], 16))
             if at is not None:
-                about = row["kind"], int(row["importance"]), row["alone"], row["group"], int(row["until"].replace("-", "0"))
+                about = (
+                    row["kind"],
+                    int(row["importance"]),
+                    row["alone"],
+                    row["group"],
+                    int(row["until"].replace("-", "0")),
+                )
                 yield Label(turn.id, row["side"], at, at + size, *about)
                 break
 

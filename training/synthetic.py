@@ -36,7 +36,9 @@ def glossary() -> dict[str, list[str]]:
 
 def wording() -> set[str]:
     """The features in the patterns' own words, as opposed to what fills their slots."""
-    pieces = (piece for _, parts in _patterns()[1] for part in parts for piece in re.split(r"\{\w+\}|(?<=[.?!。])", part))
+    pieces = (
+        piece for _, parts in _patterns()[1] for part in parts for piece in re.split(r"\{\w+\}|(?<=[.?!。])", part)
+    )
     spelled = [["^", *spellings(piece)] for piece in pieces]
     return {feature for words in spelled for feature in (*words, *map(" ".join, pairwise(words)))}
 

@@ -34,6 +34,9 @@ class Candidate(NamedTuple):
 
 def candidates(turn: Turn, before: Sequence[Turn] = ()) -> list[Candidate]:
     """`before` holds the last few earlier turns of the session, oldest first."""
+    if typed := next((each.text for each in turn.signals if each.kind == "feedback"), ""):
+        plan = turn._replace(prompt=turn.prompt.removesuffix(typed), signals=())
+        return candidates(plan, before) + candidates(turn._replace(prompt=typed, reply="", signals=(), speaker=""))
     prompt, reply = sentences(turn.prompt), sentences(turn.reply)
     asked, answered = _spelled(turn.prompt), _spelled(turn.reply)
     changes = sum(action.kind == "change" for action in turn.actions)

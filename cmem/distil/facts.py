@@ -54,7 +54,9 @@ def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
     for signal in turn.signals:
         if signal.kind == "answer" and signal.detail:
             text = one_line(f"{shorten(signal.text, WIDEST // 2)} → {signal.detail}")
-            need = max((picker.chance("need", each) for each in candidates(turn._replace(prompt="", reply=text))), default=0)
+            need = max(
+                (picker.chance("need", each) for each in candidates(turn._replace(prompt="", reply=text))), default=0
+            )
             yield "decision", shorten(text), max(need, LEAST) / _ORDINARY
     pick = pattern(_PICK).match(turn.prompt.strip()) if before else None
     if pick and any(each.asks for each in sentences(before[-1].reply)[-3:]):
@@ -82,18 +84,25 @@ def _picked(found: list[Candidate]) -> Iterator[Claim]:
             continue
 
         def fits(start: int, end: int) -> bool:
-            inside = 0 <= start and end < len(message) and message[start].item != "#" != message[end].item
+            inside = start >= 0 and end < len(message) and message[start].item != "#" != message[end].item
             return inside and width(joined(*(part.text for part in message[start : end + 1]))) <= WIDEST
 
         alone = picker.chance("alone", each)
         if alone < ALONE:
-            if fits(first - 1, last) and message[first - 1].line == message[first].line and (key, first - 1) not in taken:
+            if (
+                fits(first - 1, last)
+                and message[first - 1].line == message[first].line
+                and (key, first - 1) not in taken
+            ):
                 first -= 1
             else:
                 chance *= alone / ALONE
         while fits(first, last + 1) and (key, last + 1) not in taken:
             same_line = message[last + 1].line == message[last].line and not message[last + 1].asks
-            if not (message[last].text.endswith((":", "：")) or (same_line and chances.get((key, last + 1), 0) >= _GOES_WITH * chance)):
+            if not (
+                message[last].text.endswith((":", "："))
+                or (same_line and chances.get((key, last + 1), 0) >= _GOES_WITH * chance)
+            ):
                 break
             last += 1
         if message[last].text.endswith((":", "：")):

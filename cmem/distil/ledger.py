@@ -41,13 +41,20 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
             olds = [old for old in near if old not in gone and facts[old].turn != fact.turn]
-            olds = sorted((old for old in olds if fact.kind != DONE or _ends_by_work(facts[old], fact)), key=lambda old: (-near[old], -old))[:_COMPARED]
+            olds = sorted(
+                (old for old in olds if fact.kind != DONE or _ends_by_work(facts[old], fact)),
+                key=lambda old: (-near[old], -old),
+            )[:_COMPARED]
             ended = [old for old in olds if retire.ends(fact, reading(at), facts[old], reading(old))]
             # What ends a fact ends every telling of it.
-            ended += [old for old, new in reversed(repeated) if new in ended and old not in (*gone, *ended)] if ended else []
+            ended += (
+                [old for old, new in reversed(repeated) if new in ended and old not in (*gone, *ended)] if ended else []
+            )
             retired += [(old, at) for old in ended]
             gone.update(ended)
-            same = (old for old in olds if old not in gone and retire.repeats(fact, reading(at), facts[old], reading(old)))
+            same = (
+                old for old in olds if old not in gone and retire.repeats(fact, reading(at), facts[old], reading(old))
+            )
             repeated += [(old, at) for old in same][:1]
         if fact.kind in KINDS:
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):

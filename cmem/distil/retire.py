@@ -16,7 +16,11 @@ DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
 WORK = "!work"  # a whole key: the terms are of work done, which ends a step but no blocker
 
-_REPLACES = {"decision": ("decision", "preference"), "preference": ("decision", "preference"), "rejected": ("decision",)}
+_REPLACES = {
+    "decision": ("decision", "preference"),
+    "preference": ("decision", "preference"),
+    "rejected": ("decision",),
+}
 _MOST_KEYS = 40
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
@@ -57,7 +61,11 @@ def read(fact: Fact) -> Reading:
             clauses.append(set())
         if word.cue not in ("", "article", "of"):
             changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
-            leaving = word.cue in ("instead", "remove") or word.word in ("replace", "不_用") or (word.word in ("from", "从") and changes)
+            leaving = (
+                word.cue in ("instead", "remove")
+                or word.word in ("replace", "不_用")
+                or (word.word in ("from", "从") and changes)
+            )
             leaving |= word.word == "not" and cue == ","
             cue = word.cue
         elif leaving:
