@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
-from cmem.catalog.material import SURE, Material, Present, Terms, echoing, next_steps, ranked, sequels
-from cmem.model import DONE, Card, Fact, Note, short
+from cmem.catalog.importance import ranked
+from cmem.catalog.material import Material, Present, Terms, echoing, next_steps
+from cmem.model import DONE, KINDS, Card, Fact, Note, short
 from cmem.render.decay import caveat, paths_in, stage
 from cmem.render.quotes import length, quote
 from cmem.tokens import clip, estimate
@@ -15,13 +16,6 @@ __all__ = ["CAPS", "Brief", "Line", "Material", "compose"]
 
 OPEN, CLOSE = "<cmem-memory>", "</cmem-memory>"
 CAPS = {"identity": 200, "critical": 400, "working": 2000}
-LABELS = {
-    "next": "Next",
-    "blocker": "Blocked",
-    "decision": "Decided",
-    "rejected": "Dropped",
-    "preference": "User wants",
-}
 LONGEST = 100  # tokens of recorded text in a line
 _MISSES = 8  # lines that did not fit, after which a layer is taken to be full
 
@@ -45,7 +39,6 @@ class _Entry(NamedTuple):
     text: str
     tokens: int
     gist: str  # the same for two entries that say the same
-    sequel: Fact | None = None  # a later word on its subject, without which it is not shown
 
 
 def compose(material: Material, budget: int, now: float, cap: int | None = None) -> Brief:
@@ -54,13 +47,11 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     write = _Writer(material)
     page = _Page(header, budget, cap, write.fact)
     present = Present.of(material)
-    facts = ranked(material, present, now)
+    sure = [each.fact for each in ranked(material, now)]
     notes = sorted(material.notes, key=lambda note: (not note.pinned, note.type != "feedback", -note.time))
     identity = [write.note(note) for note in notes if note.type == "user"]
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += map(write.fact, reversed(material.pinned))
-    sure = [fact for fact in facts if fact.weight >= SURE]
-    remarks = facts[len(sure) :]
     plan = next_steps(material, sure)
     passed = [fact for fact in sure if fact.kind == "next" and fact not in plan]
     steps = [write.fact(fact) for fact in plan[:3]]
@@ -75,15 +66,15 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     page.add("critical", steps[1:])
     page.add("critical", map(write.fact, islice((fact for fact in sure if fact.kind == "blocker"), 3)), place=1)
     lasting = (fact for fact in sure if fact.kind not in ("next", "blocker"))
-    page.add("critical", map(write.followed, lasting), place=3, misses=1)
+    page.add("critical", map(write.fact, lasting), place=3, misses=1)
     page.add("working", write.working())
 
     # Each part of the rest first gets a share, so that none crowds out the others, and then what is left.
     parts: list[tuple[int, float, Iterable[_Entry]]] = [
         (1, 0.5, write.matches()),
         (0, 0.5, chain(identity, pinned, map(write.note, notes))),
-        (2, 0.95, (write.followed(fact) for fact in sure if fact.kind != "next" or fact in plan)),
-        (3, 0.95, chain(map(write.followed, remarks), (write.fact(fact, earlier=True) for fact in passed))),
+        (2, 0.95, (write.fact(fact) for fact in sure if fact.kind != "next" or fact in plan)),
+        (3, 0.95, (write.fact(fact, earlier=True) for fact in passed)),
     ]
     second_round = []
     for place, share, entries in parts:
@@ -146,8 +137,7 @@ class _Page:
         for entry in entries:
             if entry.gist in self.said:
                 continue
-            sequel = entry.sequel and self.word(entry.sequel)
-            group = [sequel, entry] if sequel and sequel.gist not in (entry.gist, *self.said) else [entry]
+            group = [entry]
             cost, size = sum(each.tokens for each in group), sum(length(each.text) + 1 for each in group)
             if cost > room or size > self.characters:
                 misses -= 1
@@ -176,7 +166,6 @@ class _Writer:
         self.ended = {session.id: session.ended for session in material.sessions}
         self.outdated = {fact.turn for fact in material.retired}
         known = Terms(material.terms)
-        self.sequels = sequels(material, known)
         self.echoing = echoing(material, known)
 
     def entry(self, identifier: str, about: str, label: str, text: str, day: str, mark: str = "") -> _Entry:
@@ -186,16 +175,12 @@ class _Writer:
         return _Entry(identifier, about, line, estimate(line + "\n"), gist)
 
     def fact(self, fact: Fact, earlier: bool = False) -> _Entry:
-        label = "Noted" if fact.weight < SURE else "Planned earlier" if earlier else LABELS.get(fact.kind, "Noted")
+        label = "Planned earlier" if earlier else KINDS[fact.kind].label if fact.kind in KINDS else "Noted"
         if fact.kind in ("next", "blocker") and fact.branch and self.material.branch not in ("", fact.branch):
             label += f" (on {quote(clip(fact.branch, 15))})"
         # A commit made during the session is the work that the fact describes.
         mark = caveat(fact.files, max(fact.time, self.ended.get(fact.session, 0)), self.material.files)
         return self.entry(fact.id, fact.turn, label, fact.text, _day(fact.time), mark)
-
-    def followed(self, fact: Fact) -> _Entry:
-        entry = self.fact(fact)
-        return entry._replace(sequel=self.sequels.get(entry.id))
 
     def note(self, note: Note) -> _Entry:
         label = {"user": "About the user", "feedback": "Feedback", "reference": "Reference"}.get(note.type, "Note")

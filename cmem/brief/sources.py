@@ -85,7 +85,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
             raise
     project.check_injectable()
-    facts, retired, cards, sessions, terms = recent.read(project)
+    facts, retired, cards, sessions, terms, tellings = recent.read(project)
     by_hand = verdicts.read(project)
     in_rules = by_hand.promoted()
     judged = {fact.turn for _, fact in by_hand.facts.values()}
@@ -121,6 +121,7 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         thresholds=decay.thresholds_in(project.settings),
         working=_working(project, compacted, facts),
         terms=terms,
+        tellings=tellings,
     )
 
 

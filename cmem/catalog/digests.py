@@ -5,7 +5,7 @@ import json
 from collections import deque
 
 from cmem.catalog.tables import Digest, TurnRow
-from cmem.distil import facts, titles, topic
+from cmem.distil import facts, titles
 from cmem.model import Session, Turn
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
@@ -55,8 +55,8 @@ def distil(project: ProjectStore, digest: Digest) -> None:
         if not turn or turn.id != order[index]:  # rewritten meanwhile; the next refresh reads the file afresh
             continue
         if index >= first:
-            title, kind = titles.describe(turn)
             found = facts.extract(turn, list(before), compaction_of(project, digest, turn.id))
+            title, kind = titles.describe(turn, found)
             actions = "".join(f"\n{action.kind} {action.target} {action.excerpt}" for action in turn.actions)
             digest.entries[turn.id] = entry._replace(
                 title=title,
@@ -80,7 +80,7 @@ def describe(digest: Digest) -> Session:
         started=min(about["started"] or times[0], *times),
         ended=max(times),
         turns=len(cards),
-        topic=digest.stored_topic() or (topic.topic(cards, found) if cards else ""),
+        topic=digest.stored_topic() or (titles.topic(cards, found) if cards else ""),
         branch=entries[-1].branch if entries else "",
         headless=bool(entries) and all(entry.headless for entry in entries),
         version=hashlib.sha256(json.dumps(digest.content(), sort_keys=True).encode()).hexdigest()[:12],

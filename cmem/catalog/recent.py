@@ -24,18 +24,20 @@ class Standing(NamedTuple):
     cards: list[Card]
     sessions: list[Session]
     terms: dict[str, list[str]]
+    tellings: dict[str, int]  # a repeated fact's text, to a number that its repeats share
 
 
 def read(project: ProjectStore) -> Standing:
     if not project.exists:
-        return Standing([], [], [], [], {})
-    facts, retired, cards, sessions, terms = Catalog(project).read(STANDING)
+        return Standing([], [], [], [], {}, {})
+    facts, retired, cards, sessions, terms, tellings = Catalog(project).read(STANDING)
     return Standing(
         list(map(Fact._make, facts)),
         list(map(Fact._make, retired)),
         list(map(Card._make, cards)),
         list(map(Session._make, sessions)),
         terms,
+        tellings,
     )
 
 
@@ -43,9 +45,9 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
     from cmem.catalog.material import Material, terms_needed
 
     sessions = catalog.sessions()
-    facts, gone = _retire(project, catalog, _runs(catalog))
+    facts, gone, tellings = _retire(project, catalog, _runs(catalog))
     turns = {fact.partition(".")[0] for fact in gone}
-    standing = Standing([], [], [], _latest(sessions), {})
+    standing = Standing([], [], [], _latest(sessions), {}, tellings)
     for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
         retired = fact.turn in turns and fact.id in gone  # the first test spares working out most ids
         (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
@@ -72,9 +74,11 @@ def _runs(catalog: Catalog) -> list[list[Session]]:
     return runs if len(runs) > 1 else [*runs, []]
 
 
-def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]) -> tuple[list[Fact], set[str]]:
-    """Judge each pair of runs that has changed. Returns the last pair's facts, and the ids of those retired."""
-    from cmem.distil import VERSION, retire
+def _retire(
+    project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]
+) -> tuple[list[Fact], set[str], dict[str, int]]:
+    """Judge each pair of runs that has changed. Returns the last pair's facts, the ids of those retired, and `tellings`."""
+    from cmem.distil import VERSION, ledger
 
     @lru_cache(maxsize=2)
     def facts_in(run: int) -> list[Fact]:
@@ -84,7 +88,7 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
         return sorted(facts_in(first) + facts_in(first + 1), key=lambda fact: fact.time)
 
     version, *fields = project.sealed.read(LEDGER) or [None]
-    ledger = retire.Ledger(*fields) if version == VERSION else retire.BLANK
+    judged = ledger.Ledger(*fields) if version == VERSION else ledger.BLANK
     earlier, replaced = project.sealed.read(REPLACED) or {}, {}
     for first in range(len(runs) - 1):
         key = make_id("", str(VERSION), *(session.version for session in runs[first] + runs[first + 1]))
@@ -93,11 +97,12 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
             replaced[key] = Replacements(*earlier[key])
         else:
             facts = pair(first)
-            ledger = retire.judge(facts, ledger)
-            replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in ledger.retired])
-    project.sealed.write(LEDGER, [VERSION, *ledger], compress=True)
+            judged = ledger.judge(facts, judged)
+            replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in judged.retired])
+    project.sealed.write(LEDGER, [VERSION, *judged], compress=True)
     project.sealed.write(REPLACED, replaced)
-    return facts, {fact for each in list(replaced.values())[-2:] for fact in each.by_fact()}
+    gone = {fact for each in list(replaced.values())[-2:] for fact in each.by_fact()}
+    return facts, gone, ledger.tellings(facts, judged)
 
 
 def _latest(sessions: list[Session]) -> list[Session]:

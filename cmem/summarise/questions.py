@@ -6,7 +6,7 @@ from typing import Any
 
 from cmem.model import DONE, FACT_KINDS, TURN_TYPES, Fact, Json, Summary, Turn
 from cmem.summarise.provider import Question, malformed, notice_in
-from cmem.text import clean, one_line, terms
+from cmem.text import clean, one_line
 from cmem.tokens import clip, estimate
 
 Redact = Callable[[str], str]
@@ -32,6 +32,7 @@ decision, bugfix, feature, refactor, discovery or change.
 facts: what the new turns add that the code and git will not show. Many turns add none. The kinds are:
 - decision: a choice that was settled, with its reason
 - rejected: something tried or considered and then dropped, with the reason
+- finding: a cause or a constraint that took work to learn
 - blocker: what the work is waiting for
 - next: a step agreed for later
 - preference: how the user wants things done, above all a correction
@@ -146,7 +147,7 @@ def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fac
         if kind and text and len(facts) < FACTS_PER_TURN * len(turns):
             files = tuple(dict.fromkeys(path for path in paths if path and path in text))
             replaces = _line(claim.get("replaces"), 40, redact)
-            keys = _keys(kind, text, replaces)
+            keys = _keys(kind, replaces)
             fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, keys=keys)
             facts.setdefault(text, fact)
             if replaces and kind in ("next", "blocker"):  # in other words, only a `done` would end the old one
@@ -154,16 +155,11 @@ def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fac
     return list(facts.values())
 
 
-def _keys(kind: str, text: str, replaces: str) -> tuple[str, ...]:
+def _keys(kind: str, replaces: str) -> tuple[str, ...]:
     """The terms of what a fact replaces, marked as `distil.retire` reads them."""
-    from cmem.distil import keys, prose  # slow to import, and `status` comes through here
+    from cmem.distil import retire  # slow to import, and `status` comes through here
 
-    if not replaces or kind in ("next", "blocker"):
-        return ()
-    marks = keys.mark(keys.TOPIC, terms(replaces))
-    if kind != DONE:
-        marks += keys.of_decision(prose.Sentence(text), ()) + keys.mark(keys.DROPPED, prose.telling(replaces))
-    return tuple(dict.fromkeys(marks))
+    return retire.keys_against(replaces) if replaces and kind not in ("next", "blocker") else ()
 
 
 def about_rule(draft: str, evidence: Sequence[str], redact: Redact) -> Question:
