@@ -126,6 +126,7 @@ class Draft(NamedTuple):
     signals: tuple[Signal, ...] = ()
     speaker: str = ""  # of the prompt: AGENT for a plan that opens a session, else a person
     updates: int = 0  # what was read beyond text and actions; it raises the revision
+    ended: float = 0.0  # when the agent last spoke or acted in it, if it took any action
 
 
 class Turn(NamedTuple):
@@ -145,6 +146,7 @@ class Turn(NamedTuple):
     revision: int = 0
     signals: tuple[Signal, ...] = ()
     speaker: str = ""
+    ended: float = 0.0
 
     @property
     def typed(self) -> str:
@@ -185,7 +187,7 @@ class Summary(NamedTuple):
 class Quote(NamedTuple):
     text: str
     turn: str
-    number: int  # the turn's place in its session
+    time: float
 
 
 class Failure(NamedTuple):
@@ -218,6 +220,15 @@ class Handoff(NamedTuple):
     commits: tuple[str, ...] = ()  # each its hash and subject, as far as known
     pull_requests: tuple[str, ...] = ()
 
+    @classmethod
+    def from_json(cls, values: list[Any]) -> "Handoff":
+        def restored(name: str, value: Any) -> Any:
+            kind = Failure if name == "failing" else Quote
+            return tuple(each if isinstance(each, str) else kind(*each) for each in value)
+
+        pairs = zip(cls._fields, values, strict=True)
+        return cls._make(restored(name, value) if isinstance(value, list) else value for name, value in pairs)
+
 
 class Card(NamedTuple):
     """What the catalog knows of a turn without opening it."""
@@ -244,6 +255,7 @@ class Session(NamedTuple):
     branch: str = ""
     headless: bool = False  # true if every turn was
     version: str = ""  # changes whenever its cards or facts do
+    closed: float = 0.0  # when its work ended: a commit until then is its own
 
 
 class Note(NamedTuple):

@@ -73,7 +73,7 @@ def _status(status: str) -> str:
 
 
 class TurnBuilder:
-    """One open turn. A reader may set `finished`, `compaction` and `speaker` as it goes."""
+    """One open turn. A reader may set `finished`, `compaction`, `speaker` and `ended` as it goes."""
 
     def __init__(
         self, origin: str, time: float, prompt: str, *, folder: str = "", branch: str = "", headless: bool = False
@@ -87,6 +87,7 @@ class TurnBuilder:
         self.finished = False
         self.compaction = ""
         self.speaker = ""
+        self.ended = 0.0
         self._signals: dict[tuple[str, str], Signal] = {}
         self._updates = 0
         self._spoke_last = True
@@ -229,6 +230,7 @@ class TurnBuilder:
             self.compaction,
             signals=tuple(self._signals.values()),
             speaker=self.speaker,
+            ended=self.ended if self._actions else 0.0,
             # A turn that ends on an action does not grow as it ends, yet must replace its unfinished revision.
             updates=self._updates + (self.finished and not self._spoke_last),
         )

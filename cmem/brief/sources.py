@@ -2,17 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from cmem import disk
-from cmem.brief.layout import Brief, Line, compose
-from cmem.catalog import recent
+from cmem.brief.layout import Brief, compose
+from cmem.catalog import handoffs, recent
 from cmem.catalog.file_changes import Files
 from cmem.catalog.material import Material
+from cmem.catalog.memories import Reader
 from cmem.catalog.refresh import last_overview, refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
-from cmem.model import DONE, Card, Fact, Hit, Note, short
+from cmem.model import DONE, Card, Fact, Handoff, Hit, short
 from cmem.render import decay
 from cmem.store import uses, verdicts
 from cmem.store.project import ProjectStore
@@ -35,31 +35,49 @@ def brief(
     cap: int | None = None,
     tools: bool = False,
     compacted: str = "",
+    chosen: str = "",
     since: float = 0,
     deadline: float = math.inf,
 ) -> Brief:
     """`compacted` names a session whose own summary and last turns are wanted as working memory.
+
+    `chosen` names the session to hand over, in place of the last.
 
     `since` is for an agent that still has a brief from then: it gets what is newer, and the critical context.
     """
     if not project.home.store.exists():
         return EMPTY
     budget = budget_of(project) if budget is None else budget
-    material = retry_if_damaged(lambda: _material(project, about, compacted, deadline))
-    material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
-    made = compose(material, budget, time.time(), cap)
-    if not since:
-        return made
-    memories: list[Fact | Card | Note] = [*material.facts, *material.cards, *material.notes]
-    new = {memory.id for memory in memories if memory.time >= since}
-    return _only(made, lambda line: line.id in new or (bool(compacted) and line.layer in ("critical", "working")))
+
+    def gathered() -> Material:
+        material = _material(project, about, compacted, deadline)
+        material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
+        return _with_handoff(project, material, compacted, chosen)
+
+    return compose(retry_if_damaged(gathered)._replace(since=since), budget, time.time(), cap)
 
 
-def _only(made: Brief, keep: Callable[[Line], bool]) -> Brief:
-    dropped = {line.text for line in made.lines if not keep(line)}
-    lines = tuple(line for line in made.lines if line.text not in dropped)
-    text = "\n".join(line for line in made.text.split("\n") if line not in dropped)
-    return Brief(text, lines, made.overflow) if lines else EMPTY
+def _with_handoff(project: ProjectStore, material: Material, compacted: str, chosen: str) -> Material:
+    def standing(handoff: Handoff) -> Handoff:
+        ended = material.retired
+        if handoff.session not in {each.id for each in material.sessions}:  # its facts may be too old to be at hand
+            ended = [each.fact for each in Reader(project, Path("/")).facts(handoff.session) if not each.in_force]
+        return handoffs.as_it_stands(handoff, ended, material.files)
+
+    lead, others, is_latest, closed = handoffs.choose(project, material.branch)
+    material = material._replace(closed=closed)
+    catalog, session = Catalog(project), compacted or chosen
+    if session and project.exists and session in catalog.digest_names():
+        handoff = standing(catalog.digest(session).handoff)
+        if compacted:
+            return material._replace(handoff=handoff._replace(cut=""), handoff_title="This session", compacted=True)
+        return material._replace(handoff=handoff, handoff_title="Session to continue")
+    return material._replace(
+        handoff=standing(lead) if lead else None,
+        handoff_title="Last session" if is_latest else "Last session on this branch",
+        other_work=list(map(standing, others[:2])),
+        compacted=bool(compacted),
+    )
 
 
 def notices(project: ProjectStore) -> list[str]:

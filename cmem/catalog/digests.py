@@ -5,8 +5,8 @@ import json
 from collections import deque
 
 from cmem.catalog.tables import Digest, TurnRow
-from cmem.distil import facts, titles
-from cmem.model import Session, Turn
+from cmem.distil import facts, handoff, titles
+from cmem.model import Handoff, Session, Turn
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
@@ -37,7 +37,9 @@ def add(project: ProjectStore, digest: Digest, record: Record) -> None:
                 digest.entries[turn] = digest.entries[turn]._replace(type="")
     elif not (known := digest.entries.get(body["id"])) or beats(known.revision, known.place):
         new = bodies.turn_from(body)
-        digest.entries[new.id] = TurnRow(new.number, new.time, new.revision, record.place, new.headless, new.branch)
+        digest.entries[new.id] = TurnRow(
+            new.number, new.time, new.revision, record.place, new.headless, new.branch, new.ended
+        )
 
 
 def compaction_of(project: ProjectStore, digest: Digest, turn: str) -> str:
@@ -63,8 +65,19 @@ def distil(project: ProjectStore, digest: Digest) -> None:
                 type=kind,
                 tokens=estimate(f"{turn.prompt}\n{turn.reply}{actions}"),
                 facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys] for fact in found],
+                trace=handoff.trace(turn, handoff.is_quoted(index, len(order))),
             )
         before.append(turn)
+    for index, name in enumerate(order):  # so that a grown digest stays small, and equals a rebuilt one
+        entry = digest.entries[name]
+        if entry.trace and entry.trace[-1] and not handoff.is_quoted(index, len(order)):
+            digest.entries[name] = entry._replace(trace=handoff.Trace(*entry.trace)._replace(passages=[]))
+
+
+def handoff_of(digest: Digest) -> Handoff:
+    """A fork's includes the turns that it has from its parent."""
+    rows = ((turn, digest.entries[turn].trace) for turn in digest.in_order())
+    return handoff.handoff(digest.session, [(turn, handoff.Trace._make(trace)) for turn, trace in rows if trace])
 
 
 def describe(digest: Digest) -> Session:
@@ -81,7 +94,8 @@ def describe(digest: Digest) -> Session:
         ended=max(times),
         turns=len(cards),
         topic=digest.stored_topic() or (titles.topic(cards, found) if cards else ""),
-        branch=entries[-1].branch if entries else "",
+        branch=next((entry.branch for entry in reversed(entries) if entry.branch), ""),
         headless=bool(entries) and all(entry.headless for entry in entries),
         version=hashlib.sha256(json.dumps(digest.content(), sort_keys=True).encode()).hexdigest()[:12],
+        closed=max(*times, *(entry.ended for entry in entries), 0),
     )

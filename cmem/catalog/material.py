@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cmem.model import DAY, Card, Fact, Hit, Note, Session
+from cmem.model import DAY, Card, Fact, Handoff, Hit, Note, Session
 from cmem.render.decay import THRESHOLDS
 from cmem.text import terms
 
@@ -35,6 +35,12 @@ class Material(NamedTuple):
     retired: Sequence[Fact] = ()  # their turns' titles and their sessions' topics would repeat them, so are left out
     terms: Mapping[str, list[str]] = MappingProxyType({})  # any that are known already, from `terms_needed`
     tellings: Mapping[str, int] = MappingProxyType({})  # a repeated fact's text, to a number that its repeats share
+    handoff: Handoff | None = None
+    handoff_title: str = "Last session"
+    other_work: Sequence[Handoff] = ()  # left open lately
+    closed: Mapping[str, float] = MappingProxyType({})  # by session: a commit until then is its own
+    compacted: bool = False  # if so, `handoff` is this session's own
+    since: float = 0  # for an agent that still has a brief from then
 
 
 _OVERTAKEN = 5  # sessions on its branch, after which a plan is no longer taken to be the next thing

@@ -125,7 +125,7 @@ class Reader:
             stage=stage,
             offered=offered,
             uses=count,
-            caveat=decay.caveat(paths, digest.session.ended, self.files),
+            caveat=decay.caveat(paths, digest.session.closed, self.files),
             facts=stated,
             prompt=turn.prompt,
             reply=turn.reply,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import KEPT, Card, Fact, Json, Session
+from cmem.model import KEPT, Card, Fact, Handoff, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
@@ -20,6 +20,7 @@ from cmem.store.project import ProjectStore
 OVERVIEW = "overview"
 STANDING = "standing"
 REPLACED = "replaced"
+HANDOFFS = "handoffs"
 LEDGER = "ledger"
 WORDINGS = "wordings"
 SIGNALS = "signals"
@@ -39,10 +40,12 @@ class TurnRow(NamedTuple):
     place: str
     headless: bool
     branch: str
+    ended: float
     title: str = ""
     type: str = ""  # empty until the turn has been distilled
     tokens: int = 0
     facts: list[list[Any]] = []  # noqa: RUF012 - kind, text, files, weight and keys
+    trace: Sequence[Any] = ()  # what the handoff needs of it
 
 
 class Digest:
@@ -55,6 +58,15 @@ class Digest:
         self.summaries: dict[str, Json] = kept.get("summaries", {})
         self.lent: list[str] = kept.get("lent", [])  # turns that belong to the session this one was forked from
         self.session = Session(*kept["session"]) if kept else Session(identifier, "", "", 0, 0, 0, "")
+        self._handoff: Any = kept.get("handoff")
+
+    @property
+    def handoff(self) -> Handoff:
+        return Handoff.from_json(self._handoff) if self._handoff else Handoff(self.id)
+
+    @handoff.setter
+    def handoff(self, handoff: Handoff) -> None:
+        self._handoff = handoff
 
     def content(self) -> Json:
         return {name: getattr(self, name) for name in ("about", "entries", "compactions", "summaries", "lent")}
@@ -228,7 +240,8 @@ class Catalog:
         return set(disk.names_in(self._cache.folder / _DIGESTS))
 
     def save_digest(self, digest: Digest) -> None:
-        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | {"session": digest.session}, compress=True)
+        derived = {"session": digest.session, "handoff": digest.handoff}
+        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | derived, compress=True)
 
     def drop_digest(self, session: str) -> None:
         self._cache.remove(f"{SIGNALS}/{session}")

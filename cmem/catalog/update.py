@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import chain
 
 from cmem.catalog import digests as catalog_digests
-from cmem.catalog import recent
+from cmem.catalog import handoffs, recent
 from cmem.catalog.tables import WORDINGS, Catalog, Digest
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.files import Listing
@@ -54,6 +54,7 @@ class Update:
         self._save()
         self.project.sealed.remove(_UNSAVED)
         recent.update(self.project, self.catalog)
+        handoffs.update(self.project, self.catalog)
         return erased
 
     @property
@@ -115,12 +116,14 @@ class Update:
 
     def _keep(self, digest: Digest) -> None:
         digest.session = catalog_digests.describe(digest)
+        digest.handoff = catalog_digests.handoff_of(digest)
         self.catalog.save_digest(digest)
         self._kept.add(digest.id)
         self.rows[digest.id] = {
             "session": digest.session,
             "ids": " ".join(digest.ids()),
             "facts": sum(_WEIGHT_OF_DONE if fact.kind == DONE else 1 for fact in digest.facts),
+            "substantial": digest.handoff.substantial,
             "lends": bool(digest.lent),
             "empty": not digest.session.turns and not digest.summaries,
             "touched": self.project.tombstones.touching(digest.id),

@@ -14,14 +14,12 @@ from cmem.model import Handoff, Quote, Session, Signal, Turn
 from cmem.text import one_line, terms
 from cmem.tokens import estimate
 
-FIRST_TURNS, LAST_TURNS = 2, 12  # the only ones that are quoted
 _SUBJECT = r"""(?s)\bcommit\b.*?\s-\w*m\s*["']?(?:\$\(cat <<\S+\s+)?([^\n"]+)"""
 _SAYS_COMMITTED = r"(?i)(?<!not )(?<!n't )(?<!yet )(?<!been )\b(?:committed|pushed)\b"
 _PASSING = r"(?i)[?？]$|commit|push|merge|\bPR\b|\byou|提交"
 _LEAST = {GOAL: -6.0, OUTCOME: -6.0, OPEN: -2.0}
 _REPEATED = 0.6  # the share of a sentence's terms that, if already quoted, makes it a repeat
 _INVESTIGATION = 10  # actions, from which a single question is work
-_AFTER_ANY_PROMPT = 10**7  # added to a place in a reply
 _MOST = 40  # files, commits or steps
 
 
@@ -44,6 +42,7 @@ _LIMITS = {
 class Trace(NamedTuple):
     """What a handoff needs of one turn. It is kept as JSON, so its parts come back as lists."""
 
+    time: float
     actions: int
     asks: bool  # whether the prompt says more than "yes" or "thanks"
     files: Sequence[str]
@@ -54,7 +53,7 @@ class Trace(NamedTuple):
     passages: Sequence[Sequence[Any]]
 
 
-def trace(turn: Turn) -> Trace:
+def trace(turn: Turn, quoted: bool = True) -> Trace:
     files: list[str] = []
     committed, subjects = -1, []
     reported = [each for each in turn.signals if each.kind == "commit"]
@@ -72,6 +71,7 @@ def trace(turn: Turn) -> Trace:
         signals = [each for each in signals if each.kind != "commit" or not subjects]
         signals += [Signal("commit", subject.strip("' ")) for subject in subjects[-1:]]
     return Trace(
+        turn.time,
         len(turn.actions),
         len(terms(turn.prompt[:200])) > 2,
         before + after,
@@ -79,7 +79,7 @@ def trace(turn: Turn) -> Trace:
         [event for event, _ in groupby(checks.events(turn.actions))],
         signals + list(_ending(turn)),
         shorten(" ".join(each.text for each in sentences(turn.prompt)[:2]), 150) if turn.number < 2 else "",
-        passages.best(turn),
+        passages.best(turn) if quoted else [],
     )
 
 
@@ -107,14 +107,16 @@ def handoff(session: Session, traces: Sequence[tuple[str, Trace]]) -> Handoff:
     if not traces:
         return Handoff(session.id, session.agent, session.branch, session.ended)
     signals = [(turn, Signal(*signal)) for turn, each in traces for signal in each.signals]
-    last, end = traces[-1][0], len(traces) - 1
+    last, end = traces[-1][0], traces[-1][1].time
 
     def at_end(kind: str) -> list[Quote]:
         return [
             Quote(each.text, turn, end) for turn, each in signals if turn == last and each.kind == kind and each.text
         ]
 
-    goal = _pick(traces, GOAL, ()) or [Quote(each.opening, turn, 0) for turn, each in traces[:1] if each.opening]
+    goal = _pick(traces, GOAL, ()) or [
+        Quote(each.opening, turn, each.time) for turn, each in traces[:1] if each.opening
+    ]
     request = at_end("request") if traces[-1][1].asks and goal and goal[0].turn != last else []
     goal = [quote for quote in goal if not request or quote.turn != last]
     left = _pick(traces, OPEN, ())
@@ -152,16 +154,21 @@ def handoff(session: Session, traces: Sequence[tuple[str, Trace]]) -> Handoff:
     )
 
 
+def is_quoted(at: int, turns: int) -> bool:
+    """Whether a handoff may quote the turn at this place in a session of so many."""
+    return at < 2 or at >= turns - 12
+
+
 def places(traces: Sequence[Trace]) -> Iterator[tuple[int, int, int]]:
     """The arguments of `passages.placed` for each turn that is quoted."""
     work = sum(bool(each.files) for each in traces)
     for number, each in enumerate(traces):
         work -= bool(each.files)
-        if number < FIRST_TURNS or number >= len(traces) - LAST_TURNS:
+        if is_quoted(number, len(traces)):
             yield number, len(traces) - 1 - number, work
 
 
-def _scored(traces: Sequence[tuple[str, Trace]], role: int) -> Iterator[tuple[float, int, Quote]]:
+def _scored(traces: Sequence[tuple[str, Trace]], role: int) -> Iterator[tuple[float, tuple[int, ...], Quote]]:
     for number, back, work in places([each for _, each in traces]):
         turn, each = traces[number]
         for start, side, text, scores in map(Passage._make, each.passages):
@@ -171,7 +178,7 @@ def _scored(traces: Sequence[tuple[str, Trace]], role: int) -> Iterator[tuple[fl
             # Of the turns that later ones built on, only those that changed something still count.
             passed = role == OUTCOME and work and not (each.files or each.committed >= 0)
             if score >= _LEAST[role] and not (settled or passed):
-                yield score, start + (side == "reply") * _AFTER_ANY_PROMPT, Quote(text, turn, number)
+                yield score, (number, side == "reply", start), Quote(text, turn, each.time)
 
 
 def _pick(traces: Sequence[tuple[str, Trace]], role: int, taken: Iterable[Quote]) -> list[Quote]:
@@ -179,23 +186,23 @@ def _pick(traces: Sequence[tuple[str, Trace]], role: int, taken: Iterable[Quote]
     limits, offered = _LIMITS[role], list(_scored(traces, role))
     least = max(offered)[0] - limits.spread if offered else 0
     said = {term for quote in taken for term in terms(quote.text)}
-    chosen: list[tuple[int, int, Quote]] = []
+    chosen: list[tuple[tuple[int, ...], Quote]] = []
     counts: Counter[str] = Counter()
     rooms: dict[str, int] = {}  # by turn
     room = limits.room
     while offered:
-        score, start, quote = best = max(offered, key=lambda each: each[0] - limits.fatigue * counts[each[2].turn])
+        score, place, quote = best = max(offered, key=lambda each: each[0] - limits.fatigue * counts[each[2].turn])
         offered.remove(best)
         size, words = estimate(quote.text), set(terms(quote.text))
         own = rooms.get(
             quote.turn, max(size, limits.each if rooms else limits.first) if len(rooms) < limits.turns else 0
         )
         if score >= least and size <= min(room, own) and len(words & said) <= _REPEATED * len(words):
-            chosen.append((quote.number, start, quote))
+            chosen.append((place, quote))
             counts[quote.turn] += 1
             said |= words
             room, rooms[quote.turn] = room - size, own - size
-    return [quote for *_, quote in sorted(chosen)]
+    return [quote for _, quote in sorted(chosen)]
 
 
 def _files(traces: Iterable[Trace]) -> tuple[list[str], set[str]]:
@@ -213,13 +220,13 @@ def _files(traces: Iterable[Trace]) -> tuple[list[str], set[str]]:
 def _open_steps(traces: Sequence[tuple[str, Trace]]) -> list[Quote]:
     steps: dict[str, tuple[Quote, str]] = {}
     since: list[Trace] = []  # the turns that changed the project after the list was last touched
-    for number, (turn, each) in enumerate(traces):
+    for turn, each in traces:
         told = [Signal(*signal) for signal in each.signals if signal[0] == "step"]
         if not all(signal.key for signal in told):
             steps = {}
         for at, (_, subject, status, key) in enumerate(told):
-            quote, old = steps.get(key, (Quote("", turn, number), "pending"))
-            quote = Quote(shorten(one_line(subject), 150), turn, number) if subject else quote
+            quote, old = steps.get(key, (Quote("", turn, each.time), "pending"))
+            quote = Quote(shorten(one_line(subject), 150), turn, each.time) if subject else quote
             steps[key or f"#{at}"] = quote, status or old
         if told:
             since = []

@@ -4,11 +4,17 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from cmem.model import Handoff, Quote
+from cmem.model import Handoff, Json, Quote, short
 from cmem.text import one_line
 from cmem.tokens import clip, estimate
 
-_CAUSES = {"interrupt": "an interrupt", "limit": "the usage limit", "error": "an error"}
+_ENDINGS = {
+    "interrupt": "cut short by an interrupt",
+    "limit": "cut short by the usage limit",
+    "error": "cut short by an error",
+    "crash": "cut short in mid-turn, unless it is still running",
+}
+_AGENTS = {"claude": "Claude Code", "codex": "Codex", "chat": "a chat"}
 _LINE = 120  # tokens of recorded text
 _SCRAP = 25  # what is left over for another line is dropped if it is shorter
 
@@ -20,10 +26,48 @@ class Part(NamedTuple):
     need: int = 0  # where room is short, the lowest are kept
 
 
-def ending(handoff: Handoff) -> str:
-    if handoff.cut in _CAUSES:
-        return f"cut short by {_CAUSES[handoff.cut]}"
-    return "unfinished in mid-turn (a crash, or still running)" if handoff.cut else ""
+def heading(handoff: Handoff) -> str:
+    """Such as "Codex on refunds, cut short by the usage limit"."""
+    who = _AGENTS.get(handoff.agent) or clip(one_line(handoff.agent), 10) or "an agent"
+    where = f" on {clip(one_line(handoff.branch), 20)}" if handoff.branch not in ("", "HEAD") else ""
+    return who + where + (f", {_ENDINGS.get(handoff.cut, _ENDINGS['crash'])}" if handoff.cut else "")
+
+
+def gist(handoff: Handoff) -> str:
+    """The goal and what is open, for a single line."""
+    left = [each.command + " fails" for each in handoff.failing] + [each.text for each in handoff.steps or handoff.open]
+    goal = clip(_prose(handoff.goal or handoff.outcome), 45)
+    return f"{goal} Open: {_some(left, '; ', 40)}" if left else goal or _some(_names(handoff.files), ", ", 30)
+
+
+def cited(part: Part) -> str:
+    return f"{part.label}: {part.text}" + (f" [{short(part.turn)}]" if part.turn else "")
+
+
+def lines(handoff: Handoff) -> list[str]:
+    """For a reader who asked about this session. Empty if it has nothing to tell."""
+    told = [one_line(cited(part)) for part in parts(handoff)]
+    return [f"Handoff: {heading(handoff)}", *told] if told else []
+
+
+def as_json(handoff: Handoff) -> Json:
+    def texts(quotes: Sequence[Quote]) -> list[str]:
+        return [quote.text for quote in quotes]
+
+    return {
+        "agent": handoff.agent,
+        "branch": handoff.branch,
+        "cut_short": handoff.cut or None,
+        "goal": _prose(handoff.goal),
+        "outcome": _prose(handoff.outcome + handoff.recap),
+        "open": texts(handoff.request + handoff.steps + handoff.open),
+        "failing": [each._asdict() | {"turn": short(each.turn)} for each in handoff.failing],
+        "files": handoff.files,
+        "uncommitted": handoff.uncommitted,
+        "commits": handoff.commits,
+        "pull_requests": handoff.pull_requests,
+        "text": "\n".join(lines(handoff)),
+    }
 
 
 def parts(handoff: Handoff) -> list[Part]:

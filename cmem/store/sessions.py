@@ -180,6 +180,7 @@ class SessionWriter:
             revision=revision,
             signals=draft.signals,
             speaker=draft.speaker,
+            ended=draft.ended,
         )
         return Record("turn", self.project.id, bodies.turn_body(turn))
 

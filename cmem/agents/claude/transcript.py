@@ -170,9 +170,11 @@ class _Reader:
             yield from self._assistant(line)
         elif kind == "user" and self._is_new(line):
             yield from self._user(offset, line)
-        if self._open and (branch := string(line.get("gitBranch"))) not in ("", self._branch) and _is_work(line):
-            self._branch = branch
-            self._open.turn.move_to(branch)
+        if self._open and _is_work(line):
+            self._open.turn.ended = parse_time(line.get("timestamp")) or self._open.turn.ended
+            if (branch := string(line.get("gitBranch"))) not in ("", self._branch):
+                self._branch = branch
+                self._open.turn.move_to(branch)
 
     def close(self) -> Iterator[Found]:
         if self._open:

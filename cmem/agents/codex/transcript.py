@@ -83,6 +83,8 @@ class _Reader:
             if prompt := self._typed(kind, body):
                 yield from self._prompt(offset, line, channel, prompt)
         elif self.turn and self.actions:
+            if not self.turn.finished:
+                self.turn.ended = parse_time(line.get("timestamp")) or self.turn.ended
             if channel == "compacted":
                 self.turn.compaction = _summary(string(body.get("message"))) or self.turn.compaction
             elif kind in ("AgentMessage", "Plan", "assistant") or (channel, kind) == ("event_msg", "agent_message"):

@@ -64,6 +64,8 @@ def read(path: str, cursor: Json | None, report: Report) -> Iterator[Found]:
             )
         if turn:
             _follow(turn, string(kind), data)
+            if kind == "tool.execution_complete":
+                turn.ended = parse_time(event.get("timestamp")) or turn.ended
     if turn:
         yield Found(source, turn.draft(), opened)
 

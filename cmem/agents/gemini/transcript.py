@@ -96,6 +96,7 @@ class _Reader:
             yield from self.release()
             if self.turn and kind in ("gemini", "model") and time >= self.turn.time - _BURST:
                 self._answer(self.turn, message)
+                self.turn.ended = time
             elif self.turn and (kind == "error" or "cancelled" in text_of(message.get("content"))):
                 self.turn.cut(cause_of(text_of(message.get("content"))) if kind == "error" else "interrupt")
 

@@ -107,6 +107,7 @@ def _turns(database: Connection, parts: list[Json], since: int) -> Iterator[Foun
             turn, opened = TurnBuilder(origin, time, row["text"], folder=source.folder, branch=branch), row["id"]
         elif turn:
             _follow(turn, row)
+            turn.ended = row["timestamp"]
     if turn and opened >= since:
         yield Found(source, turn.draft(), {"row": opened})
 

@@ -138,6 +138,7 @@ def _turns(source: Source, events: _Events) -> Iterator[Found]:
             turn.compaction = string(event.get("summary"))
         elif turn:
             _follow(turn, message)
+            turn.ended = parse_time(message.get("timestamp")) or turn.ended
     if turn:
         yield Found(source, turn.draft(), cursor)
 

@@ -60,6 +60,7 @@ def turns(session: Json, messages: Iterable[Message]) -> Iterator[Found]:
                     _act(turn, string(part.get("tool")), mapping(part.get("state")))
             turn.finished = bool(info.get("error")) or info.get("finish") not in (None, "tool-calls", "unknown")
             turn.finished |= "finish" not in info and "completed" in mapping(info.get("time"))
+            turn.ended = created(info) or turn.ended
             if error := mapping(info.get("error")):
                 turn.cut(cause_of(f"{string(error.get('name'))} {string(mapping(error.get('data')).get('message'))}"))
     if turn:

@@ -48,6 +48,7 @@ def messages(turn: Turn, project_name: str, compaction: str = "") -> list[Json]:
         "compaction": compaction,
         "signals": [signal._asdict() for signal in turn.signals],
         "speaker": turn.speaker,
+        "ended": turn.ended,
     }
     common = {"session": turn.source, "timestamp": iso(turn.time)}
     told = {name: value for name, value in extra.items() if value}
@@ -95,6 +96,7 @@ def restored(source: Source, draft: Draft, extra: Json) -> Found:
         compaction=_get(extra, "compaction", ""),
         number=_count(extra, "number"),
         revision=_count(extra, "revision"),
+        ended=_time(extra, "ended"),
         signals=tuple(
             Signal(*(_get(each, name, "") for name in Signal._fields)) for each in _list(extra, "signals", Json())
         ),
