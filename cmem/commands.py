@@ -25,8 +25,8 @@ _NO_CHECK = r"\s(?:--version|--help|-h|--collect-only|--co|--list(?:-?[tT]ests)?
 _FAILURE = r"""(?x)
     ^\W{0,6}(?:FAIL(?:ED|URE)?|ERROR)\b | ^\(fail\) | ^not\ ok\ \d | \.\.\.\ FAILED$ | \b(?:BUILD|Build)\ FAILED\b
     | (?<![\w.])[1-9]\d*\ (?:tests?\ )?(?:failed|failing|fail$|failures?\b) | \b(?:Failed|Failures):\s+[1-9]
-    | \bFound\ [1-9]\d*\ errors?\b(?!.*\b0\ remaining) | \([1-9]\d*\ errors?, | \b[1-9]\d*\ errors?\ in\ \d | ^Failed\ to\ compile
-    | (?:^|[:-]\ )error(?:\[\w+\]|\ [A-Z]+\d+)?:\  | ^make(?:\[\d+\])?:\ \*\*\* """
+    | \bFound\ [1-9]\d*\ errors?\b(?!.*\b0\ remaining) | \([1-9]\d*\ errors?, | \b[1-9]\d*\ errors?\ in\ \d
+    | ^Failed\ to\ compile | (?:^|[:-]\ )error(?:\[\w+\]|\ [A-Z]+\d+)?:\  | ^make(?:\[\d+\])?:\ \*\*\* """
 
 
 def commands_in(line: str) -> list[str]:

@@ -7,19 +7,22 @@ from datetime import UTC, datetime
 
 
 class Conversation:
-    def __init__(self, machine, folder=None, source=None):
+    def __init__(self, machine, folder=None, source=None, days_ago=0, branch="main"):
         self.machine = machine
         self.folder = folder or machine.folder
         self.source = source or str(uuid.uuid4())
         self.path = machine.home / ".claude" / "projects" / "-shop" / f"{self.source}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.lines = []
+        self.ago = days_ago * 86400
+        self.branch = branch
 
     def line(self, kind, message, at=None, **fields):
-        stamp = datetime.fromtimestamp(at or time.time(), UTC).isoformat().replace("+00:00", "Z")
+        self.ago = max(self.ago - 20, 0)  # in the past, each line takes a while
+        stamp = datetime.fromtimestamp(at or time.time() - self.ago, UTC).isoformat().replace("+00:00", "Z")
         line = {"type": kind, "message": message, "uuid": str(uuid.uuid4()), "timestamp": stamp, **fields}
         line |= {"parentUuid": self.lines[-1]["uuid"] if self.lines else None, "isSidechain": False}
-        self.write(line | {"cwd": str(self.folder), "version": "2.1.358", "gitBranch": "main"})
+        self.write(line | {"cwd": str(self.folder), "version": "2.1.358", "gitBranch": self.branch})
 
     def write(self, line):
         self.lines.append(line)
@@ -37,6 +40,40 @@ class Conversation:
     def turn(self, prompt, reply="Done.", at=None):
         self.ask(prompt, at)
         self.answer(reply, at)
+        return self
+
+    def tool(self, name, given, output="", failed=False, **fields):
+        call = f"toolu_{uuid.uuid4().hex}"
+        content = [{"type": "tool_use", "id": call, "name": name, "input": given}]
+        self.line("assistant", {"role": "assistant", "content": content, "stop_reason": "tool_use"})
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        self.line("user", {"role": "user", "content": [result]}, **fields)
+
+    def run(self, command, output="", status=0):
+        self.tool("Bash", {"command": command}, f"Exit code {status}\n{output}" if status else output, bool(status))
+
+    def edit(self, *names):
+        for name in names:
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"# {uuid.uuid4()}\n")
+            self.tool("Write", {"file_path": str(path)})
+
+    def work(self, prompt, reply, *files):
+        self.ask(prompt)
+        self.edit(*files)
+        self.answer(reply)
+        return self
+
+    def interrupt(self):
+        self.line("user", {"role": "user", "content": [{"type": "text", "text": "[Request interrupted by user]"}]})
+
+    def hit_the_limit(self):
+        message = {"role": "assistant", "model": "<synthetic>", "content": [{"type": "text", "text": "Limit hit"}]}
+        self.line("assistant", message, error="rate_limit", isApiErrorMessage=True)
+
+    def imported(self):
+        self.machine.run("import", self.path)
         return self
 
     def fork(self):

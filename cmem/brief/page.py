@@ -54,7 +54,7 @@ class Page:
         self._taken: dict[str, list[tuple[Entry, Line]]] = {section: [] for section in HEADINGS}
 
     def add(self, layer: str, entries: Iterable[Entry], share: float = 1) -> None:
-        """Take those that fit in the layer's cap and in this share of the room. A section's first pays for its heading."""
+        """Take those that fit in the layer's cap and this share of the room. A section's first pays for its heading."""
         room, misses = self.tokens * share, _MISSES
         characters = self._characters * share
         for entry in entries:

@@ -114,9 +114,8 @@ def handoff(session: Session, traces: Sequence[tuple[str, Trace]]) -> Handoff:
             Quote(each.text, turn, end) for turn, each in signals if turn == last and each.kind == kind and each.text
         ]
 
-    goal = _pick(traces, GOAL, ()) or [
-        Quote(each.opening, turn, each.time) for turn, each in traces[:1] if each.opening
-    ]
+    opening = [Quote(each.opening, turn, each.time) for turn, each in traces[:1] if each.opening]
+    goal = _pick(traces, GOAL, ()) or opening
     request = at_end("request") if traces[-1][1].asks and goal and goal[0].turn != last else []
     goal = [quote for quote in goal if not request or quote.turn != last]
     left = _pick(traces, OPEN, ())
@@ -137,7 +136,7 @@ def handoff(session: Session, traces: Sequence[tuple[str, Trace]]) -> Handoff:
         session.id,
         session.agent,
         session.branch,
-        session.ended,
+        session.closed,
         cut,
         not session.headless and (is_work or sum(each.asks for _, each in traces) > 1),
         tuple(goal),

@@ -20,8 +20,9 @@ _WIDEST = 400
 _DETAIL = 0.1  # added to a score for each term, since "All tests pass" is an outcome but tells little
 _CLOSING = 2_000  # characters at the end of a reply that stand for its last message, if that is not marked
 _UNDONE = (
-    r"(?i)\b(?:not yet|still|remain\w*|pending|next steps?|to-?do|follow-?ups?|left|un(?:committed|staged|tested|verified)"
-    r"|(?:have|has|did|could|was|were)(?:n['’]t| not)|once you|when you|ready (?:to|for)|wait\w*|if you want|falta\w*|ainda|pendentes?|próximos? passos?)\b"
+    r"(?i)\b(?:not yet|still|remain\w*|pending|next steps?|to-?do|follow-?ups?|left|wait\w*|ready (?:to|for)"
+    r"|un(?:committed|staged|tested|verified)|(?:have|has|did|could|was|were)(?:n['’]t| not)|(?:once|when|if) you"
+    r"|falta\w*|ainda|pendentes?|próximos? passos?)\b"
     r"|[还還][没沒需要有]|尚未|下一步|接下[来來]|待[办辦处處确確]|剩[下余餘]|[后後][续續]"
 )
 

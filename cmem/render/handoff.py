@@ -74,7 +74,7 @@ def parts(handoff: Handoff) -> list[Part]:
     """In the order in which they are read."""
     found = []
     for at, (turn, own) in enumerate(groupby(handoff.goal, lambda quote: quote.turn)):
-        found.append(Part("Then asked" if at else "Goal", _prose(own), turn, 2 * bool(at)))
+        found.append(Part("Then asked" if at else "Goal", _prose(own).removeprefix("Goal: "), turn, 2 * bool(at)))
     latest = [quote for quote in handoff.outcome if quote.turn == handoff.outcome[-1].turn]
     earlier = handoff.outcome[: -len(latest)]
     if latest and estimate(_prose(handoff.outcome)) <= _LINE // 2:
