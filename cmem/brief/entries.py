@@ -76,7 +76,7 @@ class Writer:
     def other_work(self, handoff: Handoff) -> Entry:
         label = quote(f"Other work ({wording.heading(handoff)})")
         entry = _entry(handoff.session, handoff.session, "handoff", label, wording.gist(handoff), handoff.time)
-        return entry._replace(place=100)
+        return entry._replace(gist=handoff.session, place=100)
 
     def working(self) -> Iterator[Entry]:
         for item in sorted(self.material.working, key=lambda item: (isinstance(item, Card), -item.time)):
