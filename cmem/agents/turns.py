@@ -105,7 +105,7 @@ class TurnBuilder:
         if text := text.strip():
             if self._reply and not self._spoke_last:
                 self.note(Signal("closing", text[:_CLOSING_MARK]))
-            self._go_on(speaking=True)
+            self.go_on(speaking=True)
             if self._reply_size > MAX_REPLY:
                 self._reply[-1] = f"[…]\n\n{text}"
             else:
@@ -167,14 +167,15 @@ class TurnBuilder:
             subject = next(filter(None, (string(step.get(field)) for field in _STEP_SUBJECTS)), "")
             self.note(Signal("step", subject, _status(string(step.get("status"))) or "pending"), str(number))
 
-    def _go_on(self, *, speaking: bool) -> None:
+    def go_on(self, *, speaking: bool) -> None:
+        """The agent speaks or acts, so the turn was not cut short."""
         self._signals.pop(("cut", ""), None)
         self._spoke_last = speaking
 
     def start(self, call: str, kind: str, target: str) -> None:
         """Begin an action: read, change, command or tool. One call may begin several, as a patch does."""
         target = relative(target, self.folder) if kind in ("read", "change") else target.strip()
-        self._go_on(speaking=False)
+        self.go_on(speaking=False)
         own = is_own_command(target) if kind == "command" else kind == "tool" and is_own_tool(target)
         if target and not own and len(self._actions) < MAX_ACTIONS:
             self._running.setdefault(call, []).append(len(self._actions))

@@ -104,13 +104,18 @@ class Writer:
             return identifier not in told and (fresh or present.holds(session, time, material.thresholds))
 
         sessions = sorted(material.sessions, key=lambda session: (session.headless, -session.ended))
-        sessions = [each for each in sessions if each.topic and offered(each.id, each.id, each.ended)][:_SESSIONS]
+        # A topic that is a slash command says nothing of the work.
+        sessions = [each for each in sessions if each.topic[:1] not in "/" and offered(each.id, each.id, each.ended)][
+            :_SESSIONS
+        ]
         yield from (_entry(each.id, each.id, "earlier", "", each.topic, each.ended) for each in sessions)
         said = "\n".join([*(each.topic for each in sessions), *(entry.text for entry in shown)])
         cards = sorted(material.cards, key=lambda card: (-card.time, -card.number))[: material.recent_turns]
         cards = [
             card for card in cards if card.title.rstrip("…") not in said and offered(card.id, card.session, card.time)
         ]
+        if material.handoff and material.handoff.files:  # it tells of the turns until then better than their titles
+            cards = [card for card in cards if card.time > material.handoff.time]
         for at in range(0, len(cards), _TITLES):
             *newer, oldest = cards[at : at + _TITLES]
             titles = [*(f"{clip(card.title, _TITLE)} [{short(card.id)}]" for card in newer), clip(oldest.title, _TITLE)]

@@ -73,8 +73,8 @@ def _is_left_open(handoff: Handoff, later: Sequence[Handoff]) -> bool:
     followers = [each for each in later if each.branch == handoff.branch]
     if any(not set(each.files).isdisjoint(handoff.files) for each in followers):
         return False
-    unfinished = handoff.steps or handoff.failing or handoff.cut == "limit"
-    return bool(unfinished or (not followers and (handoff.cut or handoff.open)))
+    unfinished = handoff.steps or handoff.cut == "limit"
+    return bool(unfinished or (not followers and (handoff.cut or handoff.open or handoff.failing)))
 
 
 def as_it_stands(handoff: Handoff, ended: Iterable[Fact], files: Mapping[str, str | float]) -> Handoff:

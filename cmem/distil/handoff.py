@@ -15,7 +15,7 @@ from cmem.text import one_line, terms
 from cmem.tokens import estimate
 
 _SUBJECT = r"""(?s)\bcommit\b.*?\s-\w*m\s*["']?(?:\$\(cat <<\S+\s+)?([^\n"]+)"""
-_SAYS_COMMITTED = r"(?i)(?<!not )(?<!n't )(?<!yet )(?<!been )\b(?:committed|pushed)\b"
+_SAYS_COMMITTED = r"(?i)(?<!not )(?<!nothing )(?<!n't )(?<!yet )(?<!been )\b(?:committed|pushed)\b"
 _PASSING = r"(?i)[?？]$|commit|push|merge|\bPR\b|\byou|提交"
 _LEAST = {GOAL: -6.0, OUTCOME: -6.0, OPEN: -2.0}
 _REPEATED = 0.6  # the share of a sentence's terms that, if already quoted, makes it a repeat
@@ -34,7 +34,7 @@ class _Limits(NamedTuple):
 
 _LIMITS = {
     GOAL: _Limits(150, 90, 90, 2, 2.0, 0),
-    OUTCOME: _Limits(360, 115, 220, 4, 5.0, 0.4),
+    OUTCOME: _Limits(340, 110, 220, 3, 5.0, 0.4),
     OPEN: _Limits(90, 90, 90, 1, 1.5, 0),
 }
 
@@ -125,6 +125,8 @@ def handoff(session: Session, traces: Sequence[tuple[str, Trace]]) -> Handoff:
     left = [
         plan._replace(text=f"Proposed, not yet approved or implemented: {plan.text}") for plan in at_end("plan")
     ] + left
+    answered = {quote.turn for quote in outcome} | {last}
+    goal = [quote for quote in goal if quote.turn == goal[0].turn or quote.turn in answered]
     files, uncommitted = _files(each for _, each in traces)
     commits = [one_line(f"{each.key[:8]} {shorten(each.text, 120)}") for _, each in signals if each.kind == "commit"]
     recent = [turn for turn, _ in traces[-3:]]
@@ -170,12 +172,14 @@ def places(traces: Sequence[Trace]) -> Iterator[tuple[int, int, int]]:
 def _scored(traces: Sequence[tuple[str, Trace]], role: int) -> Iterator[tuple[float, tuple[int, ...], Quote]]:
     for number, back, work in places([each for _, each in traces]):
         turn, each = traces[number]
+        # Any later turn may have done what this one left open, unless it only committed or said thanks.
+        went_on = work or any(later.asks and later.committed < 0 for _, later in traces[number + 1 :])
         for start, side, text, scores in map(Passage._make, each.passages):
             score = scores[role] + passages.scores(passages.placed(side, number, back, work))[role]
-            # A later turn may have done what this one left open: by changing files, by answering, or by committing.
-            settled = role == OPEN and back and (work or back > 2 or re.search(_PASSING, text))
-            # Of the turns that later ones built on, only those that changed something still count.
+            settled = role == OPEN and back and (went_on or re.search(_PASSING, text))
+            # Of the turns that later ones built on, only those that changed something count, and not their "Done".
             passed = role == OUTCOME and work and not (each.files or each.committed >= 0)
+            passed = passed or (role == OUTCOME and work and len(terms(text)) < 5)
             if score >= _LEAST[role] and not (settled or passed):
                 yield score, (number, side == "reply", start), Quote(text, turn, each.time)
 

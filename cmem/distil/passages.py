@@ -18,9 +18,10 @@ ROLES = GOAL, OUTCOME, OPEN = range(3)
 _KEPT = (4, 9, 3)  # for each role, the best of a turn's sentences
 _WIDEST = 400
 _DETAIL = 0.1  # added to a score for each term, since "All tests pass" is an outcome but tells little
+_CURT = 120  # in `width`
 _CLOSING = 2_000  # characters at the end of a reply that stand for its last message, if that is not marked
 _UNDONE = (
-    r"(?i)\b(?:not yet|still|remain\w*|pending|next steps?|to-?do|follow-?ups?|left|wait\w*|ready (?:to|for)"
+    r"(?i)\b(?:not yet|(?<!was )still|remain\w*|pending|next steps?|to-?do|follow-?ups?|left|wait\w*|ready (?:to|for)"
     r"|un(?:committed|staged|tested|verified)|(?:have|has|did|could|was|were)(?:n['’]t| not)|(?:once|when|if) you"
     r"|falta\w*|ainda|pendentes?|próximos? passos?)\b"
     r"|[还還][没沒需要有]|尚未|下一步|接下[来來]|待[办辦处處确確]|剩[下余餘]|[后後][续續]"
@@ -28,6 +29,7 @@ _UNDONE = (
 
 _INTENDS = (
     r"(?i)\b(?:let me(?! know)|let's|I(?:['’]ll| will| need to|['’]m(?: now)? \w+ing)|vou|vamos|deixa-me)\b"
+    r"|\b(?:is|are) (?:now|still|actively) (?:running|working)"
     r"|^now (?:add|update|fix|check|run|create|remove|replace|I)\b|[让讓]我|我[来來先]|^[现現]在(?:更新|修改|[来來])"
 )
 _POINTERS = r"https?://\S+|(?<!\S)[/@]\S+|\[Image[^]]*\]"  # these say where a task is, and not what
@@ -53,17 +55,16 @@ def scores(features: Iterable[str]) -> tuple[float, ...]:
 
 
 def best(turn: Turn) -> list[Passage]:
-    closing = _closing(turn)
-    found = [_passage(side, sentence, scores(features), closing) for side, sentence, features in described(turn)]
+    found = [_passage(side, sentence, scores(features)) for side, sentence, features in described(turn)]
     kept = {each for role in ROLES for each in sorted(found, key=lambda each: -each.scores[role])[: _KEPT[role]]}
     return [each._replace(text=shorten(each.text, _WIDEST).rstrip(":：")) for each in found if each in kept]
 
 
-def _passage(side: str, sentence: Sentence, learned: tuple[float, ...], closing: int) -> Passage:
+def _passage(side: str, sentence: Sentence, learned: tuple[float, ...]) -> Passage:
     """A sentence is ruled out of a role in which it would mislead, and gains by what it tells."""
     text = sentence.text[:_WIDEST]
     told = sum(0.5 if is_wide(term) else 1 for term in terms(pattern(_POINTERS).sub("", text)))
-    reports = side == "reply" and ((told >= 5 and sentence.start >= closing) or not text.endswith((":", "：")))
+    reports = side == "reply" and (told >= 5 or not text.endswith((":", "：")))
     fits = (
         told >= 4 and not (side == "reply" and sentence.asks),
         reports and not sentence.asks and not pattern(_INTENDS).search(text),
@@ -82,14 +83,16 @@ def _is_undone(sentence: Sentence) -> bool:
 def described(turn: Turn) -> Iterator[tuple[str, Sentence, list[str]]]:
     """Each sentence that may be quoted, with its side and its features."""
     changed = {action.target.rpartition("/")[2] for action in turn.actions if action.kind == "change"}
-    asked, replied = sentences(turn.prompt)[:16], _unrefused(turn)
+    asked, replied = _asked(turn)[:16], _unrefused(turn)
     subject = {term for sentence in asked[:5] for term in terms(sentence.text[:300])}
     work = [f"changes {_scale(len(changed))}", f"actions {_scale(len(turn.actions))}", f"prompt {_scale(len(subject))}"]
     closing = _closing(turn)
     opening = sum(each.start < closing for each in replied)
+    # What was said in the middle of the work is soon outdated, so it is quoted only if little was said at the end.
+    reach = 6 if sum(width(each.text) for each in replied[opening:]) < _CURT else 0
     for side, message, first in (("plan" if turn.speaker == AGENT else "user", asked, 0), ("reply", replied, opening)):
         for at, sentence in enumerate(message):
-            if not (at < 1 or first - 6 <= at < first + 22 or at >= len(message) - 8):
+            if at < first - reach or first + 22 <= at < len(message) - 8:
                 continue
             text, before = sentence.text, message[at - 1] if at else None
             if side == "reply" and (sentence.item == "#" or "───" in text):
@@ -121,6 +124,16 @@ def placed(side: str, number: int, turns_after: int, work_after: int) -> list[st
     return [f"{side} opens {not number}", f"{side} back {_scale(turns_after)}", f"{side} work {_scale(work_after)}"]
 
 
+def _asked(turn: Turn) -> list[Sentence]:
+    """The prompt's sentences, less those in a tagged block, which a tool put there or the user pasted."""
+    blocks = [each.span() for each in pattern(r"(?ms)^<([\w-]{1,40})>$.*?^</\1>").finditer(turn.prompt[:8_000])]
+    return _outside(blocks, turn.prompt) or list(sentences(turn.prompt))
+
+
+def _outside(spans: list[tuple[int, int]], message: str) -> list[Sentence]:
+    return [each for each in sentences(message) if not any(start <= each.start < end for start, end in spans)]
+
+
 def _closing(turn: Turn) -> int:
     """Where the reply's last message starts. What comes before it was said in the middle of the work."""
     mark = next((each.text for each in turn.signals if each.kind == "closing"), "")
@@ -137,7 +150,7 @@ def _unrefused(turn: Turn) -> list[Sentence]:
     if not turn.signals and any(each.target == "ExitPlanMode" and each.status for each in turn.actions):
         plans = [turn.reply[max(turn.reply.find("# "), 0) :]]  # stored before plans were marked
     spans = [(start, start + len(plan)) for plan in plans if (start := turn.reply.find(plan)) >= 0]
-    return [each for each in sentences(turn.reply) if not any(start <= each.start < end for start, end in spans)]
+    return _outside(spans, turn.reply)
 
 
 def _scale(number: int) -> int:

@@ -79,9 +79,9 @@ def parts(handoff: Handoff) -> list[Part]:
     earlier = handoff.outcome[: -len(latest)]
     if latest and estimate(_prose(handoff.outcome)) <= _LINE // 2:
         latest, earlier = list(handoff.outcome), ()
-    for at, run in enumerate(_runs(latest)):
+    for at, run in enumerate(_runs(latest)[:2]):
         found.append(Part("Also" if at else "Got to", _prose(run), run[-1].turn, 3 if at else 1))
-    for at, run in enumerate(reversed(_runs(earlier))):
+    for at, run in enumerate(reversed(_runs(earlier)[-2:])):
         found.append(Part("Before that", _prose(run), run[-1].turn, 4 + at))
     found += (Part("The agent's recap", _prose(run), run[0].turn) for run in _runs(handoff.recap))
     found += (Part("Last asked, not finished", text, turn) for text, turn, _ in handoff.request)

@@ -41,8 +41,10 @@ def test_codex_continues_where_claude_code_hit_the_limit(claude, mock, machine):
         tool("Bash", "The rates load; the rounding is a cent off.", command="python -m unittest 2>&1 | tail -12"),
         {"status": 429, "text": "Your usage is used up"},
     )
-    terminal = claude.terminal(*CMEM, "start", "--", "claude", "--allowedTools", "Bash,Write")
-    terminal.wait("❯")
+    terminal = claude.terminal(
+        *CMEM, "start", "--", "claude", "--permission-mode", "manual", "--allowedTools", "Bash,Write"
+    )
+    terminal.wait("manual mode on")
     terminal.ask(GOAL, "Your usage is used up")
     terminal.enter("/exit")
     assert terminal.exit_status() == 0

@@ -24,6 +24,7 @@ class Actions:
         call = string(body.get("call_id")) or string(body.get("id"))
         failed = int(body.get("status") in ("failed", "declined") or body.get("success") is False)
         if kind in ("function_call", "custom_tool_call", "local_shell_call", "tool_call"):
+            self._turn.go_on(speaking=False)
             self._begin(call, *_intent(body))
             if body.get("name") == "update_plan":
                 self._turn.list_steps(mapping(parsed(body.get("arguments"))).get("plan"))
