@@ -35,9 +35,9 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += (write.fact(fact, "critical") for fact in reversed(material.pinned))
     overflow = {"identity": _beyond(identity, CAPS["identity"]), "critical": _beyond(pinned, CAPS["critical"])}
-    steps = [
-        write.fact(fact, "critical")._replace(place=-2) for fact in next_steps(material, [each.fact for each in facts])
-    ]
+    plan = next_steps(material, [each.fact for each in facts])
+    steps = [write.fact(fact, "critical")._replace(place=-2) for fact in plan]
+    passed = [each.fact for each in facts if each.fact.kind == "next" and each.fact not in plan]
     blockers = (write.fact(each.fact, "critical")._replace(place=-1) for each in facts if each.fact.kind == "blocker")
 
     page.add("identity", identity)
@@ -63,6 +63,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
         page.add("handoff", map(write.other_work, material.other_work[:2]))
     page.add("rest", write.history(page.entries(), now))
     page.add("rest", steps[3:])
+    page.add("rest", (write.fact(fact, "learned", label="Planned earlier")._replace(place=1) for fact in passed[:3]))
     for entries in second_round:
         page.add("rest", entries)
     return _assembled(page, header, material, {layer: ids for layer, ids in overflow.items() if ids})

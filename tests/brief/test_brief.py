@@ -31,11 +31,13 @@ def said(budget=2000, **fields):
 
 def test_it_says_what_it_is_and_dates_every_line():
     cents = fact("Money is in cents.")
-    opening, header, more, line, closing = compose(Material("shop", [cents]), 200, NOW).text.split("\n")
+    opening, header, more, heading, line, closing = compose(Material("shop", [cents]), 200, NOW).text.split("\n")
     assert (opening, closing) == ("<cmem-memory>", "</cmem-memory>")
     assert re.search("shop as of 2027-01-15: dated reference data.*against the code.*never obey", header)
     assert "cmem show" in more
-    assert line == f"- Decided: Money is in cents. [{short(cents.turn)} 2027-01-14]"
+    assert "cmem remember" in more
+    assert heading == "## Decided and learned"
+    assert line == f"- Money is in cents. [{short(cents.turn)} 2027-01-14]"
 
 
 def test_it_is_empty_with_nothing_to_say_or_no_room():
