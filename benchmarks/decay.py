@@ -11,7 +11,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from cmem.brief.layout import Material, compose
+from cmem.brief.layout import compose
+from cmem.catalog.material import Material
 from cmem.distil import facts, retire, titles
 from cmem.model import DONE, Card
 from cmem.render import decay

@@ -28,7 +28,7 @@ from cmem import jobs
 from cmem.state import due
 from cmem.transfer.importer import Importer
 for path in sorted(Path(sys.argv[1]).iterdir()):
-    Importer(Home(), "shop", print).run([(path, True)], lambda *_: None)
+    Importer(Home(), "shop").run([(path, True)], lambda *_: None)
     due.note_project(Home().project("shop"))
     jobs.work(Home(), time.monotonic() + jobs.DEADLINE)"""
 # What a user without CMEM_HOME pays for platformdirs. It is added to each of cmem's figures.

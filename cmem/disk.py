@@ -188,3 +188,20 @@ def try_lock(fd: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise CmemError(
+            "the current folder no longer exists", "change to another, or name the project with -p"
+        ) from None
+
+
+def folder_or_root() -> Path:
+    """For work on a project that is known already, which goes on in a folder that has been deleted."""
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return Path("/")

@@ -20,6 +20,10 @@ class UsageError(CmemError):
     exit_code = 2
 
 
+class UnknownId(CmemError):
+    """An id that names no memory, or several."""
+
+
 def wants_traceback(error: BaseException) -> bool:
     """Under CMEM_DEBUG, code that carries on after a failure lets a bug through instead."""
     return bool(os.environ.get("CMEM_DEBUG")) and not isinstance(error, CmemError | OSError)

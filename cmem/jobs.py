@@ -8,8 +8,7 @@ from contextlib import suppress
 from cmem import disk
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.model import Json
-from cmem.search import maintenance, semantic
-from cmem.search import update as search_update
+from cmem.search import maintenance, semantic, update
 from cmem.state import due, log
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
@@ -65,7 +64,7 @@ def _sync(home: Home, note: Json, deadline: float) -> None:
 
 def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> set[str]:
     """Returns the sessions whose summaries must wait."""
-    search_update.update(project)
+    update.update(project)
     left = set()
     if project.settings["summary.provider"] != "local":
         from cmem.summarise.work import summarise_due
@@ -76,7 +75,7 @@ def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> s
             for name, note in sessions.items()
             if not summarise_due(project, name, ended=note.get("ended", False), deadline=deadline)
         }
-        search_update.update(project)
+        update.update(project)
     maintenance.tidy(project, deadline)
     semantic.embed_missing(project, deadline)
     return left
@@ -85,7 +84,7 @@ def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> s
 def settle(project: ProjectStore, sessions: list[str], deadline: float) -> None:
     """The quick part of a session's end, for whoever ends it. The job is started only if more is to be done."""
     complete = refresh(project, deadline=deadline).stamp
-    search_update.without_waiting(project)
+    update.without_waiting(project)
     if complete and project.settings["summary.provider"] == "local" and not semantic.progress(project):
         for session in sessions:
             due.done(project.home, session)

@@ -1,17 +1,9 @@
 """`Memory`: reads one project and keeps its notes."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
-from cmem.catalog.refresh import retry_if_damaged
-from cmem.errors import explain
+from cmem.disk import current_folder, folder_or_root
 from cmem.model import Hit, short
-from cmem.record.catch_up import catch_up_all
-from cmem.store.home import Home, current_folder, folder_or_root
-from cmem.store.project import ProjectStore
-from cmem.store.projects import valid_name
-
-_T = TypeVar("_T")
+from cmem.project import Cmem, Project
+from cmem.settings import valid_name
 
 
 class Memory:
@@ -23,28 +15,15 @@ class Memory:
 
     def search(self, query: str, limit: int = 10, mode: str | None = None) -> list[Hit]:
         """The best matches, best first. `mode` is keyword, semantic or hybrid."""
-        from cmem.search import hits as search_hits
-
-        return self._do(lambda it: search_hits.search([it], query, limit=limit, mode=mode))
+        return self._project().search(query, limit=limit, mode=mode)
 
     def context(self, budget: int | None = None, about: str = "") -> str:
         """The brief that the next session would get."""
-        from cmem.brief.sources import brief
-
-        return self._do(lambda it: brief(it, self._folder, budget=budget, about=about, tools=it.settings["mcp"]).text)
+        return self._project().brief(budget=budget, about=about).text
 
     def remember(self, text: str, type: str = "", pin: bool = False) -> str:
         """Keep a note, or update the one that it repeats, and return its id."""
-        from cmem.notes import drafts
+        return short(self._project().remember(text, type=type, pin=pin).note.id)
 
-        note = self._do(lambda it: drafts.draft(it, text, type=type))._replace(pinned=pin)
-        return short(self._do(lambda it: drafts.keep(it, note), create=True).note.id)
-
-    def _do(self, work: Callable[[ProjectStore], _T], create: bool = False) -> _T:
-        try:
-            home = Home()
-            catch_up_all(home, lambda _: None)
-            project = home.project(self._name, self._folder, create)
-            return retry_if_damaged(lambda: work(project))
-        except OSError as error:
-            raise explain(error) from error
+    def _project(self) -> Project:
+        return Cmem().project(self._name, self._folder)

@@ -20,12 +20,22 @@ DONE = "done"
 KEPT = "prune"
 """The author of a summary that stands for deleted turns."""
 NOTE_TYPES = ("user", "feedback", "project", "reference")
+SEARCH_TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
 STAGES = ("full", "summary", "line", "archived")
+CURRENT, PINNED, RETIRED, REPLACED, IN_A_RULE = "current", "pinned", "retired", "replaced", "in a rule"
+"""A fact's status. The user pins, retires or reinstates it (the first three are verdicts); a later turn replaces it."""
+AUTOMATIC = "none"
+"""The verdict that takes an earlier one back."""
 
+LARGEST_NOTE = 64_000  # bytes
 DAY = 86_400
 ID_LENGTH = 16
 SHORT_ID = 8
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def ignore(*_: object) -> None:
+    """A `Report` or `Progress` for when nobody is listening."""
 
 
 def make_id(letter: str, *parts: str) -> str:
@@ -192,5 +202,13 @@ class Hit(NamedTuple):
     tokens: int  # the cost of opening it
     score: float
     session: str | None = None
-    replaced_by: str | None = None  # the turn that retired a fact of this one
+    replaced_by: str | None = None  # the turn that replaced a fact of this one
     highlights: tuple[tuple[int, int], ...] = ()  # spans of the snippet that match
+
+
+class RunOptions(NamedTuple):
+    project: str | None = None
+    record: bool = True
+    inject: bool = True
+    budget: int | None = None
+    about: str = ""

@@ -141,6 +141,7 @@ TABLE = {
 }
 
 _VARIABLES = {key: "CMEM_" + key.upper().replace(".", "_") for key in TABLE}
+LONGEST_NAME = 100
 MACHINE_WIDE = ("sync.remote", "sync.auto", "key.file", "key.command")
 
 
@@ -286,3 +287,25 @@ def excluded(settings: Settings, project: str, folder: str) -> bool:
             if any(form in (name, name + "/*") or fnmatchcase(name, form) for name in names):
                 return True
     return False
+
+
+def valid_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    odd = any(letter in "/\\" or unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name)
+    if odd or not name.strip(".") or name.startswith("-") or len(name) > LONGEST_NAME:
+        raise UsageError(
+            f"{name[:LONGEST_NAME]!r} cannot be a project's name",
+            f"use up to {LONGEST_NAME} characters, without slashes or a leading dash",
+        )
+    return name
+
+
+def usable_name(text: str) -> str:
+    """The nearest valid name, for one that comes from a folder or a file."""
+    letters = ("-" if letter in "/\\" else letter for letter in text if letter.isprintable())
+    name = unicodedata.normalize("NFC", "".join(letters)).lstrip("- ")[: LONGEST_NAME - 4].strip()
+    return name if name.strip(".") else "root"
+
+
+def brief_budget(settings: Settings) -> int:
+    return int(min(settings["budget"], settings["session_budget"]))

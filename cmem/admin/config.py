@@ -1,12 +1,14 @@
 """Changing a setting, and finding the one that is in force."""
 
 from collections.abc import Callable
+from functools import partial
 
 from cmem import disk
 from cmem.errors import CmemError, explain
 from cmem.model import Report
-from cmem.settings import Config, Settings
-from cmem.store import restrictions
+from cmem.results import User
+from cmem.settings import TABLE, Config, Settings, checked
+from cmem.store import keys, restrictions
 from cmem.store.home import Home
 
 _LOCK_WAIT = 5
@@ -25,10 +27,38 @@ def in_force(home: Home, project: str | None, report: Report) -> Settings:
 
 
 def change(home: Home, key: str, value: Callable[[object], object], project: str | None = None) -> None:
-    """`value` gets the old one, as it is under the lock. None stands for none."""
+    """`value` turns the old value into the new. None means that the setting is not given."""
     with disk.locked(home.folders.lock("config"), _LOCK_WAIT):
         home.config = Config(home.config.path)
         home.config.set(key, value(home.config.own(project).get(key)), project)
+
+
+def configure(
+    home: Home, key: str, value: Callable[[object], object], project: str | None, move: bool | None, user: User
+) -> object:
+    """As `change`, with the records if it is `store` that changes. Returns the value that the project now has."""
+    if key == "store":
+        from cmem.admin.store_move import point_store
+
+        setting = str(checked(key, value(None) or ""))
+        point_store(Home(), project, setting, move, partial(change, home, key, value, project), user)
+    else:
+        change(home, key, value, project)
+    return home.config.own(project).get(key, home.config.user.get(key, TABLE[key].default))
+
+
+def follow_up(home: Home, key: str, project: str | None, user: User) -> None:
+    """Carry out and tell what follows from a changed setting."""
+    if spread(home, key, project):
+        user.hint("That lifts a restriction from another machine. It returns while that one has the setting.")
+    elif key.startswith("key.") and (ring := home.managed_keys()):
+        if own := keys.load(home.own_key_path):
+            if lacking := own.by_id.keys() - ring.by_id.keys():
+                user.warn(f"it lacks {', '.join(sorted(lacking))}, so keep {home.own_key_path}")
+            else:
+                user.hint(f"It gives every key, so you can delete {home.own_key_path}")
+    elif key == "sync.auto" and home.settings[key] and not home.settings["background"]:
+        user.warn("sync.auto needs the background job, and `background` is false")
 
 
 def spread(home: Home, key: str, project: str | None) -> bool:

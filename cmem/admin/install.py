@@ -1,6 +1,7 @@
 """Carrying out the changes to an agent's files that `install` and `uninstall` ask for."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import unified_diff
 from itertools import takewhile
@@ -21,16 +22,22 @@ def command() -> list[str]:
     return ["/usr/bin/env", *given, *due.command()] if given else due.command()
 
 
-def differs(change: Change) -> bool:
-    return _content(change.path) != change.content
+def carry_out(changes: list[Change], dry_run: bool) -> Iterator[tuple[Path, str]]:
+    """Each file that differs, with its diff or with what was done to it."""
+    for change in (each for each in changes if _content(each.path) != each.content):
+        if dry_run:
+            yield change.path, _diff(change)
+        else:
+            _apply(change)
+            yield change.path, f"{'Removed' if change.content is None else 'Wrote'} {change.path}"
 
 
-def diff(change: Change) -> str:
+def _diff(change: Change) -> str:
     before, after = (decode(data or b"").splitlines() for data in (_content(change.path), change.content))
     return "\n".join(unified_diff(before, after, str(change.path), str(change.path), n=1, lineterm=""))
 
 
-def apply(change: Change) -> None:
+def _apply(change: Change) -> None:
     path, content = change
     if content is None:
         path.unlink()

@@ -3,25 +3,47 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.store import key_code, keys
+from cmem.results import Ring
+from cmem.store import key_code, keys, line_sets
+from cmem.store.files import Store
 from cmem.store.home import Home
 from cmem.store.keys import KEY_BYTES, Keys, NoKey
 
 BACKUP = "Without its key the memory cannot be read. Keep what `cmem key export` prints in a password manager."
 
 
-class Imported(NamedTuple):
-    ring: Keys
-    added: list[str]
-    damaged: Path | None = None  # where the file that could not be read is kept
-
-
 def code(ring: Keys, passphrase: str = "") -> str:
     return key_code.encode(list(ring.by_id.values()), passphrase)
+
+
+def exported(ring: Keys, passphrase: str = "") -> Ring:
+    return Ring(ring.current_id, list(ring.by_id), code(ring, passphrase))
+
+
+def is_whole(text: str) -> bool:
+    """Whether text that is being pasted, a code or a key file, needs no further line."""
+
+    def not_yet() -> str:
+        raise EOFError
+
+    try:
+        key_code.decode(text, not_yet)
+    except key_code.Incomplete:
+        return False
+    except (CmemError, EOFError):
+        return bool(text.strip()) and (not text.lstrip().startswith("{") or text.splitlines()[-1].startswith("}"))
+    return True
+
+
+def missing(store: Store) -> list[str]:
+    """The keys that a store's lines need and this machine lacks."""
+    if needed := line_sets.key_ids(store):
+        with suppress(NoKey):
+            needed -= store.keys.by_id.keys()
+    return sorted(needed)
 
 
 def merged(ours: Keys | None, theirs: Keys) -> Keys:
@@ -45,7 +67,7 @@ def _refuse_command(home: Home, verb: str) -> None:
         )
 
 
-def import_(home: Home, theirs: Keys) -> Imported:
+def import_(home: Home, theirs: Keys) -> Ring:
     _refuse_command(home, "import")
     path, damaged = home.key_path, None
     with disk.locked(home.folders.lock("keys"), home.lock_wait):
@@ -62,13 +84,15 @@ def import_(home: Home, theirs: Keys) -> Imported:
         if not ours or ring.by_id.keys() != ours.by_id.keys():
             _save(home, ours, ring)
     mark_advised(home)
-    return Imported(ring, [name for name in theirs.by_id if fresh or not ours or name not in ours.by_id], damaged)
+    added = [name for name in theirs.by_id if fresh or not ours or name not in ours.by_id]
+    own = [name for name in ring.by_id if name not in theirs.by_id]
+    return Ring(ring.current_id, list(ring.by_id), added=added, own=own, damaged=damaged)
 
 
 def rotate(home: Home) -> Keys:
     _refuse_command(home, "rotate")
     with disk.locked(home.folders.lock("keys"), home.lock_wait):
-        old = Home().keys  # as they are under the lock
+        old = Home().keys  # Reread the keys: another process may have rotated them.
         ring = rotated(old)
         _save(home, old, ring)
     return ring

@@ -4,18 +4,19 @@ from contextlib import suppress
 from functools import partial
 
 from cmem import disk
-from cmem.catalog.refresh import Overview, refresh
+from cmem.catalog.refresh import refresh
 from cmem.model import Progress
-from cmem.search import update as search_update
+from cmem.results import Overview
+from cmem.search import update
 from cmem.store.files import Store, folder_of
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record, Unreadable, unseal
 
 
 def reindex(project: ProjectStore, progress: Progress | None = None) -> Overview:
-    with search_update.lock(project), project.lock("catalog", 600):
+    with update.lock(project), project.lock("catalog", 600):
         disk.remove(project.cache)
-    search_update.update(project, progress)
+    update.update(project, progress)
     return refresh(project)
 
 

@@ -3,10 +3,7 @@
 import time
 from pathlib import Path
 
-from cmem.catalog.ids import Target, find
-from cmem.catalog.refresh import refresh
-from cmem.catalog.tables import Catalog
-from cmem.errors import CmemError, UsageError
+from cmem.errors import UsageError
 from cmem.model import Report, short
 from cmem.record import catch_up
 from cmem.state import due, runs
@@ -27,11 +24,13 @@ def is_in(run: Run, project: ProjectStore) -> bool:
     return project.home.project(run.name or None, Path(run.folder)).name == project.name
 
 
-def choose(project: ProjectStore, written: str | None, anywhere: bool) -> Run | Target:
-    """What `stop` means: an open recording, else a session that has ended."""
+def choose(project: ProjectStore, written: str | None, anywhere: bool) -> Run | None:
+    """The open recording that `stop` means, if it means one."""
     every = runs.all_open(project.home)
     if written:
-        return _named(project, every, written)
+        prefix = written.strip().lower()
+        named = (run for run in every if any(each.startswith(prefix) for each in (run.id, *run.sessions)))
+        return next(named, None) if len(prefix) >= _SHORTEST_ID else None
     here = [run for run in every if is_in(run, project)]
     candidates = every if anywhere and not here and not project.exists else here
     # A detached recording stands for the sessions inside it, and one that has been stopped is not open.
@@ -40,23 +39,7 @@ def choose(project: ProjectStore, written: str | None, anywhere: bool) -> Run | 
     if len(candidates) > 1:
         listed = ", ".join(f"{shown_id(run)} ({run.agent or 'detached'})" for run in candidates)
         raise UsageError(f"several recordings are open: {listed}", "name one: cmem stop ID")
-    if candidates:
-        return candidates[0]
-    refresh(project)
-    if not project.exists or not (sessions := Catalog(project).sessions()):
-        raise CmemError(f"nothing has been recorded in {project.name}", "`cmem start` begins a session")
-    return Target(project, "session", sessions[-1].id, sessions[-1].id)
-
-
-def _named(project: ProjectStore, every: list[Run], written: str) -> Run | Target:
-    prefix = written.strip().lower()
-    for run in every:
-        if len(prefix) >= _SHORTEST_ID and any(each.startswith(prefix) for each in (run.id, *run.sessions)):
-            return run
-    target = find([project, *project.home.projects()], written)
-    if target.kind != "session":
-        raise UsageError(f"{short(target.id)} is a {target.kind}, not a session", "`cmem status` lists what is open")
-    return target
+    return next(iter(candidates), None)
 
 
 def _inside(run: Run, others: list[Run]) -> bool:

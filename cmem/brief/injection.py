@@ -2,30 +2,42 @@
 
 import os
 import time
-from pathlib import Path
+from collections.abc import Callable
 
 from cmem import disk
 from cmem.agents.base import Agent, Event
 from cmem.model import Json
+from cmem.results import Brief
 from cmem.state import log, runs
 from cmem.state.runs import Run
 from cmem.store.keys import derive
 from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
 
-_PATIENCE = 2.0
+Composer = Callable[..., Brief]
+Recaller = Callable[..., tuple[str, list[str]]]
+_LOCK_WAIT = 4.0  # longer than another hook may take over its brief
 _TWIN = 3.0  # seconds within which a wrapped agent may fire both our installed hook and the run's own
 _ACCOUNT = {"spent": int, "seen": [str], "time": float, "briefs?": int, "owed?": str}
 
 
-def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session: str, began: float) -> str:
+def inject(
+    project: ProjectStore,
+    run: Run,
+    agent: Agent,
+    event: Event,
+    session: str,
+    began: float,
+    brief: Composer,
+    recall: Recaller,
+) -> str:
     """`began` is when this hook started. Of two that answer one event, only the first injects."""
     home = project.home
     if not home.store.exists():
         return ""
     path = home.folders.state / "injected" / session
     occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
-    with disk.locked(home.folders.lock(f"injection.{session[-1]}"), 2 * _PATIENCE):
+    with disk.locked(home.folders.lock(f"injection.{session[-1]}"), _LOCK_WAIT):
         account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path, _ACCOUNT)
         twins_since = began - _TWIN if run.kind == runs.WRAPPED else began
         if account.get("occasion") == occasion and account["time"] > twins_since:
@@ -36,10 +48,10 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
         if event.kind == "start" and cause in agent.deaf_to:
             account["owed"] = cause
         elif cause:
-            parts.append(_brief(project, run, agent, cause, session, account))
+            parts.append(_brief(project, run, agent, cause, session, account, brief))
         if event.kind == "prompt":
             room = agent.hook_cap - len("".join(parts)) - 1
-            parts.append(_recall(project, run, room, event.prompt, session, account))
+            parts.append(_recall(project, room, event.prompt, session, account, recall))
         text = "\n".join(filter(None, parts))
         if account != before:
             disk.write_state(path, account | {"occasion": occasion, "time": time.time()})
@@ -48,9 +60,9 @@ def inject(project: ProjectStore, run: Run, agent: Agent, event: Event, session:
     return text
 
 
-def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: str, account: Json) -> str:
-    from cmem.brief import sources
-
+def _brief(
+    project: ProjectStore, run: Run, agent: Agent, cause: str, session: str, account: Json, brief: Composer
+) -> str:
     settings = project.settings
     if cause != "resume" or run.spent > account["spent"]:
         account["spent"] = run.spent
@@ -59,35 +71,22 @@ def _brief(project: ProjectStore, run: Run, agent: Agent, cause: str, session: s
         return ""
     compacted = cause == "compact"
     budget = settings["budget"] * (2 if compacted else 1)  # as much again for working memory
-    text = sources.brief(
-        project,
-        Path(run.folder),
+    text = brief(
         budget=max(0, min(budget, settings["session_budget"] - account["spent"])),
         about=os.environ.get("CMEM_ABOUT", ""),
         cap=agent.hook_cap,
         tools=run.tools or run.kind == runs.HOOKED,
         compacted=session if compacted else "",
         since=run.started if run.briefed else 0,
-        deadline=time.monotonic() + _PATIENCE,
     ).text
     account["spent"] += estimate(text)
     account["briefs"] = account.get("briefs", 0) + 1
     return text
 
 
-def _recall(project: ProjectStore, run: Run, cap: int, prompt: str, session: str, account: Json) -> str:
-    from cmem.brief import recall
-
+def _recall(project: ProjectStore, cap: int, prompt: str, session: str, account: Json, recall: Recaller) -> str:
     budget = min(project.settings["recall_budget"], project.settings["session_budget"] - account["spent"])
-    text, ids = recall.recall(
-        project,
-        Path(run.folder),
-        prompt,
-        session=session,
-        seen=account["seen"],
-        budget=budget,
-        cap=cap,
-    )
+    text, ids = recall(prompt, session=session, seen=account["seen"], budget=budget, cap=cap)
     account["spent"] += estimate(text)
     account["seen"] = [*account["seen"], *ids]
     return text

@@ -9,12 +9,10 @@ from cmem.catalog.material import SURE, Material, Present, Terms, echoing, next_
 from cmem.model import DONE, Card, Fact, Note, short
 from cmem.render.decay import caveat, paths_in, stage
 from cmem.render.quotes import length, quote
+from cmem.results import CAPS, Brief, Line
 from cmem.tokens import clip, estimate
 
-__all__ = ["CAPS", "Brief", "Line", "Material", "compose"]
-
 OPEN, CLOSE = "<cmem-memory>", "</cmem-memory>"
-CAPS = {"identity": 200, "critical": 400, "working": 2000}
 LABELS = {
     "next": "Next",
     "blocker": "Blocked",
@@ -24,19 +22,6 @@ LABELS = {
 }
 LONGEST = 100  # tokens of recorded text in a line
 _MISSES = 8  # lines that did not fit, after which a layer is taken to be full
-
-
-class Line(NamedTuple):
-    text: str
-    layer: str  # identity, critical, working or rest
-    id: str  # of the fact, note, turn or session
-    tokens: int
-
-
-class Brief(NamedTuple):
-    text: str
-    lines: tuple[Line, ...]
-    overflow: dict[str, tuple[str, ...]]  # a layer to the ids of the user's own items that its cap left out
 
 
 class _Entry(NamedTuple):

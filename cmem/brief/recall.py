@@ -8,7 +8,7 @@ from cmem.catalog import memories
 from cmem.catalog.tables import Catalog
 from cmem.model import short
 from cmem.render import compact, decay
-from cmem.search import hits as search_hits
+from cmem.search.hits import relevant
 from cmem.store import uses
 from cmem.store.project import ProjectStore
 from cmem.store.sessions import local_state
@@ -31,6 +31,6 @@ def recall(
             return True
         return bool(holder) and decay.stage(moment, counts[name] + counts[holder], now, limits) == "archived"
 
-    hits = search_hits.relevant(project, prompt, skip=skip)
+    hits = relevant(project, prompt, skip=skip)
     reader = memories.Reader(project, folder)
     return compact.recall([memory for hit in hits if (memory := reader.behind(hit))], budget, cap, now)

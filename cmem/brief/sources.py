@@ -1,29 +1,25 @@
 """Gathers what the brief is made of. `recall/` composes it."""
 
-import math
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cmem import disk
-from cmem.brief.layout import Brief, Line, compose
+from cmem.brief.layout import compose
 from cmem.catalog import recent
+from cmem.catalog.facts import Facts
 from cmem.catalog.file_changes import Files
 from cmem.catalog.material import Material
-from cmem.catalog.refresh import last_overview, refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
-from cmem.model import DONE, Card, Fact, Hit, Note, short
+from cmem.model import CURRENT, DONE, PINNED, Card, Fact, Hit, Note, short
 from cmem.render import decay
-from cmem.store import uses, verdicts
+from cmem.results import Brief, Line
+from cmem.settings import brief_budget
+from cmem.store import uses
 from cmem.store.project import ProjectStore
 
 EMPTY = Brief("", (), {})
 _WORKING_TURNS = 8
 _MATCHES = 5
-
-
-def budget_of(project: ProjectStore) -> int:
-    return int(min(project.settings["budget"], project.settings["session_budget"]))
 
 
 def brief(
@@ -36,7 +32,6 @@ def brief(
     tools: bool = False,
     compacted: str = "",
     since: float = 0,
-    deadline: float = math.inf,
 ) -> Brief:
     """`compacted` names a session whose own summary and last turns are wanted as working memory.
 
@@ -44,8 +39,8 @@ def brief(
     """
     if not project.home.store.exists():
         return EMPTY
-    budget = budget_of(project) if budget is None else budget
-    material = retry_if_damaged(lambda: _material(project, about, compacted, deadline))
+    budget = brief_budget(project.settings) if budget is None else budget
+    material = _material(project, about, compacted)
     material = material._replace(files=Files(project, folder), tools=tools, branch=_branch(folder))
     made = compose(material, budget, time.time(), cap)
     if not since:
@@ -62,15 +57,6 @@ def _only(made: Brief, keep: Callable[[Line], bool]) -> Brief:
     return Brief(text, lines, made.overflow) if lines else EMPTY
 
 
-def notices(project: ProjectStore) -> list[str]:
-    """What the user should hear as a session starts."""
-    if project.settings["summary.provider"] == "local":
-        return []
-    from cmem.summarise import calls as model_calls
-
-    return model_calls.problems(project.home)[:1]
-
-
 def _branch(folder: Path) -> str:
     from cmem.git import repository_of
 
@@ -78,32 +64,13 @@ def _branch(folder: Path) -> str:
     return repository.branch() if repository else ""
 
 
-def _material(project: ProjectStore, about: str, compacted: str, deadline: float) -> Material:
-    try:
-        refresh(project, deadline=deadline)
-    except (disk.Busy, OSError):  # the catalog as it stands will do, unless something has been forgotten since
-        if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
-            raise
+def _material(project: ProjectStore, about: str, compacted: str) -> Material:
     project.check_injectable()
-    facts, retired, cards, sessions, terms = recent.read(project)
-    by_hand = verdicts.read(project)
-    in_rules = by_hand.promoted()
-    judged = {fact.turn for _, fact in by_hand.facts.values()}
-
-    def by_verdict(*wanted: str) -> list[Fact]:
-        return sorted((fact for verdict, fact in by_hand.facts.values() if verdict in wanted), key=lambda f: f.time)
-
-    def unjudged(fact: Fact) -> bool:
-        return fact.turn not in judged or fact.id not in by_hand.facts
-
-    retired = [
-        *filter(unjudged, retired),
-        *(fact for fact in facts if verdicts.in_rule(fact, in_rules)),
-        *by_verdict(verdicts.RETIRED),
-    ]
-    facts = [fact for fact in facts if unjudged(fact) and not verdicts.in_rule(fact, in_rules)]
-    facts = sorted(facts + by_verdict(verdicts.CURRENT), key=lambda fact: fact.time)
-    cards = [card for card in cards if card.id not in in_rules]
+    latest, statuses = recent.read(project), Facts(project)
+    stated = statuses.of_recent(latest)
+    facts = [each.fact for each in stated if each.status == CURRENT]
+    retired = [each.fact for each in stated if not each.in_force]
+    cards = [card for card in latest.cards if card.id not in statuses.promoted]
     counts = uses.read(project)
     memories: list[tuple[str, str]] = [(card.id, card.session) for card in cards] if counts else []
     memories += [(fact.turn, fact.session) for fact in facts] if counts else []
@@ -111,25 +78,25 @@ def _material(project: ProjectStore, about: str, compacted: str, deadline: float
         project=project.name,
         facts=facts,
         retired=retired,
-        pinned=by_verdict(verdicts.PINNED),
+        pinned=[each.fact for each in stated if each.status == PINNED],
         notes=project.notes(),
         cards=cards,
         recent_turns=project.settings["recent_turns"],
-        sessions=sessions,
+        sessions=latest.sessions,
         matches=_matches(project, about, {short(fact.turn) for fact in retired}),
         uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
         thresholds=decay.thresholds_in(project.settings),
         working=_working(project, compacted, facts),
-        terms=terms,
+        terms=latest.terms,
     )
 
 
 def _matches(project: ProjectStore, about: str, outdated: set[str]) -> list[Hit]:
     if not about.strip() or not project.exists:
         return []
-    from cmem.search import hits as search_hits
+    from cmem.search.hits import search
 
-    hits = search_hits.search([project], about, limit=3 * _MATCHES)
+    hits = search([project], about, limit=3 * _MATCHES)
     return [hit for hit in hits if hit.kind != "summary" and hit.id not in outdated][:_MATCHES]
 
 

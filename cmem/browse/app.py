@@ -12,14 +12,14 @@ from textual.app import App
 from textual.binding import BindingType
 from textual.screen import ModalScreen
 
-from cmem.browse import actions, clipboard, dialogs, keys, targets
+from cmem.browse import actions, clipboard, dialogs, keys
 from cmem.browse.failures import told
 from cmem.browse.rows import MEMORIES, Row
 from cmem.browse.scope import Scope
 from cmem.browse.view import Position, View
 from cmem.errors import CmemError
 from cmem.model import short
-from cmem.store.project import ProjectStore
+from cmem.project import Project
 
 _MORE = 8  # times as much of a long turn
 _T = TypeVar("_T")
@@ -162,7 +162,7 @@ class Browser(App[None]):
 
         self.view.start("change", run, exclusive=False)
 
-    async def _work(self, row: Row, work: Callable[[Scope, ProjectStore], _T]) -> _T:
+    async def _work(self, row: Row, work: Callable[[Scope, Project], _T]) -> _T:
         scope = self.view.scope.named(row.project)
         self._changing += 1
         try:
@@ -172,7 +172,7 @@ class Browser(App[None]):
             if self._quitting and not self._changing:
                 self.exit()
 
-    async def _change(self, row: Row, work: Callable[[Scope, ProjectStore], str]) -> None:
+    async def _change(self, row: Row, work: Callable[[Scope, Project], str]) -> None:
         self.say(await self._work(row, work))
         self.view.load()
 
@@ -185,7 +185,7 @@ class Browser(App[None]):
 
     async def _count_use(self, row: Row) -> None:
         with suppress(CmemError):  # the page says why it cannot be opened
-            await self._work(row, lambda _, project: targets.count_use(row, project))
+            await self._work(row, lambda _, project: project.count_uses([project.open(row.id, row.session).hit]))
         self.view.load_page()
 
     async def _pin(self, row: Row) -> None:
@@ -195,7 +195,7 @@ class Browser(App[None]):
         await self._change(row, partial(actions.retire, row))
 
     async def _forget(self, row: Row) -> None:
-        question, title = await self._work(row, partial(actions.doomed, row))
+        question, title = await self._work(row, partial(actions.forget_question, row))
         warning = "It is erased for good: neither import nor sync brings it back."
         if await self._ask(row, dialogs.Confirm(question, title, warning)):
             self.say("Erasing…", "dim", seconds=None)

@@ -6,8 +6,8 @@ from math import ceil
 
 from rich.text import Text
 
-from cmem.brief.layout import CAPS
 from cmem.browse.rows import Row
+from cmem.results import CAPS
 from cmem.text import count
 
 LAYERS = {

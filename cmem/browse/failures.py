@@ -3,8 +3,7 @@
 import os
 
 from cmem.errors import CmemError
-from cmem.state import log
-from cmem.store.home import Home
+from cmem.project import Cmem
 from cmem.text import one_line
 
 
@@ -13,6 +12,6 @@ def told(error: Exception) -> str:
     if not isinstance(error, CmemError):
         if os.environ.get("CMEM_DEBUG"):
             raise error
-        error = log.write(Home(), "browse", error)
+        error = Cmem().log("browse", error)
     line = one_line(f"{error.message}; {error.hint}" if error.hint else error.message)
     return line[:1].upper() + line[1:]

@@ -8,20 +8,20 @@ from itertools import groupby
 from cmem.browse import charts
 from cmem.browse.rows import Listing, Row, kind_of, replaced_cell, type_cell
 from cmem.browse.scope import Scope
-from cmem.browse.targets import locate
-from cmem.catalog.memories import Reader
-from cmem.catalog.refresh import refresh
-from cmem.catalog.tables import Catalog
-from cmem.model import Session, short
-from cmem.store.project import ProjectStore
+from cmem.model import Card, Session, short
+from cmem.project import Cmem, Project
 from cmem.text import count
 from cmem.times import day, minute
 
 _AROUND = 15  # turns on either side
 
 
-def nothing_yet(project: ProjectStore) -> str:
-    others = "\n\n6 lists the other projects." if any(each.id != project.id for each in project.home.projects()) else ""
+def nothing_yet(project: Project) -> str:
+    others = (
+        "\n\n6 lists the other projects."
+        if any(each.id != project.id for each in Cmem(current=False).projects())
+        else ""
+    )
     return (
         f"No sessions in {project.name} yet.\n\n"
         f"`cmem start` records one, and its turns appear here as it runs.\n`cmem import` brings in old ones.{others}"
@@ -36,12 +36,12 @@ class Days:
         self._version = ""
         self._days: dict[str, list[Session]] = {}
 
-    def listing(self, scope: Scope, project: ProjectStore) -> Listing:
-        overview, catalog = refresh(project, scope.progress), Catalog(project)
+    def listing(self, scope: Scope, project: Project) -> Listing:
+        overview = project.overview()
         if not overview.sessions:
             return Listing("Sessions", empty=nothing_yet(project))
         if overview.version != self._version:
-            newest_first = catalog.sessions()[::-1]
+            newest_first = project.sessions()[::-1]
             by_day = groupby(newest_first, lambda session: day(session.ended))
             self._days, self._version = {name: list(same) for name, same in by_day}, overview.version
             self.unfolded.setdefault(newest_first[0].id, True)  # where a running session's turns arrive
@@ -50,7 +50,9 @@ class Days:
             turns[name] = sum(session.turns for session in sessions)
             rows.append(_day_row(name, sessions, turns[name], today))
             for session in sessions:
-                rows += _session_rows(session, name, catalog if self.unfolded.get(session.id) else None)
+                rows += _session_rows(
+                    session, name, project.session(session.id)[1] if self.unfolded.get(session.id) else None
+                )
         title = f"{count(overview.sessions, 'session')}, {count(overview.turns, 'turn')}"
         return Listing(title, rows, chart=partial(charts.activity, turns, today))
 
@@ -66,27 +68,27 @@ def _clock(moment: float) -> str:
     return minute(moment).rpartition(" ")[2]
 
 
-def _session_rows(session: Session, name: str, catalog: Catalog | None) -> Sequence[Row]:
-    """With a catalog, its turns too."""
+def _session_rows(session: Session, name: str, cards: list[Card] | None) -> Sequence[Row]:
+    """With `cards`, it is unfolded."""
     cells = (
-        (f"{'▾' if catalog else '▸'} {_clock(session.ended)} ", "dim"),
+        (f"{'▸' if cards is None else '▾'} {_clock(session.ended)} ", "dim"),
         (f"{count(session.turns, 'turn'):9} ", "cyan"),
         (session.topic or "(no topic)", ""),
         (f"  {session.agent}", "dim"),
     )
     rows = [Row("session", session.id, cells, session.id, under=name)]
-    for card in reversed(catalog.digest(session.id).cards) if catalog else ():
+    for card in reversed(cards or ()):
         line = (f"  │ {_clock(card.time)} ", "dim"), type_cell(card.type), (card.title, "")
         rows.append(Row("turn", card.id, line, session.id, under=name))
     return rows
 
 
-def timeline(anchor: Row, scope: Scope, project: ProjectStore) -> Listing:
-    refresh(project, scope.progress)
-    target = locate(project, anchor)
+def timeline(anchor: Row, scope: Scope, project: Project) -> Listing:
+    project.overview()
+    memories, target = project.timeline(anchor.id, before=_AROUND, after=_AROUND)
     rows: list[Row] = []
-    for memory in Reader(project, scope.folder).around(target, _AROUND, _AROUND):
-        hit, session, is_anchor = memory.hit, memory.hit.session or "", memory.id == target.id
+    for memory in memories:
+        hit, session, is_anchor = memory.hit, memory.hit.session or "", memory.id == target
         branch = "│ " if rows and rows[-1].session == session else "┌ "
         cells = (
             ("▶ ", "yellow") if is_anchor else (branch, "dim"),
@@ -96,4 +98,4 @@ def timeline(anchor: Row, scope: Scope, project: ProjectStore) -> Listing:
             (hit.title, "bold" if is_anchor else ""),
         )
         rows.append(Row(kind_of(hit), memory.id, cells, session, anchor.project, under="" if is_anchor else "around"))
-    return Listing(f"Around {short(target.id)}", rows)
+    return Listing(f"Around {short(target)}", rows)

@@ -6,22 +6,16 @@ from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 
-from cmem.brief import sources
-from cmem.brief.layout import Line
 from cmem.browse import charts
 from cmem.browse.history import nothing_yet
 from cmem.browse.rows import Cell, Listing, Row, badge, id_cell, type_cell
 from cmem.browse.scope import Scope
-from cmem.catalog import facts as catalog_facts
-from cmem.catalog import recent
-from cmem.catalog.refresh import last_overview, refresh
-from cmem.catalog.tables import Catalog
 from cmem.errors import CmemError
-from cmem.model import Note, short
-from cmem.render.compact import Stated, fact_line
-from cmem.rules import promotion
-from cmem.store import verdicts
-from cmem.store.project import ProjectStore
+from cmem.model import PINNED, short
+from cmem.project import Cmem, Project
+from cmem.render.compact import fact_line
+from cmem.results import Line, Stated
+from cmem.settings import brief_budget
 from cmem.text import count
 from cmem.times import ago, day
 from cmem.tokens import estimate
@@ -30,14 +24,13 @@ _KINDS = {"t": "turn", "s": "session", "n": "note"}  # by an id's first letter
 _WIDEST_NAME = 24
 
 
-def brief(scope: Scope, project: ProjectStore) -> Listing:
+def brief(scope: Scope, project: Project) -> Listing:
     """Each line as it is injected, and then the facts that are kept out, so that one can be put back."""
-    overview, settings = refresh(project, scope.progress), project.settings
-    made = sources.brief(project, scope.folder, tools=settings["mcp"])
-    facts = {each.fact.id: each for each in catalog_facts.listed(project)}
-    pinned = {name for name, stated in facts.items() if stated.status == verdicts.PINNED}
-    pinned |= {note.id for note in _notes(project) if note.pinned}
-    total, budget = estimate(made.text), sources.budget_of(project)
+    overview, made = project.overview(), project.brief()
+    facts = {each.fact.id: each for each, _ in project.facts()}
+    pinned = {name for name, stated in facts.items() if stated.status == PINNED}
+    pinned |= {note.id for note in project.notes() if note.pinned}
+    total, budget = estimate(made.text), brief_budget(project.settings)
     title = f"The next session's brief: {total:,} of {budget:,} tokens"
     spent = Counter[str]()
     for line in made.lines:
@@ -73,13 +66,9 @@ def _layer_cell(layer: str, tokens: int) -> Cell:
     return f"{block}{tokens:4} ", style
 
 
-def _notes(project: ProjectStore) -> list[Note]:
-    return project.notes() if project.home.store.exists() else []
-
-
-def notes(scope: Scope, project: ProjectStore) -> Listing:
+def notes(scope: Scope, project: Project) -> Listing:
     rows = []
-    for note in reversed(_notes(project)):
+    for note in reversed(project.notes()):
         cells = (
             (f"{day(note.time)} ", "dim"),
             type_cell(note.type),
@@ -92,23 +81,19 @@ def notes(scope: Scope, project: ProjectStore) -> Listing:
     return Listing(count(len(rows), "note"), rows, f'No notes in {project.name} yet. Keep one with: cmem remember "…"')
 
 
-def rules(scope: Scope, project: ProjectStore) -> Listing:
-    refresh(project, scope.progress)
-    pending, catalog, rows = promotion.pending(project), Catalog(project), []
-    for rule in (promotion.worded(project, each) for each in pending):
+def rules(scope: Scope, project: Project) -> Listing:
+    pending, rows = project.rules(), []
+    for rule in pending:
         rows.append(Row("rule", rule.id, (id_cell(rule.id), (rule.text, "bold")), text=rule.text))
-        sessions = dict.fromkeys(session for turn in rule.evidence for session in catalog.holding(turn))
-        for session in sessions:
-            for card in catalog.digest(session).cards:
-                if card.id in rule.evidence:
-                    cells = (f"  seen {day(card.time)} ", "dim"), (card.title, "")
-                    rows.append(Row("turn", card.id, cells, card.session, under=short(rule.id)))
+        for card in project.evidence(rule):
+            cells = (f"  seen {day(card.time)} ", "dim"), (card.title, "")
+            rows.append(Row("turn", card.id, cells, card.session, under=short(rule.id)))
     empty = f"No rules are pending in {project.name}. One appears when a pattern recurs in three sessions."
     return Listing(f"{count(len(pending), 'rule')} pending", rows, empty)
 
 
-def projects(scope: Scope, current: ProjectStore) -> Listing:
-    found = current.home.projects()
+def projects(scope: Scope, current: Project) -> Listing:
+    found = Cmem(current=False).projects()
     width = min(_WIDEST_NAME, max((cell_len(each.name) for each in found), default=0))
     rows = []
     for each in found:
@@ -118,12 +103,12 @@ def projects(scope: Scope, current: ProjectStore) -> Listing:
     return Listing(count(len(rows), "project"), rows, nothing_yet(current))
 
 
-def _size(project: ProjectStore) -> str:
+def _size(project: Project) -> str:
     """As last catalogued: listing the projects should not rebuild each of them."""
     try:
-        if not (overview := last_overview(project)):
+        if not (size := project.size()):
             return "not read yet"
-        last = [ago(each.ended, time.time()) for each in recent.read(project).sessions[-1:]]
     except CmemError as error:
         return error.message
-    return ", ".join([count(overview.sessions, "session"), count(overview.turns, "turn"), *last])
+    last = [] if size.last is None else [ago(size.last, time.time())]
+    return ", ".join([count(size.sessions, "session"), count(size.turns, "turn"), *last])

@@ -2,6 +2,7 @@
 
 import io
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from threading import Event
@@ -17,16 +18,10 @@ from cmem.browse import prose
 from cmem.browse.prose import plain
 from cmem.browse.rows import Row
 from cmem.browse.scope import Scope
-from cmem.browse.targets import locate
-from cmem.catalog import recent
-from cmem.catalog.memories import Reader
-from cmem.catalog.refresh import refresh
-from cmem.catalog.tables import CacheDamaged
-from cmem.errors import CmemError
-from cmem.model import Action, Session, short
-from cmem.render.compact import Opened, Stated
-from cmem.store import verdicts
-from cmem.store.project import ProjectStore
+from cmem.errors import UnknownId
+from cmem.model import CURRENT, PINNED, Action, short
+from cmem.project import Project
+from cmem.results import Opened, Stated
 from cmem.text import count
 from cmem.times import ago, minute
 
@@ -34,15 +29,16 @@ ROOM = 6_000  # characters of each part of a page, until more is asked for
 _ITEM = 150  # of that room, for an action, a fact or a turn in a list
 _TARGET_SHARE = 20  # an action's command or path may take one part in this many
 _FACTS_SHARE = 8  # and so may the facts of one session among others
+_LATEST = 8  # sessions on a project's page
 _NARROWEST = 10
 _MATCH = Style(bold=True, color="yellow", underline=True)
 
 Parts = Iterator[RenderableType]
 
 
-def page(row: Row, width: int, room: int, unwanted: Event, scope: Scope, project: ProjectStore) -> list[Strip]:
+def page(row: Row, width: int, room: int, unwanted: Event, scope: Scope, project: Project) -> list[Strip]:
     """A long page is given up once it is `unwanted`, so that it does not hold up the next."""
-    parts = takewhile(lambda _: not unwanted.is_set(), _parts(row, room, Reader(project, scope.folder)))
+    parts = takewhile(lambda _: not unwanted.is_set(), _parts(row, room, project))
     return lines(parts, width, row.matches)
 
 
@@ -59,16 +55,16 @@ def _marked(line: list[Segment], pattern: re.Pattern[str]) -> Iterator[Segment]:
             yield Segment(piece, (style or Style()) + _MATCH if number % 2 else style)
 
 
-def _parts(row: Row, room: int, reader: Reader) -> Parts:
+def _parts(row: Row, room: int, project: Project) -> Parts:
     if row.kind == "day":
         names, most = row.text.split(), room // _ITEM
-        yield from _sessions([reader.catalog.digest(each).session for each in names[:most]], room, reader)
+        yield from _sessions(names[:most], room, project)
         if len(names) > most:
             yield prose.left_out(len(names) - most, "sessions")
     elif row.kind == "project":
-        refresh(reader.project)
+        project.overview()
         yield Text("Enter browses this project.\n", "dim")
-        yield from _sessions(recent.read(reader.project).sessions[::-1], room, reader)
+        yield from _sessions([each.id for each in project.sessions()[::-1][:_LATEST]], room, project)
     elif row.kind == "rule":
         yield plain(row.text, "bold")
         yield Text("\nSeen in the turns listed under it.", "dim")
@@ -76,21 +72,21 @@ def _parts(row: Row, room: int, reader: Reader) -> Parts:
     elif row.kind == "text":
         yield plain(row.text)
     else:
-        yield from _sourced(row, room, reader)
+        yield from _sourced(row, room, project)
 
 
-def _sourced(row: Row, room: int, reader: Reader) -> Parts:
+def _sourced(row: Row, room: int, project: Project) -> Parts:
     if row.text:
         yield plain(row.text, "yellow")
         yield Text("Comes from", "bold blue")
     try:
-        memory = reader.open(locate(reader.project, row))
-    except CmemError as error:
-        if row.kind != "fact" or isinstance(error, CacheDamaged):
+        memory = project.open(row.id, row.session)
+    except UnknownId:
+        if row.kind != "fact":
             raise
         yield Text("A turn that has since been pruned.", "dim")
         return
-    yield from _about(memory, reader.now)
+    yield from _about(memory, time.time())
     if memory.hit.kind == "note":
         yield Text()
         yield from prose.shortened(memory.text, room)
@@ -98,7 +94,7 @@ def _sourced(row: Row, room: int, reader: Reader) -> Parts:
     facts = _table("Facts", [_fact(each) for each in memory.facts], room)
     if memory.hit.kind == "summary":
         yield from facts
-        cards = reader.catalog.digest(memory.id).cards
+        _, cards, _ = project.session(memory.id)
         yield from _table("Turns", [(Text(short(card.id), "cyan"), plain(card.title)) for card in cards], room)
         return
     yield _heading("Prompt")
@@ -116,7 +112,7 @@ def _about(memory: Opened, now: float) -> Parts:
     by = "by an agent" if hit.kind == "note" and memory.agent else memory.agent
     where = ["session" if hit.kind == "summary" else what, by, memory.branch, f"~{hit.tokens:,} tokens"]
     state = [minute(memory.time), ago(memory.time, now), f"stage {memory.stage}", count(memory.uses, "use")]
-    judged = {each.status for each in memory.facts if hit.turn} - {verdicts.CURRENT}
+    judged = {each.status for each in memory.facts if hit.turn} - {CURRENT}
     marks = "".join(f"({status}) " for status in sorted(judged)), "yellow"
     yield Text.assemble((f"{hit.id} ", "cyan"), marks, plain(hit.title, "bold"))
     yield plain(", ".join(state), "dim")
@@ -125,14 +121,14 @@ def _about(memory: Opened, now: float) -> Parts:
         yield plain(memory.caveat, "yellow")
 
 
-def _sessions(sessions: Sequence[Session], room: int, reader: Reader) -> Parts:
-    for number, session in enumerate(sessions):
+def _sessions(ids: Sequence[str], room: int, project: Project) -> Parts:
+    for number, (session, _, facts) in enumerate(map(project.session, ids)):
         about = [minute(session.ended), session.agent, session.branch, count(session.turns, "turn")]
         if number:
             yield Text()
         yield Text.assemble((f"{short(session.id)} ", "cyan"), plain(session.topic, "bold"))
         yield plain(", ".join(filter(None, about)), "dim")
-        yield from _table("", [_fact(each) for each in reader.facts(session.id)], room // _FACTS_SHARE)
+        yield from _table("", [_fact(each) for each in facts], room // _FACTS_SHARE)
 
 
 def _heading(name: str) -> Text:
@@ -156,7 +152,7 @@ def _table(heading: str, rows: Sequence[tuple[Text, Text]], room: int) -> Parts:
 
 def _fact(stated: Stated) -> tuple[Text, Text]:
     mark = f"replaced by {short(stated.replaced_by)}" if stated.replaced_by else stated.status
-    status = Text("" if mark == verdicts.CURRENT else f"({mark}) ", "green" if mark == verdicts.PINNED else "yellow")
+    status = Text("" if mark == CURRENT else f"({mark}) ", "green" if mark == PINNED else "yellow")
     return plain(stated.fact.kind, "magenta"), Text.assemble(status, plain(stated.fact.text))
 
 

@@ -8,9 +8,7 @@ from cmem.browse.rows import Listing, Row, badge, kind_of, replaced_cell, type_c
 from cmem.browse.scope import INDEX, Scope
 from cmem.errors import UsageError
 from cmem.model import Hit
-from cmem.search import completion
-from cmem.search import hits as search_hits
-from cmem.store.project import ProjectStore
+from cmem.project import Project
 from cmem.text import count
 from cmem.times import day, parse_moment, parse_time
 
@@ -54,7 +52,7 @@ def read(box: str) -> Typed:
     return Typed(" ".join(text), options, last if box.endswith(last) and last.isalpha() else "")
 
 
-def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listing:
+def listing(box: str, limit: int, scope: Scope, project: Project) -> Listing:
     """`limit` holds unless the box gives one."""
     text, options, unfinished = read(box)
     if not text and not options.keys() & {"type", "file"}:
@@ -66,23 +64,12 @@ def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listin
     now, everywhere = time.time(), "all" in options
     since = parse_moment(options["since"], now) if "since" in options else None
     until = parse_moment(options["until"], now, end=True) if "until" in options else None
-    projects = []
-    if project.home.store.exists():
-        projects = [project, *project.neighbours()] if everywhere else [project]
+    project = project.widen() if everywhere else project
     with INDEX:
         if unfinished and options.get("mode") != "semantic":
-            text = text.removesuffix(unfinished) + " ".join(completion.complete(projects, unfinished, scope.progress))
-        hits = search_hits.search(
-            projects,
-            text,
-            limit=limit,
-            mode=options.get("mode"),
-            type=options.get("type"),
-            file=options.get("file"),
-            since=since,
-            until=until,
-            progress=scope.progress,
-        )
+            text = text.removesuffix(unfinished) + " ".join(project.complete(unfinished))
+        filters = {name: options.get(name) for name in ("mode", "type", "file")}
+        hits = project.search(text, limit=limit, since=since, until=until, **filters)
     more = len(hits) == limit and "limit" not in options
     return Listing(
         f"The best {limit:,} hits" if more else count(len(hits), "hit"),
@@ -92,14 +79,14 @@ def listing(box: str, limit: int, scope: Scope, project: ProjectStore) -> Listin
     )
 
 
-def _no_hits(project: ProjectStore, options: dict[str, str]) -> str:
+def _no_hits(project: Project, options: dict[str, str]) -> str:
     ideas = "other words, or fewer filters" if options.keys() - {"all"} else "other words"
     if "all" in options:
         return f"No hits in any project. Try {ideas}."
     return f"No hits in {project.name}. Try {ideas}, or --all."
 
 
-def _row(hit: Hit, project: ProjectStore, with_project: bool) -> Row:
+def _row(hit: Hit, project: Project, with_project: bool) -> Row:
     cells = (
         (f"{day(parse_time(hit.time) or 0)} ", "dim"),
         type_cell("note" if hit.kind == "note" else hit.type),

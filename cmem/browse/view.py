@@ -14,16 +14,15 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 from textual.worker import Worker, WorkerCancelled
 
-from cmem.browse import frame, history, keys, listings, pages
-from cmem.browse import pulse as browse_pulse
-from cmem.browse import search as browse_search
+from cmem.browse import frame, history, keys, listings, pages, search
 from cmem.browse.failures import told
 from cmem.browse.prose import plain
+from cmem.browse.pulse import SHORTEST, Pulse, take_pulse
 from cmem.browse.rows import Listing, Row, RowKey
 from cmem.browse.scope import Scope
 from cmem.browse.widgets import Box, MessageLine, Page, RowList
 from cmem.browse.workers import WorkerThread
-from cmem.store.project import ProjectStore
+from cmem.project import Project
 
 _WIDTHS = [(0, "narrow"), (110, "wide")]  # classes of the style sheet, each from so many columns or lines
 _HEIGHTS = [(0, "short"), (16, "tall")]
@@ -31,7 +30,7 @@ _TYPING = 0.06  # seconds in which the next keystroke makes a search needless
 _SLOW = 0.3  # after which a list says that it is on its way
 _NEAR_END = 10  # rows from the last hit at which more are fetched
 
-Lister = Callable[[Scope, ProjectStore], Listing]
+Lister = Callable[[Scope, Project], Listing]
 
 
 class Position(NamedTuple):
@@ -52,10 +51,10 @@ class View(Screen[None]):
         self.scope = scope._replace(progress=self.message.progress)
         self.place = Position("search" if query else "days")
         self._first_query = query
-        self.pulse: browse_pulse.Pulse | None = None
+        self.pulse: Pulse | None = None
         self.days = history.Days()
         self.listing = Listing()
-        self.limit, self.room = browse_search.PAGE, pages.ROOM
+        self.limit, self.room = search.PAGE, pages.ROOM
         self.marks: dict[str, RowKey] = {}  # where the cursor was in each pane
         # A list that is slow to make, such as a first search, holds up no other.
         self.threads = {name: WorkerThread() for name in (*keys.PANES, "timeline", "page", "watch", "change")}
@@ -107,7 +106,7 @@ class View(Screen[None]):
         if self.place.anchor:
             return partial(history.timeline, self.place.anchor)
         listers: dict[str, Lister] = {
-            "search": partial(browse_search.listing, self.box.value, self.limit),
+            "search": partial(search.listing, self.box.value, self.limit),
             "days": self.days.listing,
             "brief": listings.brief,
             "notes": listings.notes,
@@ -164,9 +163,9 @@ class View(Screen[None]):
         known: set[str] = set()
         while True:
             try:
-                pulse = await self.threads["watch"].run(partial(browse_pulse.pulse, self.scope))
+                pulse = await self.threads["watch"].run(partial(take_pulse, self.scope))
             except Exception as error:
-                pulse = browse_pulse.Pulse(self.scope.name or "", live=False, stamp=None, problems=(told(error),))
+                pulse = Pulse(self.scope.name or "", live=False, stamp=None, problems=(told(error),))
             if new := [each for each in pulse.problems if each not in known]:
                 known.update(new)
                 self.message.say(new[0], "yellow")
@@ -175,7 +174,7 @@ class View(Screen[None]):
                 self._reload()
             if not before or (before.project, before.live) != (pulse.project, pulse.live):
                 self.draw_frame()
-            await asyncio.sleep(browse_pulse.SHORTEST if changed else pulse.pause)
+            await asyncio.sleep(SHORTEST if changed else pulse.pause)
 
     def _title(self, title: str) -> None:
         self.side.border_title = plain(title if self.has_class("wide") or not title else f" {title} ")
@@ -207,7 +206,7 @@ class View(Screen[None]):
     @on(Input.Changed)
     def _typed(self) -> None:
         if self.place == Position("search"):
-            self.limit = browse_search.PAGE
+            self.limit = search.PAGE
             self.load(afresh=True)
 
     def load_page(self) -> None:

@@ -15,7 +15,7 @@ from cmem.tokens import estimate
 CONTEXT = 3  # earlier turns that a turn is read with
 
 
-def add(project: ProjectStore, digest: Digest, record: Record) -> None:
+def add_record(project: ProjectStore, digest: Digest, record: Record) -> None:
     body = record.body
 
     def beats(revision: int, place: str) -> bool:
@@ -67,7 +67,7 @@ def distil(project: ProjectStore, digest: Digest) -> None:
         before.append(turn)
 
 
-def describe(digest: Digest) -> Session:
+def describe_session(digest: Digest) -> Session:
     about = digest.about or {"agent": "", "source": "", "started": 0}
     cards, found = digest.cards, digest.facts
     entries = [digest.entries[card.id] for card in cards]

@@ -1,63 +1,122 @@
-"""Pinning, retiring and reinstating by hand."""
+"""Whether a fact is in force. Every reader gets the answer from `Facts.stated`.
 
-from collections.abc import Sequence
-from pathlib import Path
+A fact's id hashes its wording, which an upgrade or a model's summary may change. So a verdict is bound to the facts
+that it governs each time it is read.
+"""
 
-from cmem.catalog import ids as catalog_ids
-from cmem.catalog import memories, recent
-from cmem.catalog.refresh import refresh
-from cmem.errors import CmemError, UsageError
-from cmem.model import Fact, Note, short
-from cmem.render.compact import Stated
-from cmem.store import notes, verdicts
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from cmem.catalog.recent import Recent
+from cmem.catalog.tables import Catalog, Digest
+from cmem.model import AUTOMATIC, CURRENT, DONE, IN_A_RULE, PINNED, REPLACED, RETIRED, Fact, Hit, short
+from cmem.results import Stated, Verdict
+from cmem.store import verdicts
 from cmem.store.project import ProjectStore
+from cmem.text import terms
 
 
-def listed(project: ProjectStore) -> list[Stated]:
-    """The facts that the brief draws on, the replaced ones among them, and all that were judged by hand."""
-    if not project.exists:
-        return []
-    refresh(project)
-    held, reader = recent.read(project), memories.Reader(project, Path("/"))
-    facts = {fact.id: fact for fact in (*held.facts, *held.retired)}
-    facts |= {identifier: fact for identifier, (_, fact) in verdicts.read(project).facts.items()}
-    return [reader.stated(fact) for fact in sorted(facts.values(), key=lambda fact: fact.time)]
+class Facts:
+    def __init__(self, project: ProjectStore) -> None:
+        self._project = project
+        self._catalog = Catalog(project)
+
+    @cached_property
+    def _verdicts(self) -> verdicts.Verdicts:
+        return verdicts.read(self._project)
+
+    @cached_property
+    def promoted(self) -> set[str]:
+        return self._verdicts.promoted()
+
+    def stated(self, facts: Sequence[Fact], replaced_by: Callable[[Fact], str], given: list[Verdict]) -> list[Stated]:
+        """Oldest first. A verdict that governs none of the facts is listed with its own copy."""
+        governors, found = _bind(facts, given), []
+        for at, fact in enumerate(facts):
+            if verdict := governors.get(at):
+                if verdict.word == RETIRED or verdict.fact.id == fact.id:
+                    found.append(Stated(fact, verdict.word, verdict=verdict))
+            # An approved rule stands for its evidence, but not for the open work that the same turn told of.
+            elif fact.turn in self.promoted and fact.kind not in ("next", "blocker"):
+                found.append(Stated(fact, IN_A_RULE))
+            else:
+                turn = replaced_by(fact)
+                found.append(Stated(fact, REPLACED if turn else CURRENT, turn))
+        shown = {each.verdict for each in found}
+        found += (Stated(verdict.fact, verdict.word, verdict=verdict) for verdict in given if verdict not in shown)
+        return sorted(found, key=lambda each: each.fact.time)
+
+    def of_session(self, digest: Digest) -> list[Stated]:
+        facts = [fact for fact in digest.facts if fact.kind != DONE]
+        turns = {*digest.own(), *(fact.turn for fact in facts)}
+        given = [verdict for verdict in self._verdicts.facts if verdict.fact.turn in turns]
+        return self.stated(facts, lambda fact: self._replaced.get(fact.id, ""), given)
+
+    def of_recent(self, recent: Recent) -> list[Stated]:
+        """The facts that the brief draws on, the replaced ones among them, and all that the user has judged."""
+        replaced = {id(fact): turn for fact, turn in zip(recent.replaced, recent.replaced_by, strict=True)}
+        facts = [*recent.facts, *recent.replaced]
+        return self.stated(facts, lambda fact: replaced.get(id(fact), ""), self._verdicts.facts)
+
+    @cached_property
+    def _replaced(self) -> dict[str, str]:
+        return self._catalog.replaced()
+
+    def mark(self, hit: Hit, turn: str, session: str, time: float) -> Hit:
+        """As `marked`. A search has many hits, so a digest is read only if the user has a say in the turn."""
+        if turn in self.promoted or any(verdict.fact.turn == turn for verdict in self._verdicts.facts):
+            return marked(hit, [e for e in self.of_session(self._catalog.digest(session)) if e.fact.turn == turn])
+        return hit._replace(replaced_by=min(map(short, self._catalog.replaced_in(turn, time).values()), default=None))
+
+    def judged(self, written: str) -> Stated | None:
+        """The judged fact that an id names, in any of its wordings. It may have outlived its turn."""
+        prefix, _, ending = written.strip().lower().partition(".")
+        for verdict in self._verdicts.facts if len(prefix) > 3 and ending else ():
+            ids = (fact.id for fact in (verdict.fact, *verdict.earlier))
+            if verdict.fact.turn.startswith(prefix) and any(each.endswith(f".{ending}") for each in ids):
+                return Stated(verdict.fact, verdict.word, verdict=verdict)
+        return None
 
 
-def judge(projects: Sequence[ProjectStore], written: str, verdict: str) -> list[Fact | Note]:
-    """An id is a fact's, a turn's (for all its facts) or, to pin and unpin, a note's."""
-    prefix, _, mark = written.strip().lower().partition(".")
-    for project in projects:  # a pinned fact outlives its turn
-        kept = (fact for _, fact in verdicts.read(project).facts.values()) if project.exists and mark else ()
-        if own := [
-            fact for fact in kept if len(prefix) > 3 and fact.turn.startswith(prefix) and fact.id.endswith(f".{mark}")
-        ]:
-            return _save(project, own[:1], verdict)
-    target = catalog_ids.find(projects, written)
-    project = target.project
-    if target.kind == "note":
-        if verdict not in (verdicts.PINNED, verdicts.AUTOMATIC):
-            raise UsageError(
-                f"{short(target.id)} is a note, not a fact", "`cmem edit` changes it; `cmem forget` erases it"
-            )
-        note = next(note for note in project.notes() if note.id == target.id)
-        notes.save(project, note._replace(pinned=verdict == verdicts.PINNED))
-        return [note]
-    if target.kind != "turn":
-        raise UsageError(f"{short(target.id)} is a {target.kind}, not a fact", "`cmem facts` lists them")
-    stated = memories.Reader(project, Path("/")).facts(target.session)
-    facts = [each.fact for each in stated if each.fact.turn == target.id and each.fact.id.endswith(mark)]
-    if not facts:
-        raise CmemError(
-            f"{written[:40]} names no fact", "`cmem facts` lists them; `cmem remember --pin` keeps anything"
-        )
-    return _save(project, facts, verdict)
+def marked(hit: Hit, facts: Sequence[Stated]) -> Hit:
+    """A turn's hit, with what has become of the turn's facts."""
+    return hit._replace(replaced_by=min((short(each.replaced_by) for each in facts if each.replaced_by), default=None))
 
 
-def _save(project: ProjectStore, facts: list[Fact], verdict: str) -> list[Fact | Note]:
-    pinned = {name for name, (old, _) in verdicts.read(project).facts.items() if old == verdicts.PINNED}
-    if verdict == verdicts.AUTOMATIC:  # unpinning must not undo a retirement
-        facts = [fact for fact in facts if fact.id in pinned]
-    for fact in facts:
-        verdicts.save(project, fact, verdict)
-    return list(facts)
+def judge(project: ProjectStore, chosen: Iterable[Stated], word: str, of_turn: Sequence[Stated]) -> list[Fact]:
+    """Returns the facts that took the verdict: unpinning leaves a retired one as it is."""
+    chosen = [each for each in chosen if word != AUTOMATIC or each.status == PINNED]
+    changed = {each.verdict for each in chosen if each.verdict}
+    for other in of_turn:  # a retired fact that has been split in two must not come back with its other half
+        if other.verdict in changed and other not in chosen:
+            verdicts.save(project, Verdict(other.status, other.fact))
+    for fact, _, _, old in chosen:
+        # One fact alone inherits the earlier wordings, or two would share each other's later verdicts.
+        wordings = (old.fact, *old.earlier) if old and old in changed else ()
+        changed -= {old}
+        verdicts.save(project, Verdict(word, fact, tuple(each for each in wordings if each.id != fact.id)))
+    return [each.fact for each in chosen]
+
+
+def _bind(facts: Sequence[Fact], given: list[Verdict]) -> dict[int, Verdict]:
+    """A fact's position, to the verdict that governs it. Its own comes first, then one that keeps it in force."""
+    of_turn: dict[str, dict[int, Fact]] = {verdict.fact.turn: {} for verdict in given}
+    for at, fact in enumerate(facts):
+        if fact.turn in of_turn:
+            of_turn[fact.turn][at] = fact
+    governors: dict[int, Verdict] = {}
+    for verdict in given:
+        governors |= {at: verdict for at, fact in of_turn[verdict.fact.turn].items() if fact.id == verdict.fact.id}
+    for verdict in sorted(set(given) - set(governors.values()), key=lambda each: (each.word == RETIRED, each)):
+        own = of_turn[verdict.fact.turn]
+        governed = [at for at, fact in own.items() if _alike(fact, verdict.fact)]
+        same_kind = [at for at, fact in own.items() if fact.kind == verdict.fact.kind]
+        for at in governed or (same_kind if verdict.word == RETIRED and len(same_kind) == 1 else ()):
+            governors.setdefault(at, verdict)
+    return governors
+
+
+def _alike(first: Fact, second: Fact) -> bool:
+    """True if they share half the terms of the shorter."""
+    shorter, longer = sorted((set(terms(fact.text)) for fact in (first, second)), key=len)
+    return 2 * len(shorter & longer) >= len(shorter) > 0

@@ -1,13 +1,13 @@
 """Which memory an id names."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from cmem.catalog.refresh import refresh
 from cmem.catalog.tables import Catalog
-from cmem.errors import CmemError, UsageError
+from cmem.errors import UnknownId, UsageError
 from cmem.store.project import ProjectStore
+
+HINT = "`cmem search` and `cmem timeline` print ids"
 
 
 class Target(NamedTuple):
@@ -17,33 +17,36 @@ class Target(NamedTuple):
     session: str = ""
 
 
-def find(projects: Sequence[ProjectStore], written: str) -> Target:
-    """The one memory that an id, its beginning, or a fact's id names, in the first project that has any."""
+def prefix_of(written: str) -> str:
+    """An id or its beginning. That of a fact stands for its turn."""
     prefix = written.strip().strip("[]#,").lower().partition(".")[0]
     if not re.fullmatch(r"[a-z][0-9a-z]{3,15}", prefix):
-        raise UsageError(f"{written[:40]!r} is not an id", "`cmem search` and `cmem timeline` print ids")
-    for project in projects:
-        found = _targets(project, prefix)
-        if len(found) > 1:
-            raise CmemError(f"{prefix} is the start of several ids", f"give one of {', '.join(list(found)[:5])}")
-        if found:
-            return next(iter(found.values()))
-    raise CmemError(f"no memory has the id {prefix}", "`cmem search` and `cmem timeline` print ids")
+        raise UsageError(f"{written[:40]!r} is not an id", HINT)
+    return prefix
 
 
-def _targets(project: ProjectStore, prefix: str) -> dict[str, Target]:
+def find(project: ProjectStore, prefix: str, session: str = "") -> Target | None:
+    """With the memory's session, one digest is read instead of the whole catalog."""
+    found = _targets(project, prefix, session) or (_targets(project, prefix, "") if session else {})
+    if len(found) > 1:
+        raise UnknownId(f"{prefix} is the start of several ids", f"give one of {', '.join(list(found)[:5])}")
+    return next(iter(found.values()), None)
+
+
+def _targets(project: ProjectStore, prefix: str, session: str) -> dict[str, Target]:
     if prefix[0] == "n":
-        notes = project.notes() if project.home.store.exists() else []
-        return {note.id: Target(project, "note", note.id) for note in notes if note.id.startswith(prefix)}
+        return {note.id: Target(project, "note", note.id) for note in project.notes() if note.id.startswith(prefix)}
     if not project.exists or prefix[0] not in "st":
         return {}
-    refresh(project)
     catalog = Catalog(project)
+    sessions = (
+        [name for name in catalog.digest_names() if name.startswith(session)] if session else catalog.holding(prefix)
+    )
     if prefix[0] == "s":
-        return {session: Target(project, "session", session, session) for session in catalog.holding(prefix)}
+        return {name: Target(project, "session", name, name) for name in sessions if name.startswith(prefix)}
     return {
         turn: Target(project, "turn", turn, digest.id)
-        for digest in map(catalog.digest, catalog.holding(prefix))
+        for digest in map(catalog.digest, sessions)
         for turn in digest.ids()
         if turn.startswith(prefix) and turn not in digest.lent
     }

@@ -2,17 +2,21 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from cmem.catalog import recent
+from cmem.catalog.facts import Facts, marked
 from cmem.catalog.file_changes import Files
 from cmem.catalog.ids import Target
 from cmem.catalog.tables import CacheDamaged, Catalog, Digest
-from cmem.model import DONE, Card, Fact, Hit, Note, Session, short
+from cmem.model import PINNED, Card, Hit, Note, Session, short
 from cmem.render import decay
-from cmem.render.compact import Opened, Stated, action_line, fact_line
-from cmem.store import uses, verdicts
+from cmem.render.compact import action_line, fact_line
+from cmem.results import Opened, Stated
+from cmem.store import uses
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 from cmem.times import iso
@@ -30,47 +34,37 @@ class Reader:
         self.files = Files(project, folder)
         self.now = time.time()
         self._thresholds = decay.thresholds_in(project.settings)
-        self._digests: dict[str, tuple[Digest, dict[str, Card], list[Fact]]] = {}
+        self._facts = Facts(project)
+        self._digests: dict[str, tuple[Digest, dict[str, Card], list[Stated]]] = {}
 
     @cached_property
     def _uses(self) -> Counter[str]:
         return uses.read(self.project)
 
-    @cached_property
-    def _verdicts(self) -> verdicts.Verdicts:
-        return verdicts.read(self.project)
-
-    @cached_property
-    def _promoted(self) -> set[str]:
-        return self._verdicts.promoted()
-
-    @cached_property
-    def _replaced(self) -> dict[str, str]:
-        return self.catalog.replaced()
-
-    def _digest(self, session: str) -> tuple[Digest, dict[str, Card], list[Fact]]:
+    def _digest(self, session: str) -> tuple[Digest, dict[str, Card], list[Stated]]:
         if session not in self._digests:
             digest = self.catalog.digest(session)
-            facts = [fact for fact in digest.facts if fact.kind != DONE]
-            self._digests[session] = digest, {card.id: card for card in digest.cards}, facts
+            self._digests[session] = digest, {card.id: card for card in digest.cards}, self._facts.of_session(digest)
         return self._digests[session]
 
-    def stated(self, fact: Fact) -> Stated:
-        if fact.id in self._verdicts.facts:
-            return Stated(fact, self._verdicts.facts[fact.id][0])
-        if verdicts.in_rule(fact, self._promoted):
-            return Stated(fact, "in a rule")
-        replaced_by = self._replaced.get(fact.id, "")
-        return Stated(fact, "replaced" if replaced_by else verdicts.CURRENT, replaced_by)
+    def facts(self, session: str) -> list[Stated]:
+        return self._digest(session)[2]
+
+    def recent_facts(self) -> list[Stated]:
+        return self._facts.of_recent(recent.read(self.project))
+
+    def contents(self, session: str) -> tuple[Session, list[Card], list[Stated]]:
+        digest, cards, facts = self._digest(session)
+        return digest.session, list(cards.values()), facts
+
+    def cards(self, turns: Sequence[str]) -> list[Card]:
+        sessions = dict.fromkeys(session for turn in turns for session in self.catalog.holding(turn))
+        return [card for session in sessions for card in self.catalog.digest(session).cards if card.id in turns]
 
     def stage(self, stated: Stated) -> str:
         fact = stated.fact
         count = self._uses[short(fact.turn)] + self._uses[short(fact.session)]
-        aged = decay.stage(fact.time, count, self.now, self._thresholds)
-        return "full" if stated.status == verdicts.PINNED else aged
-
-    def facts(self, session: str) -> list[Stated]:
-        return [self.stated(fact) for fact in self._digest(session)[2]]
+        return "full" if stated.status == PINNED else decay.stage(fact.time, count, self.now, self._thresholds)
 
     def open(self, target: Target) -> Opened:
         if target.kind == "note":
@@ -103,7 +97,7 @@ class Reader:
         turn = self.project.turn_at(card.place)
         if not turn or turn.id != card.id:
             raise CacheDamaged(f"the turn {short(card.id)} cannot be read from the store", "run `cmem doctor --deep`")
-        stated = [self.stated(fact) for fact in facts if fact.turn == card.id]
+        stated = [each for each in facts if each.fact.turn == card.id]
         current = [each.fact for each in stated if each.in_force]
         count = self._uses[short(card.id)] + self._uses[short(card.session)]
         stage = decay.stage(card.time, count, self.now, self._thresholds)
@@ -112,8 +106,7 @@ class Reader:
             offered = "\n".join([*(fact.text for fact in current), *outdated]) if offered else ""
         parts = [f"User: {turn.prompt}", *map(action_line, turn.actions), f"Agent: {turn.reply}" if turn.reply else ""]
         hit = self._hit(card.id, "turn", card.type, card.time, card.title, turn.reply or turn.prompt, card.tokens)
-        replaced_by = next((short(each.replaced_by) for each in stated if each.replaced_by), None)
-        hit = hit._replace(source=turn.source, turn=turn.number, session=short(card.session), replaced_by=replaced_by)
+        hit = marked(hit._replace(source=turn.source, turn=turn.number, session=short(card.session)), stated)
         paths = [path for each in stated for path in each.fact.files]
         paths += [action.target for action in turn.actions if action.kind == "change"]
         paths += decay.paths_in(turn.prompt, turn.reply)

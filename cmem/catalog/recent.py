@@ -1,6 +1,6 @@
-"""Which facts still stand, kept ready in the catalog so that a brief reads one file.
+"""The latest facts, turns and sessions, kept ready in the catalog so that a brief reads one file.
 
-Sessions are taken in runs of about `RUN` facts, and a fact can be retired from its own run or the next. So the work
+Sessions are taken in runs of about `RUN` facts, and a fact can be replaced from its own run or the next. So the work
 does not grow with the history, and a rebuilt catalog gives the same answer as one that grew.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cmem.catalog.tables import LEDGER, REPLACED, STANDING, Catalog, Replacements
+from cmem.catalog.tables import LEDGER, RECENT, REPLACED, Catalog, Replacements
 from cmem.model import DONE, Card, Fact, Session, make_id
 from cmem.store.project import ProjectStore
 
@@ -18,21 +18,23 @@ _LAST_SESSIONS = 8
 _LAST_TURNS = 40
 
 
-class Standing(NamedTuple):
+class Recent(NamedTuple):
     facts: list[Fact]  # oldest first
-    retired: list[Fact]
+    replaced: list[Fact]
+    replaced_by: list[str]  # for each of those, a turn's id
     cards: list[Card]
     sessions: list[Session]
     terms: dict[str, list[str]]
 
 
-def read(project: ProjectStore) -> Standing:
+def read(project: ProjectStore) -> Recent:
     if not project.exists:
-        return Standing([], [], [], [], {})
-    facts, retired, cards, sessions, terms = Catalog(project).read(STANDING)
-    return Standing(
+        return Recent([], [], [], [], [], {})
+    facts, replaced, replaced_by, cards, sessions, terms = Catalog(project).read(RECENT)
+    return Recent(
         list(map(Fact._make, facts)),
-        list(map(Fact._make, retired)),
+        list(map(Fact._make, replaced)),
+        replaced_by,
         list(map(Card._make, cards)),
         list(map(Session._make, sessions)),
         terms,
@@ -43,18 +45,21 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
     from cmem.catalog.material import Material, terms_needed
 
     sessions = catalog.sessions()
-    facts, gone = _retire(project, catalog, _runs(catalog))
+    facts, gone = _replacements(project, catalog, _runs(catalog))
     turns = {fact.partition(".")[0] for fact in gone}
-    standing = Standing([], [], [], _latest(sessions), {})
+    recent = Recent([], [], [], [], _latest(sessions), {})
     for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
-        retired = fact.turn in turns and fact.id in gone  # the first test spares working out most ids
-        (standing.retired if retired else standing.facts).append(fact._replace(keys=()))
-    for session in reversed(standing.sessions):
-        if len(standing.cards) < _LAST_TURNS:
-            standing.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
-    material = Material(facts=standing.facts, retired=standing.retired, sessions=standing.sessions)
-    standing.terms.update(terms_needed(material))
-    project.sealed.write(STANDING, standing, compress=True)
+        if fact.turn in turns and fact.id in gone:  # the first test spares working out most ids
+            recent.replaced.append(fact._replace(keys=()))
+            recent.replaced_by.append(gone[fact.id])
+        else:
+            recent.facts.append(fact._replace(keys=()))
+    for session in reversed(recent.sessions):
+        if len(recent.cards) < _LAST_TURNS:
+            recent.cards.extend(catalog.digest(session.id).cards[-_LAST_TURNS:])
+    material = Material(facts=recent.facts, retired=recent.replaced, sessions=recent.sessions)
+    recent.terms.update(terms_needed(material))
+    project.sealed.write(RECENT, recent, compress=True)
 
 
 def _runs(catalog: Catalog) -> list[list[Session]]:
@@ -72,8 +77,10 @@ def _runs(catalog: Catalog) -> list[list[Session]]:
     return runs if len(runs) > 1 else [*runs, []]
 
 
-def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]) -> tuple[list[Fact], set[str]]:
-    """Judge each pair of runs that has changed. Returns the last pair's facts, and the ids of those retired."""
+def _replacements(
+    project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]
+) -> tuple[list[Fact], dict[str, str]]:
+    """Judge each pair of runs that has changed. Returns the last pair's facts, and what replaced which."""
     from cmem.distil import VERSION, retire
 
     @lru_cache(maxsize=2)
@@ -97,7 +104,7 @@ def _retire(project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session
             replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in ledger.retired])
     project.sealed.write(LEDGER, [VERSION, *ledger], compress=True)
     project.sealed.write(REPLACED, replaced)
-    return facts, {fact for each in list(replaced.values())[-2:] for fact in each.by_fact()}
+    return facts, {fact: by for each in list(replaced.values())[-2:] for fact, by in each.by_fact().items()}
 
 
 def _latest(sessions: list[Session]) -> list[Session]:

@@ -6,27 +6,20 @@ import math
 import os
 import time
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from cmem import distil
+from cmem import disk, distil
 from cmem.catalog.tables import OVERVIEW, CacheDamaged
 from cmem.model import Progress
+from cmem.results import Overview
 from cmem.store.files import Listing
 from cmem.store.project import ProjectStore
 
+_LAYOUT = 2  # raised when the catalog's files change shape, so that it is rebuilt
 _WAIT = 1800  # another process may be building a large catalog
 _ATTEMPTS = 4
 _OWING = "!"  # ends the stamp while forgotten lines could not be erased, so that the next refresh tries again
 _T = TypeVar("_T")
-
-
-class Overview(NamedTuple):
-    version: str = ""  # changes whenever any session does
-    sessions: int = 0
-    turns: int = 0
-    problems: tuple[str, ...] = ()
-    stamp: str = ""  # of the store that it was made from; empty if the deadline cut the work short
-    tombstones: str = ""
 
 
 def last_overview(project: ProjectStore) -> Overview | None:
@@ -37,7 +30,7 @@ def last_overview(project: ProjectStore) -> Overview | None:
 
 
 def _basis(project: ProjectStore) -> str:
-    return f"{distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
+    return f"{_LAYOUT} {distil.VERSION} {project.store.label} {' '.join(project.home.keys.by_id)}"
 
 
 def _survey(project: ProjectStore) -> tuple[Listing, str]:
@@ -63,6 +56,15 @@ def refresh(project: ProjectStore, progress: Progress | None = None, deadline: f
             return overview
     with project.lock("catalog", min(_WAIT, deadline - time.monotonic())):
         return retry_if_damaged(lambda: _update(project, progress, deadline))
+
+
+def refresh_if_possible(project: ProjectStore, progress: Progress | None, deadline: float) -> None:
+    """A catalog that is locked or cannot be written will do as it stands, unless something has been forgotten since."""
+    try:
+        refresh(project, progress, deadline)
+    except (disk.Busy, OSError):
+        if not (overview := last_overview(project)) or overview.tombstones != project.tombstones.version:
+            raise
 
 
 def _update(project: ProjectStore, progress: Progress | None, deadline: float) -> Overview:

@@ -18,7 +18,7 @@ from cmem.store.project import ProjectStore
 
 # The files beside the tables.
 OVERVIEW = "overview"
-STANDING = "standing"
+RECENT = "recent"
 REPLACED = "replaced"
 LEDGER = "ledger"
 WORDINGS = "wordings"
@@ -115,14 +115,14 @@ class Digest:
 class Replacements(NamedTuple):
     """Those of one stretch of a history."""
 
-    first: float  # the retired facts are from between these times, with room for an export's rounding
+    first: float  # the replaced facts are from between these times, with room for an export's rounding
     last: float
-    ids: str  # a fact's, then that of the turn that retired it; thousands load far faster as one text
+    ids: str  # a fact's, then that of the turn that replaced it; thousands load far faster as one text
 
     @classmethod
-    def of(cls, retired: Sequence[tuple[Fact, str]]) -> "Replacements":
-        times = [fact.time for fact, _ in retired]
-        ids = " ".join(f"{fact.id} {turn}" for fact, turn in retired)
+    def of(cls, replaced: Sequence[tuple[Fact, str]]) -> "Replacements":
+        times = [fact.time for fact, _ in replaced]
+        ids = " ".join(f"{fact.id} {turn}" for fact, turn in replaced)
         return cls(min(times, default=0) - 1, max(times, default=0) + 1, ids)
 
     def by_fact(self) -> dict[str, str]:
@@ -153,7 +153,12 @@ def _database(cache: Cache) -> Any:
 
 class Catalog:
     def __init__(self, project: ProjectStore) -> None:
-        self._cache = project.sealed
+        self._project = project
+
+    @property
+    def _cache(self) -> Cache:
+        """Not opened before it is needed, since that makes the key on a machine that has none."""
+        return self._project.sealed
 
     @cached_property
     def _tables(self) -> Any:
@@ -196,7 +201,7 @@ class Catalog:
         return {session: row["facts"] for session, row in self._sessions.items()}
 
     def replaced(self) -> dict[str, str]:
-        """Each retired fact's id, to the id of the turn that retired it."""
+        """Each replaced fact's id, to the id of the turn that replaced it."""
         return {fact: turn for each in self._replacements for fact, turn in each.by_fact().items()}
 
     def replaced_in(self, turn: str, time: float) -> dict[str, str]:

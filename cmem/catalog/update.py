@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from itertools import chain
 
-from cmem.catalog import digests as catalog_digests
 from cmem.catalog import recent
+from cmem.catalog.digests import add_record, describe_session, distil
 from cmem.catalog.tables import WORDINGS, Catalog, Digest
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.files import Listing
@@ -102,9 +102,9 @@ class Update:
                 continue
             if (session := record.body["session"]) not in digests:
                 digests[session] = self.catalog.digest(session) if session in self.rows else Digest(session)
-            catalog_digests.add(self.project, digests[session], record)
+            add_record(self.project, digests[session], record)
         for digest in digests.values():
-            catalog_digests.distil(self.project, digest)
+            distil(self.project, digest)
             self._keep(digest)
         earlier = self.marks[scan.name] if scan.continues else {"sessions": []}
         dead |= any(fault.id in self.project.tombstones for _, fault in faults_in({scan.name: scan.mark}))
@@ -114,7 +114,7 @@ class Update:
         return erased
 
     def _keep(self, digest: Digest) -> None:
-        digest.session = catalog_digests.describe(digest)
+        digest.session = describe_session(digest)
         self.catalog.save_digest(digest)
         self._kept.add(digest.id)
         self.rows[digest.id] = {

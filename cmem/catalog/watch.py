@@ -3,8 +3,9 @@
 import os
 import time
 
-from cmem.catalog.refresh import Overview, last_overview, refresh
+from cmem.catalog.refresh import last_overview, refresh
 from cmem.model import Progress
+from cmem.results import Overview
 from cmem.store.project import ProjectStore
 
 TICK = 2.0  # of the coarsest file system: a change within it may leave a folder's time as it was

@@ -8,7 +8,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from cmem import __version__
-from cmem.catalog.refresh import retry_if_damaged
 from cmem.cli import output
 from cmem.errors import UsageError
 
@@ -77,10 +76,10 @@ def _root(
 
 class _OwnHelp:
     def get_help(self, ctx: Any) -> str:
-        from cmem.cli import help as cli_help
+        from cmem.cli import help
 
         room = output.width()
-        return cli_help.page(self, ctx.command_path, _PIPED_HELP if room == output.PIPE else min(room, _WIDEST_HELP))
+        return help.page(self, ctx.command_path, _PIPED_HELP if room == output.PIPE else min(room, _WIDEST_HELP))
 
 
 class _Command(_OwnHelp, TyperCommand):
@@ -122,13 +121,9 @@ def run(arguments: list[str]) -> int:
     if (option := first.partition("=")[0]) in ("-p", "--project", "--json"):
         raise UsageError(f"{option} goes after the command", "as in: cmem status -p shop --json")
     command = typer.main.get_command(build(first))
-
-    def invoke() -> None:
+    try:
         with command.make_context("cmem", arguments[:]) as context:
             command.invoke(context)
-
-    try:
-        retry_if_damaged(invoke)
     except typer.Exit as leaving:
         return leaving.exit_code
     except typer.Abort:

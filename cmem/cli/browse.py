@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from cmem.cli import common, output
+from cmem.disk import folder_or_root
 from cmem.errors import CmemError
-from cmem.store.home import Home, folder_or_root
+from cmem.project import Cmem
 from cmem.text import one_line
 
 
@@ -26,9 +27,8 @@ def browse(
         raise CmemError("browse needs a terminal", "in a pipe or script, use `cmem search`, `timeline` or `context`")
     if os.environ.get("TERM") == "dumb":
         raise CmemError("this terminal cannot draw the browser (TERM=dumb)", "use `cmem search` or `cmem timeline`")
-    home = Home()
-    _ = home.config  # a broken file is told here, and not on the browser's screen
-    here = home.project() if project is None else common.existing(home, project)
+    cmem = Cmem(current=False).check_settings()  # so that a broken file is not reported on the browser's screen
+    here = cmem.project() if project is None else cmem.existing(project)
     if os.environ.get("NO_COLOR") == "":  # which means colour, but not to Textual
         del os.environ["NO_COLOR"]
     from cmem.browse.app import Browser

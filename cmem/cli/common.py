@@ -1,17 +1,14 @@
 """The options and first steps that commands share."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cmem.cli import output
-from cmem.errors import CmemError
-from cmem.record.catch_up import catch_up_all
-from cmem.state import runs
-from cmem.store.home import Home, folder_or_root
-from cmem.store.project import ProjectStore
+from cmem.disk import folder_or_root
+from cmem.model import Progress
+from cmem.project import Cmem, Project
 
 ProjectOption = Annotated[
     str | None, typer.Option("--project", "-p", metavar="NAME", help="The project, if not this folder's.")
@@ -21,20 +18,6 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 Id = Annotated[str, typer.Argument(metavar="ID")]
-
-
-def caught_up() -> Home:
-    """The home, with every finished turn of the open sessions in it."""
-    home = Home()
-    _ = home.config  # a broken file is one error, not a warning for each session as well
-    catch_up_all(home, output.warn)
-    return home
-
-
-def inside_agent() -> bool:
-    """Whether an agent is running this command, as far as its environment tells."""
-    run = runs.read(Home(), os.environ.get("CMEM_RUN", ""))
-    return bool(run and run.wraps_agent)
 
 
 def inherited(context: typer.Context, project: str | None, as_json: bool) -> tuple[str | None, bool]:
@@ -50,32 +33,23 @@ def confirm_deletion(question: str, yes: bool) -> None:
         raise typer.Exit(1)
 
 
-def unknown(project: ProjectStore) -> CmemError:
-    close = project.home.nearest_name(project.name)
-    return CmemError(
-        f"there is no project {project.name}", f"did you mean {close}?" if close else "`cmem projects` lists them"
-    )
+def cmem(progress: Progress | None = None) -> Cmem:
+    return Cmem(warn=output.warn, progress=progress).check_settings()
 
 
-def to_read(name: str | None, folder: Path | None = None) -> ProjectStore:
+def to_read(name: str | None, folder: Path | None = None, progress: Progress | None = None) -> Project:
     """A project that does not exist is empty, with a warning if it was asked for by name."""
-    project = caught_up().project(name, folder)
+    project = cmem(progress).project(name, folder)
     if name is not None and not project.exists:
-        output.tell(unknown(project))
+        output.tell(project.unknown())
     return project
 
 
-def existing(home: Home, name: str | None) -> ProjectStore:
-    if not (project := home.project(name)).exists:
-        raise unknown(project)
-    return project
+def chosen_or_all(home: Cmem, name: str | None) -> list[Project]:
+    return home.projects() if name is None else [home.existing(name)]
 
 
-def chosen_or_all(home: Home, name: str | None) -> list[ProjectStore]:
-    return home.projects() if name is None else [existing(home, name)]
-
-
-def where_ids_are(name: str | None) -> list[ProjectStore]:
+def where_ids_are(name: str | None) -> Project:
     """An id from `search --all` works anywhere, even in a folder that has been deleted, unless a project is named."""
     project = to_read(name, folder_or_root())
-    return [project, *project.neighbours()] if name is None else [project]
+    return project.widen() if name is None else project

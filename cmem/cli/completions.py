@@ -13,7 +13,7 @@ from cmem import agents, settings
 from cmem.cli.app import build
 from cmem.cli.help import gist
 from cmem.cli.shell import COMPLETIONS, Shell, shipped
-from cmem.search.hits import TYPES
+from cmem.model import SEARCH_TYPES
 
 
 class Offer(NamedTuple):
@@ -50,7 +50,7 @@ def _values(place: str, parameter: Any) -> Offer:
     if "project" in names or (place.startswith("cmem projects ") and place != "cmem projects rename 1"):
         return Offer(place, "projects")
     if place == "cmem search --type":
-        return Offer(place, "words", tuple((name, "") for name in TYPES))
+        return Offer(place, "words", tuple((name, "") for name in SEARCH_TYPES))
     if "command" in names:
         return Offer(place, "program", agent_names)
     if "agent" in names:

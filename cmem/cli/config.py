@@ -5,18 +5,16 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from cmem import settings
-from cmem.admin import config as admin_config
-from cmem.cli import common, output
-from cmem.errors import CmemError, UsageError, explain
-from cmem.store import keys
-from cmem.store.home import Home
-from cmem.store.projects import valid_name
+from cmem.cli import common, keys, output
+from cmem.errors import CmemError, UsageError
+from cmem.project import Cmem
+from cmem.results import User
+from cmem.settings import valid_name
 from cmem.text import one_line
 
 group = typer.Typer()
@@ -32,8 +30,8 @@ def _written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _in_force(home: Home, project: str | None) -> settings.Settings:
-    return admin_config.in_force(home, None if project is None else valid_name(project), output.warn)
+def _in_force(project: str | None) -> settings.Settings:
+    return Cmem(warn=output.warn).admin().settings(None if project is None else valid_name(project))
 
 
 @group.callback(invoke_without_command=True)
@@ -48,16 +46,15 @@ def config(context: typer.Context, project: _ForProject = None, as_json: common.
     """
     if context.invoked_subcommand:
         return
-    home = Home()
-    values = _in_force(home, project)
+    values, path = _in_force(project), Cmem().admin().config_path
     if as_json:
-        output.as_json({"path": str(home.folders.config), "settings": values})
+        output.as_json({"path": str(path), "settings": values})
         return
     longest = max(map(len, settings.TABLE))
     for key, row in settings.TABLE.items():
         label = f"{output.style(key.ljust(longest), 'cyan')}  {one_line(_written(values[key]))}"
         print(output.beside(label, row.help, longest + len("  default  ")))
-    output.hint(f"They are kept in {home.folders.config}")
+    output.hint(f"They are kept in {path}")
 
 
 @group.command()
@@ -69,15 +66,15 @@ def get(context: typer.Context, key: _Key, project: _ForProject = None, as_json:
       cmem config get exclude -p payroll
     """
     project, as_json = common.inherited(context, project, as_json)
-    home, key = Home(), settings.known_key(key)
-    value = _in_force(home, project)[key]
+    key = settings.known_key(key)
+    value = _in_force(project)[key]
     if as_json:
         output.as_json({"key": key, "value": value})
         return
     output.verbatim(_written(value))
     if project is None and key not in settings.MACHINE_WIDE and output.is_terminal(sys.stdout):
         with suppress(CmemError, OSError):
-            here = home.project()
+            here = Cmem(current=False).project()
             if here.settings[key] != value:
                 output.hint(f"That is the general value. In {here.name} it is {_written(here.settings[key])}.")
 
@@ -101,9 +98,7 @@ def set_(
     if key in ("store", "key.file") and value.strip() and not value.startswith("~"):
         value = os.path.abspath(value)
     if key == "sync.remote" and value.strip():
-        from cmem.sync.exchange import address
-
-        value = address(value)
+        value = Cmem().admin().remote_address(value)
     _change(key, lambda _: value, *common.inherited(context, project, as_json), move)
 
 
@@ -142,20 +137,14 @@ def unset(
 def _change(
     key: str, value: Callable[[object], object], project: str | None, as_json: bool, move: bool | None = None
 ) -> None:
-    home, name = Home(), None if project is None else valid_name(project)
+    admin, name = Cmem().admin(), None if project is None else valid_name(project)
     if name and key in settings.MACHINE_WIDE:
         raise UsageError(f"{key} cannot be set for one project", "leave out -p")
     if move is not None and key != "store":
         raise UsageError("--move and --no-move go with `store` only", "leave it out")
-    save = partial(admin_config.change, home, key, value, name)
-    if key == "store":
-        from cmem.cli.store_move import point_store
-
-        setting = str(settings.checked(key, value(None) or ""))
-        point_store(Home(), name, setting, move, save, output.remark if as_json else output.say)
-    else:
-        save()
-    now = home.config.own(name).get(key, home.config.user.get(key, settings.TABLE[key].default))
+    say, confirm = output.remark if as_json else output.say, output.confirm if output.can_ask() else None
+    user = User(say, output.warn, output.hint, keys.tell_needed, confirm)
+    now = admin.configure(key, value, name, move, user)
     if as_json:
         output.as_json({"key": key, "value": now, "project": name})
     else:
@@ -164,19 +153,6 @@ def _change(
     if os.environ.get(variable) and not isinstance(now, list):
         output.hint(f"{variable} is set, and wins over it.")
     try:
-        _follow_up(Home(), key, name)
-    except (CmemError, OSError) as error:
-        output.tell(explain(error))
-
-
-def _follow_up(home: Home, key: str, name: str | None) -> None:
-    if admin_config.spread(home, key, name):
-        output.hint("That lifts a restriction from another machine. It returns while that one has the setting.")
-    elif key.startswith("key.") and (ring := home.managed_keys()):
-        if own := keys.load(home.own_key_path):
-            if lacking := own.by_id.keys() - ring.by_id.keys():
-                output.warn(f"it lacks {', '.join(sorted(lacking))}, so keep {home.own_key_path}")
-            else:
-                output.hint(f"It gives every key, so you can delete {home.own_key_path}")
-    elif key == "sync.auto" and home.settings[key] and not home.settings["background"]:
-        output.warn("sync.auto needs the background job, and `background` is false")
+        admin.follow_up(key, name, user)
+    except CmemError as error:
+        output.tell(error)

@@ -4,11 +4,8 @@ from typing import Annotated
 
 import typer
 
-from cmem.brief import sources
-from cmem.catalog.refresh import refresh
 from cmem.cli import common, output
 from cmem.model import short
-from cmem.store.home import folder_or_root
 from cmem.tokens import estimate
 
 
@@ -24,16 +21,15 @@ def context(
       cmem context
       cmem context --budget 500 --about "the cache"
     """
-    here = common.to_read(project)
     with output.progress() as progress:
-        overview = refresh(here, progress)
-    brief = sources.brief(here, folder_or_root(), budget=budget, about=about, tools=here.settings["mcp"])
+        here = common.to_read(project, progress=progress)
+        brief = here.brief(budget=budget, about=about)
     if as_json:
         lines = [line._asdict() | {"id": short(line.id)} for line in brief.lines]
         output.as_json({"project": here.name, "text": brief.text, "tokens": estimate(brief.text), "lines": lines})
     elif brief.text:
         print(brief.text)
-    elif overview.sessions or (here.home.store.exists() and here.notes()):
+    elif here.overview().sessions or here.notes():
         output.hint("The brief is empty: nothing in force fits in the budget. See `cmem facts`, or raise --budget.")
     else:
         output.hint(f"Nothing is remembered in {here.name} yet. `cmem start` records a session.")

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from cmem import __version__
-from cmem.admin.doctor.checks import examine
-from cmem.admin.doctor.findings import NOTE, OK, PROBLEM
 from cmem.cli import common, output
+from cmem.project import Cmem
+from cmem.results import NOTE, OK, PROBLEM
 
 _COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
 _COLUMN = len("problem  summariser  ")
@@ -29,7 +29,7 @@ def doctor(
 
     The output holds no conversation text, key, user name or home path, so it can go in a bug report.
     """
-    findings = examine(project, deep)
+    findings = Cmem().admin().doctor(project, deep)
     problems = [finding.message for finding in findings if finding.level == PROBLEM]
     versions = {"cmem": __version__, "python": platform.python_version(), "system": platform.system()}
     if as_json:

@@ -29,12 +29,11 @@ def main(arguments: list[str]) -> NoReturn:
     except Exception as error:
         if os.environ.get("CMEM_DEBUG"):
             raise
-        if not isinstance(error, CmemError):
-            from cmem.state import log
-            from cmem.store.home import Home
+        unplanned = not isinstance(error, CmemError) or isinstance(error.__cause__, OSError)
+        if unplanned and arguments[:1] != ["doctor"]:  # doctor changes nothing, not even the log
+            from cmem.project import Cmem
 
-            if arguments[:1] != ["doctor"]:  # which changes nothing
-                log.write(Home(), "command", error)
+            Cmem().log("command", error)
         output.tell(told := explain(error), "error")
         status = told.exit_code
     with suppress(OSError, AttributeError, ValueError):

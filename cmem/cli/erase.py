@@ -4,15 +4,9 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from cmem.catalog import ids as catalog_ids
-from cmem.catalog import memories
-from cmem.catalog.refresh import refresh
 from cmem.cli import common, output
-from cmem.erase import forget as forgetting
-from cmem.erase import prune as pruning
 from cmem.errors import UsageError
 from cmem.model import short
-from cmem.store.home import folder_or_root
 from cmem.times import parse_age
 
 
@@ -57,34 +51,26 @@ def forget(
 
 
 def _forget_ids(ids: list[str], project: str | None, dry_run: bool) -> list[dict[str, str]]:
-    projects = common.where_ids_are(project)
-    targets = list({target.id: target for target in (catalog_ids.find(projects, each) for each in ids)}.values())
-    titles = [memories.Reader(target.project, folder_or_root()).open(target).hit.title for target in targets]
-    if not dry_run:
-        forgetting.forget(projects[0].home, targets)
-        for each in {target.project.id: target.project for target in targets}.values():
-            for problem in refresh(each).problems:
-                output.warn(f"a line that cannot be read may hold a copy: {problem}")
-    return [{"id": short(t.id), "kind": t.kind, "title": title} for t, title in zip(targets, titles, strict=True)]
+    gone = common.where_ids_are(project).forget(ids, dry_run=dry_run)
+    return [{"id": hit.id, "kind": kind, "title": hit.title} for kind, hit in gone]
 
 
 def _forget_project(name: str | None, dry_run: bool, yes: bool) -> list[dict[str, str]]:
-    project = common.existing(common.caught_up(), name)
-    overview, notes = refresh(project), sum(not note.is_global for note in project.notes())
+    project = common.cmem().existing(name)
+    overview, notes = project.overview(), sum(not note.is_global for note in project.notes())
     what = f"{project.name}: {_counts(overview.sessions, overview.turns)} and {output.count(notes, 'note')}"
     if not dry_run:
         common.confirm_deletion(f"Erase {what}?", yes)
-        forgetting.forget_project(project)
+        project.forget_everything()
     return [{"id": project.name, "kind": "project", "title": what}]
 
 
 def _forget_damaged(dry_run: bool, yes: bool) -> list[dict[str, str]]:
-    home = common.caught_up()
-    lines = forgetting.damaged_lines(home) if home.store.exists() else []
-    if lines and not dry_run:
+    cmem = common.cmem()
+    if (lines := cmem.damaged_lines()) and not dry_run:
         question = f"Erase {output.count(len(lines), 'line')}? If one recorded a deletion, that is undone."
         common.confirm_deletion(question, yes)
-        forgetting.forget_lines(home, lines)
+        cmem.forget_lines(lines)
     return [{"id": short(line), "kind": "line", "title": "damaged"} for line in lines]
 
 
@@ -115,10 +101,11 @@ def prune(
       cmem prune --older-than 30d -p shop --dry-run
     """
     age = None if older_than is None else parse_age(older_than)
-    home = common.caught_up()
-    plans = [pruning.plan(each, age, keep_summaries) for each in common.chosen_or_all(home, project)]
+    cmem = common.cmem()
+    chosen = common.chosen_or_all(cmem, project)
+    plans = [cmem.expired(each, age, keep_summaries) for each in chosen]
     rows = [
-        _Pruned(plan.project.name, len(plan.sessions), sum(session.turns for session in plan.sessions))
+        _Pruned(plan.project, len(plan.sessions), sum(session.turns for session in plan.sessions))
         for plan in plans
         if plan.sessions
     ]
@@ -128,7 +115,7 @@ def prune(
         names = ", ".join(row.project for row in rows)
         common.confirm_deletion(f"Delete {_counts(sessions, turns)} from {names}? {kept}", yes)
     if plans and not dry_run:
-        pruning.prune(home, plans, keep_summaries)
+        cmem.prune(plans, keep_summaries)
     if as_json:
         projects = [row._asdict() for row in rows]
         output.as_json({"sessions": sessions, "turns": turns, "projects": projects, "dry_run": dry_run})
@@ -136,7 +123,7 @@ def prune(
     verb, kept = "Would delete" if dry_run else "Deleted", ", keeping the summaries" if keep_summaries else ""
     for row in rows:
         output.say(f"{verb} {_counts(row.sessions, row.turns)} from {row.project}{kept}.")
-    if not rows and (age is not None or any(plan.project.settings["retention"] for plan in plans)):
+    if not rows and (age is not None or any(each.settings["retention"] for each in chosen)):
         output.say("No session is that old.")
     elif not rows:
         output.say("Nothing to delete: give --older-than AGE, or set `retention`.")

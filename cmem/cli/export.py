@@ -10,8 +10,6 @@ import typer
 from cmem import disk
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
-from cmem.store.home import folder_or_root
-from cmem.transfer import export as transfer_export
 
 
 class Format(StrEnum):
@@ -49,15 +47,13 @@ def export(
         if as_json:
             output.as_json({"files": [], "left": []})
         return
-    chat = (output.json_line(line) + "\n" for line in transfer_export.chat_lines(here))
+    chat = (output.json_line(line) + "\n" for line in here.export())
     if not folder:
         for line in chat:
             print(line, end="")
         return
     files: Iterable[tuple[str, str]] = (
-        transfer_export.markdown_files(here, folder_or_root())
-        if format is Format.markdown
-        else [(f"{here.name}.jsonl", "".join(chat))]
+        here.export_markdown() if format is Format.markdown else [(f"{here.name}.jsonl", "".join(chat))]
     )
     earlier = _earlier_export(folder) if format is Format.markdown else set()
     written = []

@@ -1,17 +1,13 @@
 """`facts`, and the commands that judge one by hand."""
 
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cmem.catalog import facts as catalog_facts
-from cmem.catalog import memories
 from cmem.cli import common, output
-from cmem.model import Fact, short
+from cmem.model import AUTOMATIC, CURRENT, PINNED, RETIRED, Fact, short
 from cmem.render.compact import fact_line
-from cmem.store import verdicts
 from cmem.times import ago, iso
 
 
@@ -27,10 +23,9 @@ def facts(
       cmem facts --retired
     """
     here = common.to_read(project)
-    listed = catalog_facts.listed(here)
-    found = [each for each in listed if retired or each.in_force]
-    reader = memories.Reader(here, Path("/"))
-    stages = {each.fact.id: reader.stage(each) for each in found}
+    listed = here.facts()
+    found = [each for each, _ in listed if retired or each.in_force]
+    stages = {each.fact.id: stage for each, stage in listed}
     if as_json:
         fields = [
             {
@@ -42,7 +37,7 @@ def facts(
                 "stage": stages[f.id],
                 "replaced_by": short(by) or None,
             }
-            for f, status, by in found
+            for f, status, by, _ in found
         ]
         output.as_json({"facts": fields})
     elif found:
@@ -56,10 +51,10 @@ def facts(
 
 
 def _judge(ids: list[str], project: str | None, verdict: str, done: str, as_json: bool) -> None:
-    projects = common.where_ids_are(project)
+    here = common.where_ids_are(project)
     changed = []
     for written in ids:
-        if not (judged := catalog_facts.judge(projects, written, verdict)):
+        if not (judged := here.judge(written, verdict)):
             output.hint(f"{written} was not pinned.")
         for each in judged:
             text = each.text if isinstance(each, Fact) else each.description
@@ -76,7 +71,7 @@ def pin(ids: common.Ids, project: common.ProjectOption = None, as_json: common.A
     \b
       cmem pin t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.PINNED, "Pinned", as_json)
+    _judge(ids, project, PINNED, "Pinned", as_json)
 
 
 def unpin(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
@@ -85,7 +80,7 @@ def unpin(ids: common.Ids, project: common.ProjectOption = None, as_json: common
     \b
       cmem unpin n52hf8we
     """
-    _judge(ids, project, verdicts.AUTOMATIC, "Unpinned", as_json)
+    _judge(ids, project, AUTOMATIC, "Unpinned", as_json)
 
 
 def retire(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
@@ -94,7 +89,7 @@ def retire(ids: common.Ids, project: common.ProjectOption = None, as_json: commo
     \b
       cmem retire t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.RETIRED, "Retired", as_json)
+    _judge(ids, project, RETIRED, "Retired", as_json)
 
 
 def reinstate(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
@@ -103,4 +98,4 @@ def reinstate(ids: common.Ids, project: common.ProjectOption = None, as_json: co
     \b
       cmem reinstate t3k9x2ab.q7f
     """
-    _judge(ids, project, verdicts.CURRENT, "Reinstated", as_json)
+    _judge(ids, project, CURRENT, "Reinstated", as_json)

@@ -1,31 +1,25 @@
 """`install`, `uninstall`, `hook` and `mcp`."""
 
-import os
 import time
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cmem import agents
-from cmem.admin import install as admin_install
-from cmem.agents.base import Change
 from cmem.cli import common, output
-from cmem.errors import CmemError
+from cmem.project import Cmem
 
 _Agent = Annotated[str, typer.Argument(metavar="AGENT", help=f"One of {', '.join(agents.NAMES)}.")]
 _Preview = Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")]
 
 
-def _apply(changes: list[Change], dry_run: bool, as_json: bool) -> bool:
+def _apply(changes: Iterable[tuple[Path, str]], dry_run: bool, as_json: bool) -> bool:
     """True if any file differs."""
     differing = []
-    for change in filter(admin_install.differs, changes):
-        differing.append(str(change.path))
-        if dry_run:
-            told = admin_install.diff(change)
-        else:
-            admin_install.apply(change)
-            told = f"{'Removed' if change.content is None else 'Wrote'} {change.path}"
+    for path, told in changes:
+        differing.append(str(path))
         if not as_json:
             output.verbatim(told)
     if as_json:
@@ -41,10 +35,7 @@ def install(agent: _Agent, dry_run: _Preview = False, as_json: common.AsJson = F
       cmem install claude
     """
     chosen = agents.named(agent)
-    changes = chosen.install(admin_install.command(), os.environ)
-    if not changes and chosen.installed(os.environ) is None:
-        raise CmemError(f"{chosen.title} has no hooks to install into", f"run it wrapped: cmem start -- {chosen.name}")
-    changed = _apply(changes, dry_run, as_json)
+    changed = _apply(Cmem().admin().install(chosen, dry_run=dry_run), dry_run, as_json)
     if as_json:
         return
     if not changed:
@@ -62,7 +53,7 @@ def uninstall(agent: _Agent, dry_run: _Preview = False, as_json: common.AsJson =
       cmem uninstall claude
     """
     chosen = agents.named(agent)
-    if not _apply(chosen.uninstall(os.environ), dry_run, as_json) and not as_json:
+    if not _apply(Cmem().admin().uninstall(chosen, dry_run=dry_run), dry_run, as_json) and not as_json:
         output.say(f"cmem is not installed in {chosen.title}'s settings.")
 
 

@@ -1,19 +1,17 @@
 """`key`."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cmem import lines
-from cmem.admin import keys as admin_keys
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
-from cmem.store import key_code, keys, line_sets
-from cmem.store.files import Store
-from cmem.store.home import Home
+from cmem.project import Cmem
+from cmem.results import Ring
 
 group = typer.Typer()
 _LONGEST = 1 << 20
@@ -67,42 +65,27 @@ def export(
       cmem key export
       cmem key export --passphrase > key.txt
     """
-    home = Home()
-    ring = home.keys
     locked = passphrase or file is not None
-    _print_code(ring, as_json, _passphrase(file, twice=True) if locked else "")
-    admin_keys.mark_advised(home)
+    _print_code(Cmem().admin().export_keys(lambda: _passphrase(file, twice=True) if locked else ""), as_json)
     if output.is_terminal(sys.stdout):
         secret = "this and its passphrase" if locked else "this"
         output.hint(f"Whoever has {secret} can read the store. Keep it apart from the store.")
 
 
-def _print_code(ring: keys.Keys, as_json: bool, passphrase: str = "") -> None:
-    code = admin_keys.code(ring, passphrase)
+def _print_code(ring: Ring, as_json: bool) -> None:
     if as_json:
-        output.as_json({"code": code, "current": ring.current_id, "keys": list(ring.by_id)})
+        output.as_json({"code": ring.code, "current": ring.current, "keys": ring.keys})
     else:
-        print(code)
+        print(ring.code)
 
 
-def _typed() -> bytes:
+def _typed(is_whole: Callable[[str], bool]) -> bytes:
     """Lines from the terminal, until they make a whole code."""
-
-    def not_yet() -> str:
-        raise EOFError
-
     output.remark("Paste what `cmem key export` printed:")
     text = ""
     while (line := sys.stdin.readline()) and (line.strip() or not text.strip()):
-        text += line
-        try:
-            key_code.decode(text, not_yet)
-        except key_code.Incomplete:
-            continue
-        except (CmemError, EOFError):
-            if not text.strip() or (text.lstrip().startswith("{") and not line.startswith("}")):  # a key file
-                continue
-        break
+        if is_whole(text := text + line):
+            break
     return text.encode("utf-8", "replace")
 
 
@@ -114,31 +97,22 @@ def import_(file: _File = None, only_print: _Print = False, as_json: common.AsJs
       cmem key import
       cmem key import < key.txt
     """
-    data = _typed() if output.can_ask() else sys.stdin.buffer.read(_LONGEST)
-    home, theirs = Home(), keys.parse(data, lambda: _passphrase(file))
+    admin = Cmem().admin()
+    data = _typed(admin.is_whole_key) if output.can_ask() else sys.stdin.buffer.read(_LONGEST)
+    done = admin.import_keys(data, lambda: _passphrase(file), dry_run=only_print)
     if only_print:
-        _print_code(admin_keys.merged(home.keys, theirs), as_json)
+        _print_code(done, as_json)
         return
-    done = admin_keys.import_(home, theirs)
     if done.damaged:
         output.warn(f"the key file could not be read, and is kept as {done.damaged}")
-    current, own = done.ring.current_id, [name for name in done.ring.by_id if name not in theirs.by_id]
     if as_json:
-        output.as_json({"added": done.added, "current": current, "keys": list(done.ring.by_id)})
+        output.as_json({"added": done.added, "current": done.current, "keys": done.keys})
     else:
         added = f"Added {output.count(len(done.added), 'key')}" if done.added else "Those keys were here already"
-        output.say(f"{added}. New records are sealed with {current}.")
-        if own:
-            output.hint(f"This machine also has {', '.join(own)}. Take `cmem key export` to the others in turn.")
-    tell_missing(Home().store)
-
-
-def tell_missing(store: Store) -> None:
-    """Name the keys that a store's lines need and this machine lacks."""
-    if needed := line_sets.key_ids(store):
-        with suppress(keys.NoKey):
-            needed -= store.keys.by_id.keys()
-        tell_needed(sorted(needed))
+        output.say(f"{added}. New records are sealed with {done.current}.")
+        if done.own:
+            output.hint(f"This machine also has {', '.join(done.own)}. Take `cmem key export` to the others in turn.")
+    tell_needed(admin.missing_keys())
 
 
 def tell_needed(ids: list[str]) -> None:
@@ -158,13 +132,12 @@ def rotate(only_print: _Print = False, as_json: common.AsJson = False) -> None:
     \b
       cmem key rotate
     """
-    home = Home()
+    ring = Cmem().admin().rotate_key(dry_run=only_print)
     if only_print:
-        _print_code(admin_keys.rotated(home.keys), as_json)
+        _print_code(ring, as_json)
         return
-    ring = admin_keys.rotate(home)
     if as_json:
-        output.as_json({"current": ring.current_id, "keys": list(ring.by_id)})
+        output.as_json({"current": ring.current, "keys": ring.keys})
     else:
-        output.say(f"New records are sealed with the key {ring.current_id}.")
+        output.say(f"New records are sealed with the key {ring.current}.")
         output.hint("Your backup and your other machines lack it: run `cmem key export`, and `cmem key import` there.")

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
@@ -10,14 +9,13 @@ from typing import TYPE_CHECKING, NoReturn
 from cmem import wrapper
 from cmem.cli import output
 from cmem.errors import explain
-from cmem.model import short
-from cmem.record.new_run import RunOptions
-from cmem.store.home import Home
-from cmem.store.projects import valid_name
+from cmem.model import RunOptions, short
+from cmem.project import Cmem
+from cmem.settings import valid_name
 from cmem.terminal import relay
 
 if TYPE_CHECKING:
-    from cmem.admin.report import SessionReport
+    from cmem.results import SessionReport
 
 _REPORTED_FACTS = 6
 _REPORT_WAIT = 3.0
@@ -63,9 +61,7 @@ def run(command: list[str], options: RunOptions) -> NoReturn:
 
 def _after(ended: wrapper.Ended) -> None:
     """A script's stderr gets warnings only."""
-    from cmem.admin.report import reports
-
-    made = reports(Home(wrapper.PATIENCE), ended.sessions, time.monotonic() + _REPORT_WAIT)
+    made = Cmem(wait=wrapper.PATIENCE, patience=_REPORT_WAIT).reports(ended.sessions)
     if output.is_terminal(sys.stderr):
         if ended.private:
             output.remark("cmem: this session was not recorded")
@@ -76,15 +72,13 @@ def _after(ended: wrapper.Ended) -> None:
 
 
 def advise_backup() -> None:
-    from cmem.admin.keys import backup_advice
-
-    if output.is_terminal(sys.stderr) and (advice := backup_advice(Home())):
+    if output.is_terminal(sys.stderr) and (advice := Cmem().admin().backup_advice()):
         output.hint(advice)
 
 
 def print_report(report: "SessionReport", write: Callable[[str], None], width: int) -> None:
     session = report.session
-    heading = f"cmem: {output.count(session.turns, 'turn')} in {report.project.name}, session {short(session.id)}"
+    heading = f"cmem: {output.count(session.turns, 'turn')} in {report.project}, session {short(session.id)}"
     lines = [session.topic] if session.topic else []
     weightiest = sorted(report.facts, key=lambda fact: (fact.kind not in ("next", "blocker"), -fact.weight))
     lines += [f"{fact.kind}: {fact.text}" for fact in report.facts if fact in weightiest[:_REPORTED_FACTS]]

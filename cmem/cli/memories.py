@@ -6,14 +6,10 @@ from typing import Annotated
 
 import typer
 
-from cmem.catalog import ids as catalog_ids
-from cmem.catalog import memories
-from cmem.catalog.refresh import refresh
 from cmem.cli import common, output
 from cmem.model import Json, short
-from cmem.render.compact import ENTRY_TOKENS, Opened, action_line, fact_line
-from cmem.store import uses
-from cmem.store.home import folder_or_root
+from cmem.render.compact import ENTRY_TOKENS, action_line, fact_line
+from cmem.results import Opened
 from cmem.text import one_line
 from cmem.times import ago, day, minute
 from cmem.tokens import clip
@@ -39,15 +35,8 @@ def timeline(
       cmem timeline
       cmem timeline t3k9x2ab --before 5
     """
-    if identifier is None:
-        here = common.to_read(project)
-        older = refresh(here).sessions - limit
-        anchor, entries = "", memories.Reader(here, folder_or_root()).latest_sessions(limit)
-    else:
-        target = catalog_ids.find(common.where_ids_are(project), identifier)
-        here, older = target.project, 0
-        refresh(here)
-        anchor, entries = target.id, memories.Reader(here, folder_or_root()).around(target, before, after)
+    here = common.to_read(project) if identifier is None else common.where_ids_are(project)
+    entries, anchor = here.timeline(identifier, before=before, after=after, limit=limit)
     if as_json:
         room = ENTRY_TOKENS - _ENTRY_FIELDS
         output.as_json({"entries": [_fields(e, clip(e.offered, room)) | {"anchor": e.id == anchor} for e in entries]})
@@ -66,7 +55,7 @@ def timeline(
             for e in same
         ]
         output.table(rows, ["bold", "cyan", "dim", "dim"])
-    if older > 0:
+    if not anchor and (older := here.overview().sessions - limit) > 0:
         output.hint(f"{output.count(older, 'older session')} not shown; see --limit.")
     if not entries:
         output.hint(f"No sessions in {here.name} yet. `cmem start` records one; `cmem import` brings in old ones.")
@@ -84,16 +73,13 @@ def show(ids: common.Ids, project: common.ProjectOption = None, as_json: common.
       cmem show t3k9x2ab
       cmem show s7mq01cd n52hf8we --json
     """
-    projects = common.where_ids_are(project)
-    targets = [catalog_ids.find(projects, each) for each in ids]
-    readers = {target.project.id: memories.Reader(target.project, folder_or_root()) for target in targets}
-    opened = [(target.project, readers[target.project.id].open(target)) for target in targets]
-    for each in projects:
-        uses.count_if_possible(each, {memory.id for holder, memory in opened if holder is each})
+    here = common.where_ids_are(project)
+    opened = list(map(here.open, ids))
+    here.count_uses(list({memory.id: memory.hit for memory in opened}.values()))
     if as_json:
-        output.as_json({"memories": [_whole(memory) for _, memory in opened]})
+        output.as_json({"memories": list(map(_whole, opened))})
         return
-    for number, (_, memory) in enumerate(opened):
+    for number, memory in enumerate(opened):
         if number:
             print()
         _print_memory(memory)
@@ -102,7 +88,7 @@ def show(ids: common.Ids, project: common.ProjectOption = None, as_json: common.
 def _whole(memory: Opened) -> Json:
     facts = [
         {"id": short(fact.id), "kind": fact.kind, "text": fact.text, "status": status, "replaced_by": short(by) or None}
-        for fact, status, by in memory.facts
+        for fact, status, by, _ in memory.facts
     ]
     parts = {"prompt": memory.prompt, "reply": memory.reply, "actions": [action._asdict() for action in memory.actions]}
     about = {"agent": memory.agent or None, "branch": memory.branch or None, "facts": facts}

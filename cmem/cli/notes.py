@@ -9,16 +9,14 @@ from typing import Annotated
 import typer
 
 from cmem import lines
-from cmem.catalog import ids as catalog_ids
-from cmem.catalog import memories
 from cmem.cli import common, output
-from cmem.errors import CmemError, UsageError
-from cmem.model import Json, Note, short
-from cmem.notes import drafts
-from cmem.store.home import folder_or_root
+from cmem.disk import folder_or_root
+from cmem.errors import CmemError
+from cmem.model import LARGEST_NOTE, Json, Note, short
+from cmem.project import Cmem
 from cmem.times import ago, iso
 
-_MOST_PIPED = 4 * (drafts.LARGEST + 1)  # enough to tell that a note is too long, even in UTF-32
+_MOST_PIPED = 4 * (LARGEST_NOTE + 1)  # enough to tell that a note is too long, even in UTF-32
 
 
 class NoteType(StrEnum):
@@ -56,21 +54,21 @@ def remember(
     The types are user (who I am), feedback (corrections and confirmations), project (what the code cannot show) and
     reference (where something lives).
     """
-    by_agent = common.inside_agent()
+    by_agent = Cmem().inside_agent()
     if everywhere and by_agent:
         raise CmemError("only the user can make a note global", "run this in your own terminal, or leave out --global")
     body = lines.decode(sys.stdin.buffer.read(_MOST_PIPED)) if text == ["-"] else " ".join(text)
-    home = common.caught_up()
-    folder = folder_or_root() if everywhere else None
-    here = home.project(project, folder)
-    note = drafts.draft(here, body, type=type.value if type else "", name=name, description=description)
-    note = note._replace(pinned=pin, is_global=everywhere, by_agent=by_agent)
-    here = home.project(project, folder, create=not everywhere)
-    old, covers = drafts.nearest(here, note, bool(name))
-    if old and not covers and output.can_ask() and output.confirm(f'Update {short(old.id)}, "{old.description}"?'):
-        saved = drafts.Saved(drafts.save(here, note, old), replaced=old)
-    else:
-        saved = drafts.keep(here, note, bool(name))
+    here = common.cmem().project(project, folder_or_root() if everywhere else None)
+    saved = here.remember(
+        body,
+        type=type.value if type else "",
+        name=name,
+        description=description,
+        pin=pin,
+        is_global=everywhere,
+        by_agent=by_agent,
+        updates=lambda old: output.can_ask() and output.confirm(f'Update {short(old.id)}, "{old.description}"?'),
+    )
     if as_json:
         similar = short(saved.similar.id) if saved.similar else None
         output.as_json(_fields(saved.note) | {"updated": bool(saved.replaced), "similar": similar})
@@ -99,9 +97,8 @@ def notes(
       cmem notes --type feedback
     """
     here = common.to_read(project)
-    found = [note for note in (here.notes() if here.home.store.exists() else []) if type in (None, note.type)]
-    reader = memories.Reader(here, folder_or_root())
-    caveats = {note.id: reader.note(note).caveat for note in found}
+    found = [note for note in here.notes() if type in (None, note.type)]
+    caveats = here.caveats(found)
     if as_json:
         output.as_json({"notes": [_fields(note) | {"caveat": caveats[note.id]} for note in found]})
     elif found:
@@ -128,19 +125,17 @@ def edit(
     \b
       cmem edit n52hf8we
     """
-    from cmem.notes.editor import edit_note
-
-    target = catalog_ids.find(common.where_ids_are(project), identifier)
-    if target.kind != "note":
-        raise UsageError(f"{short(target.id)} is a {target.kind}, and only notes can be edited", "see `cmem notes`")
-    if not output.is_terminal(sys.stdin) and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+    here = common.where_ids_are(project)
+    note = here.open(identifier).hit
+    editable = output.is_terminal(sys.stdin) or os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if note.kind == "note" and not editable:
         raise CmemError("there is no terminal to edit in", "set EDITOR, or use `cmem remember --name NAME TEXT`")
 
     def again(error: CmemError) -> bool:
         return output.can_ask() and output.confirm(f"{error.message}; {error.hint}. Edit it again?")
 
-    changed = edit_note(target.project, target.id, again)
+    changed = here.edit_note(identifier, again)
     if as_json:
-        output.as_json({"id": short(target.id), "changed": changed})
+        output.as_json({"id": note.id, "changed": changed})
     else:
-        output.say(f"{'Saved' if changed else 'No change to'} note {short(target.id)}.")
+        output.say(f"{'Saved' if changed else 'No change to'} note {note.id}.")

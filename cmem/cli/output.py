@@ -194,12 +194,12 @@ def confirm(question: str) -> bool:
 @contextmanager
 def progress() -> Iterator[Progress]:
     """A bar on a terminal, once the work has proved long."""
-    began, bar, task = time.monotonic(), None, None
+    began, bar, task, over = time.monotonic(), None, None, False
     with ExitStack() as stack:
 
         def show(label: str, done: int, total: int) -> None:
             nonlocal bar, task
-            if not bar and is_terminal(sys.stderr) and time.monotonic() - began > _LONG_WORK:
+            if not bar and not over and is_terminal(sys.stderr) and time.monotonic() - began > _LONG_WORK:
                 from rich import progress as bars
                 from rich.console import Console
 
@@ -210,7 +210,8 @@ def progress() -> Iterator[Progress]:
                 )
                 bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
                 task = stack.enter_context(bar).add_task(label)
-            if bar and task is not None:
+            if bar and task is not None and not over:
                 bar.update(task, description=one_line(label), completed=done, total=total or None)
 
         yield show
+        over = True  # a project that was opened with `show` may go on reporting

@@ -1,20 +1,15 @@
 """`projects`."""
 
-import shlex
 import time
 from typing import Annotated
 
 import typer
 
-from cmem.catalog import recent
-from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json
-from cmem.store import restrictions
-from cmem.store.home import Home
-from cmem.store.project import ProjectStore
-from cmem.store.projects import valid_name
+from cmem.project import Cmem, Project
+from cmem.settings import valid_name
 from cmem.times import ago, iso, parse_time
 
 group = typer.Typer()
@@ -36,10 +31,10 @@ def projects(
     if context.invoked_subcommand:
         return
     if names and not as_json:
-        for each in _listed(Home()):
+        for each in Cmem(current=False).projects(all=False):
             output.verbatim(each.name)
         return
-    rows = [_fields(each) for each in _listed(common.caught_up())]
+    rows = [_fields(each) for each in common.cmem().projects(all=False)]
     if as_json:
         output.as_json({"projects": rows})
     elif rows:
@@ -56,30 +51,17 @@ def projects(
         output.hint("No projects yet. `cmem start` makes one for this folder; `cmem import` brings in old sessions.")
 
 
-def _listed(home: Home) -> list[ProjectStore]:
-    """Without those whose record is there only to carry a restriction."""
-
-    def unused(project: ProjectStore) -> bool:
-        root = home.store_at(project.settings["store"]).root
-        return root.is_dir() and not any((root / identifier).exists() for identifier in project.ids)
-
-    return [each for each in home.projects() if not (restrictions.in_force(each.identity) and unused(each))]
-
-
-def _fields(project: ProjectStore) -> Json:
-    def read() -> Json:
-        overview, last = refresh(project), recent.read(project).sessions[-1:]
-        notes = sum(not note.is_global for note in project.notes())
-        return {
-            "sessions": overview.sessions,
-            "turns": overview.turns,
-            "notes": notes,
-            "last": iso(last[0].ended) if last else None,
-        }
-
-    about: Json = {"name": project.name, "restrictions": sorted(restrictions.in_force(project.identity))}
+def _fields(project: Project) -> Json:
+    about: Json = {"name": project.name, "restrictions": project.restrictions()}
     try:
-        return about | retry_if_damaged(read)
+        sessions, turns, last = project.size() or (0, 0, None)
+        notes = sum(not note.is_global for note in project.notes())
+        return about | {
+            "sessions": sessions,
+            "turns": turns,
+            "notes": notes,
+            "last": None if last is None else iso(last),
+        }
     except CmemError as error:  # its own store may be unmounted
         return about | {"sessions": 0, "turns": 0, "notes": 0, "last": None, "problem": error.message}
 
@@ -96,12 +78,8 @@ def rename(
     \b
       cmem projects rename api billing
     """
-    home = common.caught_up()
-    project, name = common.existing(home, old), valid_name(new)
-    if (other := home.project(name)).exists and other.id != project.id:
-        hint = f"to join them: cmem projects merge {shlex.join([old, new])}"
-        raise CmemError(f"there is a project {other.name} already", hint)
-    home.rename(project, name)
+    project, name = common.cmem().existing(old), valid_name(new)
+    project.rename(name)
     _, as_json = common.inherited(context, None, as_json)
     if as_json:
         output.as_json({"renamed": project.name, "project": name})
@@ -121,13 +99,10 @@ def merge(
     \b
       cmem projects merge shop-2 shop
     """
-    home = common.caught_up()
-    first, second = common.existing(home, source), common.existing(home, into)
+    first, second = map(common.cmem().existing, (source, into))
     if first.id == second.id:
         raise UsageError(f"{source} and {into} are one project already", "`cmem projects` lists them")
-    if first.store.root != second.store.root:
-        raise CmemError("the two projects are in different stores", "give them the same `store` setting first")
-    home.rename(first, second.name, second)
+    first.merge_into(second)
     _, as_json = common.inherited(context, None, as_json)
     if as_json:
         output.as_json({"merged": first.name, "project": second.name})

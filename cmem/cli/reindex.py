@@ -1,9 +1,6 @@
 """`reindex`."""
 
-from cmem.admin import reindex as rebuilding
 from cmem.cli import common, output
-from cmem.erase import forget
-from cmem.state import due
 
 
 def reindex(project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:
@@ -12,11 +9,11 @@ def reindex(project: common.ProjectOption = None, as_json: common.AsJson = False
     \b
       cmem reindex
     """
-    home = common.caught_up()
-    moved = sum(map(rebuilding.rehome, forget.stores(home))) if home.store.exists() else 0
     with output.progress() as progress:
-        built = [(each, rebuilding.reindex(each, progress)) for each in common.chosen_or_all(home, project)]
-    due.start_job(home)
+        cmem = common.cmem(progress)
+        moved = cmem.rehome()
+        built = [(each, each.reindex()) for each in common.chosen_or_all(cmem, project)]
+    cmem.start_job()
     if as_json:
         projects = [{"project": each.name, "sessions": made.sessions, "turns": made.turns} for each, made in built]
         output.as_json({"projects": projects})

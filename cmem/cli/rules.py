@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from cmem.cli import common, output
+from cmem.disk import current_folder
 from cmem.errors import CmemError
 from cmem.model import Json, Rule, short
-from cmem.rules import promotion
-from cmem.store.home import current_folder
 
 group = typer.Typer()
 
@@ -30,7 +29,7 @@ def rules(context: typer.Context, project: common.ProjectOption = None, as_json:
     if context.invoked_subcommand:
         return
     here = common.to_read(project)
-    pending = [promotion.worded(here, rule) for rule in promotion.pending(here)]
+    pending = here.rules()
     if as_json:
         output.as_json({"pending": list(map(_fields, pending))})
         return
@@ -59,12 +58,11 @@ def approve(
       cmem rules approve r8c2nd4k --text "Use pnpm, never npm" --file AGENTS.md
     """
     project, as_json = common.inherited(context, project, as_json)
-    here = common.existing(common.caught_up(), project)
-    rule = promotion.worded(here, promotion.find(here, identifier))
-    if not (path := file or promotion.file_for(here, current_folder())):
+    cmem = common.cmem()
+    here = cmem.existing(project)
+    if not (path := file or cmem.project(project, current_folder()).rules_file()):
         raise CmemError(f"this folder is not in {here.name}", "run it from that project's folder, or give --file")
-    rule = rule._replace(text=text.strip() or rule.text)
-    promotion.approve(here, rule, path)
+    rule = here.approve(identifier, path, text.strip())
     if as_json:
         output.as_json({"approved": _fields(rule), "file": str(path.absolute())})
     else:
@@ -81,9 +79,7 @@ def reject(
       cmem rules reject r8c2nd4k
     """
     project, as_json = common.inherited(context, project, as_json)
-    here = common.existing(common.caught_up(), project)
-    rule = promotion.find(here, identifier)
-    promotion.reject(here, rule)
+    rule = common.cmem().existing(project).reject(identifier)
     if as_json:
         output.as_json({"rejected": _fields(rule)})
     else:

@@ -8,12 +8,10 @@ from typing import Annotated
 import typer
 
 from cmem.cli import common, output
+from cmem.disk import folder_or_root
 from cmem.errors import UsageError
 from cmem.model import Hit
-from cmem.search import hits as search_hits
-from cmem.store import uses
-from cmem.store.home import folder_or_root
-from cmem.store.project import ProjectStore
+from cmem.project import Project
 from cmem.text import one_line
 from cmem.times import ago, day, parse_moment, parse_time
 
@@ -56,23 +54,11 @@ def search(
     last = parse_moment(until, now, end=True) if until else None
     if not text.strip():
         raise UsageError("the query is empty", "say what to look for, or see `cmem timeline`")
-    here = common.to_read(project, folder_or_root() if everywhere else None)
-    projects = [here, *here.neighbours()] if everywhere else [here]
     with output.progress() as progress:
-        hits = search_hits.search(
-            projects,
-            text,
-            limit=limit,
-            mode=mode and mode.value,
-            type=type,
-            file=file,
-            since=first,
-            until=last,
-            progress=progress,
-            warn=output.warn,
-        )
-    for each in projects:
-        uses.count_if_possible(each, [hit.id for hit in hits[:_USED_HITS] if hit.project == each.name])
+        here = common.to_read(project, folder_or_root() if everywhere else None, progress)
+        here = here.widen() if everywhere else here
+        hits = here.search(text, limit=limit, mode=mode and mode.value, type=type, file=file, since=first, until=last)
+    here.count_uses(hits[:_USED_HITS])
     if as_json:
         output.as_json({"hits": [hit._asdict() for hit in hits]})
         return
@@ -116,8 +102,8 @@ def _highlighted(hit: Hit, room: int) -> str:
     return marked + text[done:]
 
 
-def _suggest(project: ProjectStore, everywhere: bool, mode: Mode | None, filtered: bool) -> None:
-    others = [each.name for each in project.neighbours()]
+def _suggest(project: Project, everywhere: bool, mode: Mode | None, filtered: bool) -> None:
+    others = project.neighbours()
     if project.exists or (everywhere and others):
         output.remark(f"No hits in {'any project' if everywhere else project.name}.")
         ideas = ["without the filters"] if filtered else []

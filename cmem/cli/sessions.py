@@ -3,21 +3,18 @@
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
 import typer
 
-from cmem import agents, wrapper
+from cmem import agents
 from cmem.cli import common, launch, output
 from cmem.errors import CmemError, UsageError
-from cmem.model import short
-from cmem.record.new_run import RunOptions
-from cmem.store.home import folder_or_root
+from cmem.model import RunOptions, Session, short
+from cmem.project import Cmem
+from cmem.results import SessionReport
 from cmem.times import ago
-
-if TYPE_CHECKING:
-    from cmem.admin.report import SessionReport
-    from cmem.catalog.ids import Target
 
 
 def start(
@@ -52,7 +49,9 @@ def start(
 
 
 def _detach(options: RunOptions, as_json: bool) -> None:
-    run, project = wrapper.detach(options, output.tell)
+    opened = Cmem(warn=output.warn).detach(options)
+    run, project = opened.state, opened.project()
+    assert project
     if as_json:
         output.as_json(
             {"id": short(run.id), "project": project.name, "folder": run.folder, "recording": not run.private}
@@ -88,28 +87,7 @@ def stop(
 
     With nothing open it takes the last session. With several open it needs an id, which `cmem status` shows.
     """
-    from cmem.admin import report
-    from cmem.admin import stop as admin_stop
-    from cmem.catalog.ids import Target
-    from cmem.erase import forget
-    from cmem.state import runs
-
-    home = common.caught_up()
-    here = home.project(project, folder_or_root() if identifier else None)
-    if project is not None and not here.exists and not any(admin_stop.is_in(run, here) for run in runs.all_open(home)):
-        raise common.unknown(here)
-    chosen = admin_stop.choose(here, identifier, anywhere=project is None)
-    if isinstance(chosen, Target):
-        sessions = [chosen.id]
-        if discard and not identifier:
-            _confirm_discard(chosen, yes)
-    else:
-        sessions = admin_stop.stop(home, chosen, output.warn)
-        if discard:
-            admin_stop.withhold(home, chosen)
-    made = report.reports(home, sessions)
-    if discard:
-        forget.forget(home, [Target(each.project, "session", each.session.id, each.session.id) for each in made])
+    made = common.cmem().stop(project, identifier, discard=discard, confirm=partial(_confirm_discard, yes))
     if as_json:
         output.as_json({"discarded": discard, "sessions": [_fields(each, discard) for each in made]})
     else:
@@ -118,29 +96,26 @@ def stop(
         launch.advise_backup()
 
 
-def _confirm_discard(last: "Target", yes: bool) -> None:
+def _confirm_discard(yes: bool, session: Session) -> None:
     """After a private session, or a discard, the last recorded one is not the one that the user has in mind."""
-    from cmem.catalog.tables import Catalog
-
-    session = Catalog(last.project).digest(last.id).session
     about = f"{output.count(session.turns, 'turn')}, {ago(session.ended, time.time())}"
     common.confirm_deletion(f'Forget the last recorded session, "{output.fit(session.topic, 60)}" ({about})?', yes)
 
 
-def _print(reports: list["SessionReport"], discarded: bool) -> None:
+def _print(reports: list[SessionReport], discarded: bool) -> None:
     for each in reports:
         if discarded:
             turns = output.count(each.session.turns, "turn")
-            output.say(f"Forgot session {short(each.session.id)} of {each.project.name}: {turns}.")
+            output.say(f"Forgot session {short(each.session.id)} of {each.project}: {turns}.")
         else:
             launch.print_report(each, print, output.width())
     if not reports:
         output.say("Stopped. Nothing was recorded.")
 
 
-def _fields(report: "SessionReport", discarded: bool) -> dict[str, object]:
+def _fields(report: SessionReport, discarded: bool) -> dict[str, object]:
     session = report.session
-    fields = {"id": short(session.id), "project": report.project.name, "source": session.source, "turns": session.turns}
+    fields = {"id": short(session.id), "project": report.project, "source": session.source, "turns": session.turns}
     facts = [{"id": short(fact.id), "kind": fact.kind, "text": fact.text} for fact in report.facts]
     rules = [short(rule.id) for rule in report.rules]
     return fields | ({} if discarded else {"topic": session.topic, "facts": facts, "rules": rules})

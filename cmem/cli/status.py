@@ -2,20 +2,10 @@
 
 import time
 
-from cmem.admin import stop as admin_stop
-from cmem.admin.doctor import health
-from cmem.catalog import recent
-from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.cli import common, output
-from cmem.errors import CmemError, explain
+from cmem.errors import CmemError
 from cmem.model import Json
-from cmem.record.catch_up import catch_up_all
-from cmem.search import semantic
-from cmem.settings import excluded, private
-from cmem.state import runs
-from cmem.store.home import Home, folder_or_root
-from cmem.store.project import ProjectStore
-from cmem.summarise import calls as model_calls
+from cmem.project import Cmem, Project
 from cmem.times import ago, iso, parse_time
 
 _COLUMN = len("summaries  ")
@@ -28,18 +18,17 @@ def status(project: common.ProjectOption = None, as_json: common.AsJson = False)
       cmem status
       cmem status -p shop --json
     """
-    home, problems = Home(), list[str]()
-    _ = home.config  # a broken file is one error, not a problem for each session as well
+    problems = list[str]()
+    cmem = Cmem(warn=problems.append).check_settings()
     fields: Json = {"project": project, "sessions": 0, "turns": 0, "notes": 0, "running": [], "problems": problems}
     try:
-        catch_up_all(home, problems.append)
-        chosen = home.project(project)
+        chosen = cmem.project(project)
         if project is not None and not chosen.exists:
-            output.tell(common.unknown(chosen))
-        fields |= retry_if_damaged(lambda: _fields(chosen))
-        problems += retry_if_damaged(lambda: health.problems(chosen, folder_or_root()))
-    except (CmemError, OSError) as error:
-        if not as_json or (failure := explain(error)).exit_code != 1:
+            output.tell(chosen.unknown())
+        fields |= _fields(chosen)
+        problems += chosen.problems()
+    except CmemError as failure:
+        if not as_json or failure.exit_code != 1:
             raise
         problems.append(f"{failure.message}; {failure.hint}")
         output.as_json(fields)
@@ -50,36 +39,18 @@ def status(project: common.ProjectOption = None, as_json: common.AsJson = False)
         _print(fields)
 
 
-def _fields(project: ProjectStore) -> Json:
-    home, overview = project.home, refresh(project)
-    last = recent.read(project).sessions[-1:]
-    vectors = semantic.progress(project) if project.exists else None
-    running = [
-        {
-            "id": admin_stop.shown_id(run),
-            "kind": run.kind,
-            "agent": run.agent or None,
-            "folder": run.folder,
-            "started": iso(run.started),
-            "recording": not run.private,
-        }
-        for run in runs.all_open(home)
-        if admin_stop.is_in(run, project)
-    ]
+def _fields(project: Project) -> Json:
+    size, running, recording, store, summaries, vectors = project.status()
     return {
         "project": project.name,
-        "sessions": overview.sessions,
-        "turns": overview.turns,
-        "notes": len(project.notes()) if home.store.exists() else 0,
+        "sessions": size.sessions,
+        "turns": size.turns,
+        "notes": len(project.notes()),
         "running": running,
-        "last": iso(last[0].ended) if last else None,
-        "recording": not private() and not excluded(project.settings, project.name, str(folder_or_root())),
-        "store": str(project.store.root),
-        "summaries": {
-            **model_calls.usage(home),
-            "provider": project.settings["summary.provider"],
-            "daily_calls": project.settings["summary.daily_calls"],
-        },
+        "last": None if size.last is None else iso(size.last),
+        "recording": recording,
+        "store": str(store),
+        "summaries": summaries,
         "vectors": {"done": vectors[0], "total": vectors[1]} if vectors else None,
     }
 

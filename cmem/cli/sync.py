@@ -4,12 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cmem.admin import config as admin_config
-from cmem.admin import keys as admin_keys
 from cmem.cli import common, keys, output
-from cmem.store.home import Home
-from cmem.sync import exchange
-from cmem.sync.history import Unreachable
 
 
 def sync(
@@ -27,17 +22,8 @@ def sync(
 
     Without a remote it keeps a history on this machine.
     """
-    home = common.caught_up()
-    saved = home.settings["sync.remote"]
-    url = saved if remote is None else exchange.address(remote)
-    try:
-        done = exchange.sync(home, url, interactive=output.can_ask())
-    except Unreachable:
-        if not saved:  # a slip of the finger does not replace a remote that works
-            _remember(url)
-        raise
-    if url != saved:
-        _remember(url)
+    admin = common.cmem().admin()
+    done = admin.sync(remote, interactive=output.can_ask())
     if as_json:
         output.as_json(done._asdict() | {"remote": done.remote or None, "commit": done.commit or None})
     elif not done.commit:
@@ -49,9 +35,5 @@ def sync(
         output.say(f"Committed {output.count(done.sent, 'new line')} on this machine{restored}.")
         output.hint("`cmem sync --remote URL` shares the memory between machines.")
     keys.tell_needed(list(done.unknown_keys))
-    if (remote or output.can_ask()) and (advice := admin_keys.backup_advice(home)):
+    if (remote or output.can_ask()) and (advice := admin.backup_advice()):
         output.hint(advice)
-
-
-def _remember(url: str) -> None:
-    admin_config.change(Home(), "sync.remote", lambda _: url)

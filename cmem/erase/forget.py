@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from cmem import disk
 from cmem.catalog.ids import Target
-from cmem.catalog.refresh import refresh
+from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog, Digest
 from cmem.errors import CmemError
 from cmem.model import KEPT, Source, Summary
@@ -25,7 +26,7 @@ def forget(home: Home, targets: Sequence[Target]) -> None:
     with erasing(home) as changed:
         for project in projects.values():
             own = [target for target in targets if target.project.id == project.id]
-            bury(project, _tombstone(project, own))
+            bury(project, retry_if_damaged(partial(_tombstone, project, own)))
         # A global note is in every project's index.
         changed += home.projects() if any(target.kind == "note" for target in targets) else projects.values()
 
@@ -50,6 +51,8 @@ def finish(home: Home) -> None:
 
 
 def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
+    """Can be repeated: all that it writes is a kept summary, whose id follows from its turns."""
+    refresh(project)
     catalog = Catalog(project)
     ids: set[str] = set()
     for target in targets:
@@ -94,13 +97,12 @@ def keep_summary(project: ProjectStore, digest: Digest, summary: Summary) -> str
     return SessionWriter(project, session.id).add_summary(summary, source, session.ended)
 
 
-def forget_project(project: ProjectStore) -> None:
+def forget_project(project: ProjectStore, sessions: Iterable[str]) -> None:
     """Its sessions, notes, uses, verdicts and name."""
-    refresh(project)
-    targets = [Target(project, "session", session, session) for session in Catalog(project).ids()]
+    targets = [Target(project, "session", session, session) for session in sessions]
     targets += [Target(project, "note", note.id) for note in project.notes() if not note.is_global]
     with erasing(project.home):
-        body = _tombstone(project, targets).body
+        body = retry_if_damaged(partial(_tombstone, project, targets)).body
         bury(project, tombstones.make(tombstones.FORGET, [*body["ids"], *project.ids], body["touches"], project.id))
 
 

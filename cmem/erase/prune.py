@@ -2,10 +2,10 @@
 
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
 
 from cmem import disk
-from cmem.catalog.refresh import refresh
+from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
 from cmem.erase import forget
 from cmem.model import DAY, KEPT, Session, Summary
@@ -20,27 +20,21 @@ _STALE = 90 * DAY  # after which a bookmark in state/ is dropped; its transcript
 _MERGING = 60
 
 
-class PrunePlan(NamedTuple):
-    project: ProjectStore
-    sessions: list[Session]
-
-
-def plan(project: ProjectStore, age: float | None, keep_summaries: bool) -> PrunePlan:
+def expired(project: ProjectStore, age: float | None, keep_summaries: bool) -> list[Session]:
     """The sessions whose last turn is past `age`, else past the project's `retention`."""
     if age is None and project.settings["retention"]:
         age = parse_age(project.settings["retention"])
     if age is None:
-        return PrunePlan(project, [])
-    refresh(project)
+        return []
     live = {session for run in runs.all_open(project.home) if run.kind == runs.WRAPPED for session in run.sessions}
     old = (each for each in Catalog(project).sessions() if each.ended < time.time() - age and each.id not in live)
-    return PrunePlan(project, [session for session in old if session.turns or not keep_summaries])
+    return [session for session in old if session.turns or not keep_summaries]
 
 
-def prune(home: Home, plans: list[PrunePlan], keep_summaries: bool) -> None:
+def prune(home: Home, plans: list[tuple[ProjectStore, list[Session]]], keep_summaries: bool) -> None:
     with forget.erasing(home) as changed:
         for project, sessions in plans:
-            if sessions and (ids := _give_up(project, sessions, keep_summaries)):
+            if sessions and (ids := retry_if_damaged(partial(_give_up, project, sessions, keep_summaries))):
                 forget.bury(project, tombstones.make(tombstones.PRUNE, ids, project=project.id))
                 changed.append(project)
     for project, _ in plans:

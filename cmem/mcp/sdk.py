@@ -11,7 +11,6 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from cmem import __version__
-from cmem.catalog.refresh import retry_if_damaged
 from cmem.errors import CmemError, explain
 from cmem.mcp import definitions
 from cmem.mcp.handshake import REPLAYED
@@ -26,7 +25,7 @@ def call(tools: Tools, name: str, arguments: Json) -> types.CallToolResult:
     try:
         given = definitions.checked(name, arguments)
         tool: Callable[..., str] = getattr(tools, name)
-        text, failed = retry_if_damaged(lambda: tool(**given)), False
+        text, failed = tool(**given), False
     except Exception as error:
         told: CmemError = explain(error)
         text, failed = "; ".join(filter(None, (told.message, told.hint))), True

@@ -3,9 +3,9 @@
 import os
 from typing import TextIO
 
+from cmem.disk import current_folder, folder_or_root
 from cmem.mcp.handshake import Greeting
-from cmem.store.home import current_folder, folder_or_root
-from cmem.store.projects import valid_name
+from cmem.settings import valid_name
 
 
 def _claim_stdio() -> tuple[TextIO, TextIO]:

@@ -2,26 +2,20 @@
 
 import os
 import time
-from typing import NamedTuple
+from collections.abc import Callable
 
 from cmem.errors import CmemError, UsageError
-from cmem.model import NOTE_TYPES, Note, make_id
+from cmem.model import LARGEST_NOTE, NOTE_TYPES, Note, make_id
 from cmem.notes.front_matter import describe, shorten
 from cmem.record.recorder import safe_text
+from cmem.results import Saved
 from cmem.store import notes
 from cmem.store.project import ProjectStore
 from cmem.text import fold, one_line, terms
 
-LARGEST = 64_000  # bytes
 _LONGEST_NAME = 48
 _LONGEST_DESCRIPTION = 300
 _ALIKE = 0.6
-
-
-class Saved(NamedTuple):
-    note: Note
-    replaced: Note | None = None
-    similar: Note | None = None  # one that says nearly the same, and was left as it is
 
 
 def draft(project: ProjectStore, text: str, *, type: str = "", name: str = "", description: str = "") -> Note:
@@ -34,7 +28,7 @@ def draft(project: ProjectStore, text: str, *, type: str = "", name: str = "", d
 
 
 def made_safe(project: ProjectStore, note: Note) -> Note:
-    if len(note.body.encode("utf-8", "replace")) > LARGEST:
+    if len(note.body.encode("utf-8", "replace")) > LARGEST_NOTE:
         raise CmemError("the note is over 64 kB", "keep the gist, and say where the rest lives")
     safe = safe_text(project)
     if not (body := safe(note.body)):
@@ -50,9 +44,7 @@ def _name_from(description: str) -> str:
 
 def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None, bool]:
     """The note that this one nearly repeats, and whether this one can take its place with nothing lost."""
-    others = (
-        [each for each in project.notes() if each.is_global == note.is_global] if project.home.store.exists() else []
-    )
+    others = [each for each in project.notes() if each.is_global == note.is_global]
     others.sort(key=lambda each: each.by_agent != note.by_agent)  # of two as near, the writer's own
     if named and (same := next((each for each in others if fold(each.name) == fold(note.name)), None)):
         return same, True
@@ -78,9 +70,11 @@ def save(project: ProjectStore, note: Note, over: Note | None = None) -> Note:
     return note
 
 
-def keep(project: ProjectStore, note: Note, named: bool = False) -> Saved:
-    """Save without asking. An agent's note never takes the place of the user's."""
+def keep(project: ProjectStore, note: Note, named: bool, updates: Callable[[Note], bool]) -> Saved:
+    """`updates` is asked about a note that says nearly the same. An agent's note never replaces the user's unasked."""
     old, covers = nearest(project, note, named)
+    if old and not covers and updates(old):
+        return Saved(save(project, note, old), replaced=old)
     if old and covers and (old.by_agent or not note.by_agent):
         return Saved(save(project, note, old), replaced=old)
     if old and covers and terms(old.body) == terms(note.body):

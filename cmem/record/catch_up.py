@@ -17,7 +17,7 @@ from cmem.errors import CmemError, explain, wants_traceback
 from cmem.model import Draft, Found, Report, Source, Transcript
 from cmem.record.bookmarks import Bookmark, changed, signature
 from cmem.settings import excluded
-from cmem.state import due, erasure, runs
+from cmem.state import due, runs
 from cmem.state.runs import Run
 from cmem.store import restrictions, sessions, tombstones
 from cmem.store.home import Home
@@ -200,18 +200,3 @@ def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, atte
             if wants_traceback(error):
                 raise
             report(f"a session of {run.agent or 'an agent'} could not be saved yet: {explain(error).message}")
-    if deadline == math.inf:
-        _finish_erasing(home, report)
-
-
-def _finish_erasing(home: Home, report: Report) -> None:
-    """That of a killed `forget` or `prune`, or of a project that another machine forgot."""
-    with suppress(CmemError, OSError):  # a broken store is told of by the command itself
-        if not erasure.is_owed(home):
-            return
-        from cmem.erase import forget
-
-        try:
-            forget.finish(home)
-        except (CmemError, OSError) as error:
-            report(f"what was forgotten could not be erased yet: {explain(error).message}")

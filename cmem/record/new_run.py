@@ -7,20 +7,12 @@ from typing import NamedTuple
 
 from cmem import settings
 from cmem.errors import CmemError
-from cmem.model import Report, make_id
+from cmem.model import Report, RunOptions, make_id
 from cmem.state import log, runs
 from cmem.state.runs import Run
 from cmem.store import restrictions
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-
-
-class RunOptions(NamedTuple):
-    project: str | None = None
-    record: bool = True
-    inject: bool = True
-    budget: int | None = None
-    about: str = ""
 
 
 class NewRun(NamedTuple):

@@ -1,10 +1,10 @@
 """Memories as an agent reads them: a line for a hit, a few for a timeline, the text only when it is opened."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from cmem.model import Action, Fact, Hit, short
+from cmem.model import Action, Hit, short
 from cmem.render.quotes import defuse, length, quote
+from cmem.results import Opened, Stated
 from cmem.times import ago
 from cmem.tokens import clip, estimate
 
@@ -12,35 +12,6 @@ HIT_TOKENS = 60
 ENTRY_TOKENS = 150
 OPENED_TOKENS = 1000
 _LEAST = 40  # tokens below which a recalled memory says nothing
-
-
-class Stated(NamedTuple):
-    fact: Fact
-    status: str  # current, pinned, retired, replaced or "in a rule"
-    replaced_by: str = ""
-
-    @property
-    def in_force(self) -> bool:
-        return self.status in ("current", "pinned")
-
-
-class Opened(NamedTuple):
-    """A turn, note or session in full."""
-
-    id: str
-    hit: Hit
-    time: float
-    text: str
-    stage: str = "full"
-    offered: str = ""  # its text at that stage
-    uses: int = 0
-    caveat: str = ""  # what has happened since to the files that it names
-    facts: Sequence[Stated] = ()
-    prompt: str = ""
-    reply: str = ""
-    actions: Sequence[Action] = ()
-    agent: str = ""
-    branch: str = ""
 
 
 def action_line(action: Action) -> str:

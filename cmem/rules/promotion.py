@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,14 @@ from cmem import disk
 from cmem.catalog.refresh import refresh
 from cmem.catalog.tables import SIGNALS, WORDINGS, Catalog
 from cmem.errors import CmemError
-from cmem.model import Rule, Session, short
+from cmem.model import Card, Rule, Session, short
 from cmem.store import verdicts
 from cmem.store.checkouts import Checkout
 from cmem.store.project import ProjectStore
 
 FILES = ("CLAUDE.md", "AGENTS.md")
 _TURNS = 6000  # the latest ones are searched
+_SHOWN = 6  # turns of evidence that a model gets to word a rule
 _LOCK_WAIT = 60
 
 
@@ -60,9 +62,9 @@ def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[
     return [signal for signals in known.values() for signal in signals]
 
 
-def find(project: ProjectStore, written: str) -> Rule:
+def find(project: ProjectStore, rules: list[Rule], written: str) -> Rule:
     prefix = written.strip().lower()
-    found = [rule for rule in pending(project) if len(prefix) > 3 and rule.id.startswith(prefix)]
+    found = [rule for rule in rules if len(prefix) > 3 and rule.id.startswith(prefix)]
     if len(found) != 1:
         for verdict, rule in verdicts.read(project).rules.values():
             if not found and len(prefix) > 3 and rule.id.startswith(prefix):
@@ -71,20 +73,16 @@ def find(project: ProjectStore, written: str) -> Rule:
     return found[0]
 
 
-def worded(project: ProjectStore, rule: Rule) -> Rule:
+def worded(project: ProjectStore, rule: Rule, evidence: Callable[[Rule], list[Card]]) -> Rule:
     """As the configured model words it, asked once, so that what is approved is what was shown."""
-    from cmem.summarise import calls as model_calls
-    from cmem.summarise import work as model_work
+    from cmem.summarise import calls, work
 
-    if not model_calls.uses_model(project):
+    if not calls.uses_model(project):
         return rule
     kept = project.sealed.read(WORDINGS) or {}
     if rule.id not in kept:
-        catalog = Catalog(project)
-        digests = {session: catalog.digest(session) for turn in rule.evidence for session in catalog.holding(turn)}
-        places = (d.entries[turn].place for turn in rule.evidence[:6] for d in digests.values() if turn in d.entries)
-        prompts = [turn.prompt for turn in map(project.turn_at, places) if turn]
-        kept[rule.id] = model_work.reword_rule(project, rule.text, prompts)
+        prompts = [turn.prompt for card in evidence(rule)[:_SHOWN] if (turn := project.turn_at(card.place))]
+        kept[rule.id] = work.reword_rule(project, rule.text, prompts)
         project.sealed.write(WORDINGS, kept)
     return rule._replace(text=kept[rule.id] or rule.text)
 
@@ -108,8 +106,4 @@ def approve(project: ProjectStore, rule: Rule, path: Path) -> None:
     if not path.resolve().parent.is_dir():
         raise CmemError(f"there is no folder {path.parent}", "choose another file with --file")
     disk.replace_users_file(path, add_rule(path.read_bytes() if path.exists() else b"", rule.text))
-    verdicts.save(project, rule, verdicts.APPROVED)
-
-
-def reject(project: ProjectStore, rule: Rule) -> None:
-    verdicts.save(project, rule, verdicts.REJECTED)
+    verdicts.save_rule(project, rule, verdicts.APPROVED)

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from cmem.model import Progress
-from cmem.search import update as search_update
+from cmem.search import update
 from cmem.search.index import Snapshot
 from cmem.store.project import ProjectStore
 from cmem.text import fold, is_wide, terms
@@ -24,7 +24,7 @@ def complete(projects: Sequence[ProjectStore], word: str, progress: Progress | N
         return [word]
     found: list[str] = []
     for project in projects:
-        words = search_update.use(project, partial(_completions, word), progress) or []
+        words = update.use(project, partial(_completions, word), progress) or []
         if words == [word]:
             return words
         found += words

@@ -7,26 +7,24 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from cmem import times
-from cmem.catalog.tables import CacheDamaged, Catalog
+from cmem.catalog.facts import Facts
+from cmem.catalog.tables import CacheDamaged
 from cmem.catalog.watch import Watch
+from cmem.disk import folder_or_root
 from cmem.errors import UsageError, explain
-from cmem.model import FACT_KINDS, NOTE_TYPES, TURN_TYPES, Hit, Progress, Report, short
-from cmem.search import corpus, ranker
-from cmem.search import update as search_update
+from cmem.model import SEARCH_TYPES, Hit, Progress, Report, short
+from cmem.search import corpus, ranker, update
 from cmem.search.corpus import Corpus
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, readings
 from cmem.search.ranker import Ranking, Request
 from cmem.search.sealed import Damaged
 from cmem.settings import SEARCH_MODES
-from cmem.store import verdicts
-from cmem.store.home import folder_or_root
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
 
 LONGEST_QUERY = 10_000
 _NO_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
-TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
 
 
 def search(
@@ -48,7 +46,7 @@ def search(
         raise UsageError(f"the query is longer than {LONGEST_QUERY:,} characters", "search for a few words of it")
     if limit < 1:
         raise UsageError("the limit is less than 1", "ask for at least one hit")
-    mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(TYPES, type, "type")
+    mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(SEARCH_TYPES, type, "type")
     tags = ((f"type:{type}",),) if type else ()
     request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
     projects = [project for project in projects if project.home.store.exists()]  # so that no key is made
@@ -57,9 +55,9 @@ def search(
         for project in projects:
             work = partial(_search, project, parsed, request, mode or project.settings["search.mode"], progress)
             try:
-                hits += search_update.use(project, work, progress, watch) or ()
+                hits += update.use(project, work, progress, watch) or ()
             except OSError as error:
-                if error.errno not in _NO_WRITING or not (index := search_update.as_it_is(project)).manifest.segments:
+                if error.errno not in _NO_WRITING or not (index := update.as_it_is(project)).manifest.segments:
                     raise
                 warn(f"the newest turns of {project.name} were not searched: {explain(error).message}")
                 hits += work(index)  # a hit's text comes from the store, so nothing forgotten is shown
@@ -115,7 +113,7 @@ def relevant(
     if not query.terms or not (project.exists or project.notes()):
         return []
     try:
-        index = search_update.without_waiting(project)
+        index = update.without_waiting(project)
         reader = Corpus(project, index)
 
         def wanted(document: int) -> bool:
@@ -128,37 +126,28 @@ def relevant(
         return []
 
 
-def _replaced_by(project: ProjectStore, catalog: Catalog, turn: str, moment: float) -> str | None:
-    if not (replaced := catalog.replaced_in(turn, moment)):
-        return None
-    judged = verdicts.read(project).facts  # the user's word overrules
-    return next((short(by) for fact, by in sorted(replaced.items()) if fact not in judged), None)
-
-
 def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking) -> list[Hit]:
-    hits, catalog = [], Catalog(project)
+    hits, facts = [], Facts(project)
     for document, score in found.scores:
         if not reader.texts(document):
             continue
         identifier, stored = reader.stored(document)
         moment = index.column("time")[document]
         snippet, highlights = found.marked(document).snippet(found.weights)
-        hits.append(
-            Hit(
-                id=short(identifier),
-                project=project.name,
-                kind=stored.kind,
-                type=stored.type,
-                time=times.iso(moment),
-                title=one_line(stored.title),
-                snippet=snippet,
-                source=stored.source,
-                turn=stored.turn,
-                tokens=stored.tokens,
-                score=round(score, 4),
-                session=stored.session and short(stored.session),
-                replaced_by=_replaced_by(project, catalog, identifier, moment) if stored.kind == "turn" else None,
-                highlights=highlights,
-            )
+        hit = Hit(
+            id=short(identifier),
+            project=project.name,
+            kind=stored.kind,
+            type=stored.type,
+            time=times.iso(moment),
+            title=one_line(stored.title),
+            snippet=snippet,
+            source=stored.source,
+            turn=stored.turn,
+            tokens=stored.tokens,
+            score=round(score, 4),
+            session=stored.session and short(stored.session),
+            highlights=highlights,
         )
+        hits.append(facts.mark(hit, identifier, stored.session or "", moment) if stored.kind == "turn" else hit)
     return hits

@@ -9,8 +9,7 @@ from pathlib import Path
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Progress
-from cmem.search import encoder, ranker
-from cmem.search import update as search_update
+from cmem.search import encoder, ranker, update
 from cmem.search.bm25 import Term
 from cmem.search.corpus import Corpus
 from cmem.search.encoder import Encoder, ModelFiles
@@ -68,8 +67,8 @@ def _embed(project: ProjectStore, index: Snapshot, files: ModelFiles, deadline: 
                 made[key] = model.document(parts[:2])
             if report:
                 report("embedding", total - len(missing), total)
-        with search_update.lock(project):  # so that nothing is written for a turn that was forgotten meanwhile
-            wanted = made.keys() & _contents(search_update.as_it_is(project)).keys() - vectors.keys()
+        with update.lock(project):  # so that nothing is written for a turn that was forgotten meanwhile
+            wanted = made.keys() & _contents(update.as_it_is(project)).keys() - vectors.keys()
             vectors.add({key: made[key] for key in wanted}, model.width)
 
 
@@ -81,14 +80,14 @@ def embed_missing(project: ProjectStore, deadline: float, progress: Progress | N
         files = _choose(project, download=False)
     except CmemError:
         return
-    search_update.use(project, lambda index: _embed(project, index, files, deadline, progress))
+    update.use(project, lambda index: _embed(project, index, files, deadline, progress))
 
 
 def progress(project: ProjectStore) -> tuple[int, int] | None:
     """How many documents have their vectors, and of how many; None where semantic search is not in use."""
     if files := _ready(project):
         with suppress(Damaged):
-            contents = _contents(search_update.as_it_is(project))
+            contents = _contents(update.as_it_is(project))
             return len(contents.keys() & _vectors(project, files).keys()), len(contents)
     return None
 
@@ -96,7 +95,7 @@ def progress(project: ProjectStore) -> tuple[int, int] | None:
 def tidy(project: ProjectStore) -> None:
     """Erase every vector that is not of this model and a live document. The caller holds the index's lock."""
     if files := _ready(project):
-        _vectors(project, files).tidy(_contents(search_update.as_it_is(project)))
+        _vectors(project, files).tidy(_contents(update.as_it_is(project)))
     else:
         disk.remove(project.cache / "vectors")
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cmem import disk
-from cmem.catalog.refresh import Overview, last_overview, refresh, retry_if_damaged
+from cmem.catalog.refresh import last_overview, refresh, retry_if_damaged
 from cmem.catalog.tables import CacheDamaged, Catalog, Digest
 from cmem.catalog.watch import Watch
 from cmem.model import Fact, Json, Note, Progress, Session
+from cmem.results import Overview
 from cmem.search import corpus
 from cmem.search.document import IndexEntry, fingerprint
 from cmem.search.index import Snapshot, let_go, open_index

@@ -26,7 +26,7 @@ def under_way(home: Home, wait: float = _WAIT) -> Iterator[bool]:
 
 
 def is_owed(home: Home) -> bool:
-    """Nobody reads a forgotten project, so nothing else would erase what a sync leaves of it or brings back."""
+    """True if an erasure was cut short, or a forgotten project has files: no reader would come upon those."""
     if not (registry := home.registry()):
         return False
     if _flag(home).exists():

@@ -13,7 +13,7 @@ _LARGEST = 200_000
 
 def write(home: Home, where: str, error: BaseException) -> CmemError:
     told = explain(error)
-    trace, frame = error.__traceback__, ""
+    trace, frame = (error.__cause__ or error).__traceback__, ""
     while trace:
         frame = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
         trace = trace.tb_next

@@ -7,7 +7,7 @@ from pathlib import Path
 from cmem import disk
 from cmem.git import repository_of
 from cmem.model import make_id
-from cmem.store.projects import usable_name
+from cmem.settings import usable_name
 
 
 class Checkout:

@@ -9,36 +9,19 @@ from functools import cached_property
 from pathlib import Path
 
 from cmem import disk
-from cmem.errors import CmemError
+from cmem.disk import current_folder
 from cmem.model import Report, make_id
-from cmem.settings import Config, Settings, fold_name
+from cmem.settings import Config, Settings, fold_name, valid_name
 from cmem.store import folders, keys, restrictions
 from cmem.store.cache import Cache
 from cmem.store.checkouts import Checkout
 from cmem.store.files import LOCK_WAIT, Store, is_store
 from cmem.store.keys import Keys
 from cmem.store.project import ProjectStore
-from cmem.store.projects import Identity, Registry, unrelated, valid_name
+from cmem.store.projects import Identity, Registry, unrelated
 from cmem.store.tombstones import Tombstones
 
 _KEY_WAIT = 3.0  # the least that key.command is given: half of a hook's time
-
-
-def current_folder() -> Path:
-    try:
-        return Path.cwd()
-    except FileNotFoundError:
-        raise CmemError(
-            "the current folder no longer exists", "change to another, or name the project with -p"
-        ) from None
-
-
-def folder_or_root() -> Path:
-    """For work on a project that is known already, which goes on in a folder that has been deleted."""
-    try:
-        return Path.cwd()
-    except FileNotFoundError:
-        return Path("/")
 
 
 class Home:

@@ -2,11 +2,9 @@
 
 import os
 import time
-import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cmem.errors import UsageError
 from cmem.model import Json, make_id
 from cmem.settings import fold_name
 from cmem.store.cache import Cache
@@ -15,7 +13,6 @@ from cmem.store.fold import fold
 from cmem.store.seal import Record
 from cmem.store.tombstones import Tombstones
 
-LONGEST_NAME = 100
 _GROWING = ("marks", "parts", "merged")  # these only gain members, so concurrent revisions add up
 
 
@@ -33,24 +30,6 @@ class Identity(NamedTuple):
 
     def all(self, field: str) -> set[str]:
         return {item for record in self.records for item in record.get(field, ())}
-
-
-def valid_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name).strip()
-    odd = any(letter in "/\\" or unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name)
-    if odd or not name.strip(".") or name.startswith("-") or len(name) > LONGEST_NAME:
-        raise UsageError(
-            f"{name[:LONGEST_NAME]!r} cannot be a project's name",
-            f"use up to {LONGEST_NAME} characters, without slashes or a leading dash",
-        )
-    return name
-
-
-def usable_name(text: str) -> str:
-    """The nearest valid name, for one that comes from a folder or a file."""
-    letters = ("-" if letter in "/\\" else letter for letter in text if letter.isprintable())
-    name = unicodedata.normalize("NFC", "".join(letters)).lstrip("- ")[: LONGEST_NAME - 4].strip()
-    return name if name.strip(".") else "root"
 
 
 def unrelated(ours: set[str], theirs: set[str]) -> bool:

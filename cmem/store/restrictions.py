@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import Json
-from cmem.settings import Config, Settings, checked, excluded
-from cmem.store.projects import Identity, usable_name
+from cmem.settings import Config, Settings, checked, excluded, usable_name
+from cmem.store.projects import Identity
 
 if TYPE_CHECKING:
     from cmem.store.home import Home

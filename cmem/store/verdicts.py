@@ -1,19 +1,18 @@
 """What the user decided by hand: a fact pinned, retired or reinstated; a rule approved or rejected."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
-from cmem.model import Fact, Json, Rule
+from cmem.model import AUTOMATIC, Json, Rule
+from cmem.results import Verdict
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
 
-PINNED, RETIRED, CURRENT, APPROVED, REJECTED = "pinned", "retired", "current", "approved", "rejected"
-AUTOMATIC = "none"  # takes a verdict back
+APPROVED, REJECTED = "approved", "rejected"
 
 
 class Verdicts(NamedTuple):
-    facts: dict[str, tuple[str, Fact]]  # by id: the verdict, and a copy that outlives `prune`
+    facts: list[Verdict]
     rules: dict[str, tuple[str, Rule]]
 
     def promoted(self) -> set[str]:
@@ -21,31 +20,43 @@ class Verdicts(NamedTuple):
         return {turn for verdict, rule in self.rules.values() if verdict == APPROVED for turn in rule.evidence}
 
 
-def _latest(project: ProjectStore) -> list[Json]:
-    return bodies.latest(record.body for record in project.records(project.listing("verdicts")))
+def _latest(project: ProjectStore) -> dict[str, Json]:
+    records = project.records(project.listing("verdicts"))
+    return {body["id"]: body for body in bodies.latest(record.body for record in records)}
 
 
 def read(project: ProjectStore) -> Verdicts:
-    verdicts = Verdicts({}, {})
-    for body in _latest(project):
-        if "fact" in body and body["verdict"] != AUTOMATIC:
-            verdicts.facts[body["id"]] = body["verdict"], bodies.fact_from(body["fact"])
-        elif "rule" in body:
-            verdicts.rules[body["id"]] = body["verdict"], Rule(body["id"], body["rule"], tuple(body["from"]))
+    verdicts, latest = Verdicts([], {}), _latest(project)
+    reworded = {name for body in latest.values() for name in body.get("earlier", ())}
+    for name, body in sorted(latest.items()):
+        if "rule" in body:
+            verdicts.rules[name] = body["verdict"], Rule(name, body["rule"], tuple(body["from"]))
+        elif "fact" in body and name not in reworded:
+            wordings = [body, *(latest[each] for each in body.get("earlier", ()) if each in latest)]
+            # A machine with an older release may have judged an earlier wording since.
+            word = max(wordings, key=lambda each: each["revision"])["verdict"]
+            fact, *earlier = (bodies.fact_from(each["fact"]) for each in wordings)
+            if word != AUTOMATIC:
+                verdicts.facts.append(Verdict(word, fact, tuple(earlier)))
     return verdicts
 
 
-def save(project: ProjectStore, subject: Fact | Rule, verdict: str) -> None:
-    body: Json = {"id": subject.id, "verdict": verdict}
-    if isinstance(subject, Fact):
-        body |= {"fact": subject._asdict(), "from": [subject.turn], "session": subject.session}
-    else:
-        body |= {"rule": subject.text, "from": list(subject.evidence)}
+def save(project: ProjectStore, verdict: Verdict) -> None:
+    """Under each of the fact's wordings, since machines upgrade at different times."""
+    own, *earlier = (
+        {"id": fact.id, "fact": fact._asdict(), "from": [fact.turn], "session": fact.session}
+        for fact in (verdict.fact, *verdict.earlier)
+    )
+    _add(project, verdict.word, own | {"earlier": [each["id"] for each in earlier]}, *earlier)
+
+
+def save_rule(project: ProjectStore, rule: Rule, word: str) -> None:
+    _add(project, word, {"id": rule.id, "rule": rule.text, "from": list(rule.evidence)})
+
+
+def _add(project: ProjectStore, word: str, *subjects: Json) -> None:
     with project.store.lock():
-        earlier = [old["revision"] for old in _latest(project) if old["id"] == subject.id]
-        project.store.add(Record("verdict", project.id, body | {"revision": max(earlier, default=0) + 1}))
-
-
-def in_rule(fact: Fact, promoted: Collection[str]) -> bool:
-    """An approved rule retires its evidence, but not the state of the work that was told in the same turn."""
-    return fact.turn in promoted and fact.kind not in ("next", "blocker")
+        latest = _latest(project)
+        revision = 1 + max(latest.get(body["id"], {}).get("revision", 0) for body in subjects)
+        fields = {"verdict": word, "revision": revision}
+        project.store.add(*(Record("verdict", project.id, body | fields) for body in subjects))

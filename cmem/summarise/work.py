@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from cmem import disk
+from cmem.catalog.facts import Facts
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog, Digest
 from cmem.model import Card, Json, Turn, make_id
@@ -92,8 +93,7 @@ def _next(project: ProjectStore, session: str, ended: bool, attempted: set[str])
         turns = [turn for card in cards if (turn := project.turn_at(card.place)) and turn.id == card.id]
         if turns:
             earlier = {card.id for card in digest.cards if card.number < cards[0].number}
-            retired = catalog.replaced()
-            known = [fact for fact in digest.facts if fact.turn in earlier and fact.id not in retired]
+            known = [e.fact for e in Facts(project).of_session(digest) if e.in_force and e.fact.turn in earlier]
             topic = digest.session.topic if earlier else ""
             return turns, questions.about_turns(turns, topic, known, Redactor(project.settings["redact"]))
     return None

@@ -10,11 +10,11 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError, UsageError, explain
 from cmem.model import DAY
+from cmem.results import Synced
 from cmem.store import line_sets, tombstones
 from cmem.store.files import MARKER, MARKER_CONTENT
 from cmem.store.home import Home
@@ -30,14 +30,6 @@ _OFFLINE = 3 * DAY
 _STATUS = "sync.json"
 _FAILURE = {"since": float, "error": str, "offline": bool}
 _STARTER = re.compile(r"(readme|licen[cs]e)[\w.]*|\.git\w+", re.I)  # what a git host puts in a new repository
-
-
-class Synced(NamedTuple):
-    remote: str = ""
-    received: int = 0  # lines
-    sent: int = 0  # lines new to the remote; without one, to the history
-    commit: str = ""
-    unknown_keys: tuple[str, ...] = ()
 
 
 def address(written: str) -> str:

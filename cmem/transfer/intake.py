@@ -10,25 +10,14 @@ from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
 from cmem.errors import CmemError
 from cmem.model import ID_LENGTH, KEPT, Draft, Note, Report, Source, Summary, make_id
-from cmem.notes import drafts as notes_drafts
+from cmem.notes.drafts import made_safe
 from cmem.record.recorder import Recorder, safe_text
-from cmem.settings import excluded
+from cmem.results import Tally
+from cmem.settings import excluded, usable_name
 from cmem.store import notes, sessions
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.store.projects import usable_name
 from cmem.text import fold
-
-
-class Tally:
-    """What is new to one project."""
-
-    def __init__(self, project: ProjectStore) -> None:
-        self.read: set[str] = set()  # sessions, new or not
-        self.sessions: set[str] = set()
-        self.turns: set[str] = set()
-        self.notes: set[str] = set()
-        self.had = retry_if_damaged(lambda: _ids(project)) if project.exists else set()
 
 
 def _ids(project: ProjectStore) -> set[str]:
@@ -36,12 +25,13 @@ def _ids(project: ProjectStore) -> set[str]:
     return {each for names in Catalog(project).ids().values() for each in names}
 
 
-class Storing:
+class Intake:
     def __init__(self, home: Home, project: str | None, report: Report, since: float, dry: bool) -> None:
         self.home, self.report, self.since, self.dry = home, report, since, dry
         self.tallies: dict[str, Tally] = {}
         self.withheld = 0  # turns that were private, excluded or forgotten
         self._name = project
+        self._had: dict[str, set[str]] = {}  # the ids that each project held before
         self._excluding = any(each.settings["exclude"] for each in home.projects())
         self._told: set[str] = set()
         self._projects: dict[tuple[str, str], ProjectStore] = {}
@@ -60,7 +50,8 @@ class Storing:
 
     def _tally(self, project: ProjectStore) -> Tally:
         if project.name not in self.tallies:
-            self.tallies[project.name] = Tally(project)
+            self.tallies[project.name] = Tally(set(), set(), set(), set())
+            self._had[project.name] = retry_if_damaged(lambda: _ids(project)) if project.exists else set()
         return self.tallies[project.name]
 
     def take(self, source: Source, items: Iterator[Draft | Note | Summary]) -> str:
@@ -128,8 +119,8 @@ class Storing:
             new = [sessions.turn_id(source, draft) for draft in every if draft.time >= self.since]
         self.withheld += withheld
         tally.read.add(session)
-        if fresh := set(new) - tally.had - tally.turns:
-            tally.turns |= fresh
+        if fresh := set(new) - self._had[project.name] - tally.turns:
+            tally.turns.update(fresh)
             tally.sessions.add(session)
         return session
 
@@ -147,7 +138,7 @@ class Storing:
             return
         project = self._project(source, create=not self.dry)
         try:
-            note = notes_drafts.made_safe(project, note)
+            note = made_safe(project, note)
         except CmemError as error:
             self.report(f"a note was skipped: {error.message}")
             return

@@ -20,13 +20,13 @@ _CHAT_HINT = 'chat JSON Lines has a message a line: {"role": "user", "content": 
 _Read = Callable[[Path, Report], Iterator[Found]]
 
 
-class Reading:
+class Readers:
     def __init__(self, report: Report) -> None:
         self._report = report
-        self.read = 0  # files that gave something
-        self.empty: list[str] = []  # files that gave nothing
-        self.unknown: list[Path] = []  # data files in a folder that are in no known format
-        self.passed_over: list[Path] = []  # files in a folder that rightly give nothing
+        self.read = 0
+        self.empty: list[str] = []
+        self.unknown: list[Path] = []
+        self.passed_over: list[Path] = []
         self.failed: list[CmemError] = []
 
     def file(self, path: Path, named: bool) -> Iterator[Found]:

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmem.brief.layout import CAPS, Material, compose
+from cmem.brief.layout import compose
+from cmem.catalog.material import Material
 from cmem.model import FACT_KINDS, NOTE_TYPES, Card, Fact, Hit, Note, Session, make_id, short
 from cmem.render.quotes import defuse
+from cmem.results import CAPS
 from cmem.tokens import clip, estimate
 
 NOW = 1_800_000_000.0

@@ -85,14 +85,14 @@ async def test_forgetting_needs_a_yes(machine):
 
 @piloted
 async def test_a_question_that_comes_late_is_not_asked_of_someone_who_has_moved_on(machine, monkeypatch):
-    began, release, real = threading.Event(), threading.Event(), actions.doomed
+    began, release, real = threading.Event(), threading.Event(), actions.forget_question
 
     def slow(*args):
         began.set()
         assert release.wait(90)
         return real(*args)
 
-    monkeypatch.setattr(actions, "doomed", slow)
+    monkeypatch.setattr(actions, "forget_question", slow)
     machine.chat(CENTS)
     async with browsing(machine) as ui:
         await ui.choose("cents", "turn")

@@ -10,7 +10,7 @@ import pytest
 from cmem.catalog import ids as catalog_ids
 from cmem.catalog import recent as catalog_recent
 from cmem.catalog.refresh import refresh
-from cmem.catalog.tables import LEDGER, REPLACED, STANDING, Catalog
+from cmem.catalog.tables import LEDGER, RECENT, REPLACED, Catalog
 from cmem.erase import forget
 from cmem.model import Draft, Source, Summary
 from cmem.store.home import Home
@@ -65,7 +65,7 @@ def contents(store):
     return {
         "overview": tuple(overview)[:3],
         "digests": {session: catalog.digest(session).content() for session in catalog.ids()},
-        **{name: catalog.read(name) for name in (STANDING, REPLACED, LEDGER)},
+        **{name: catalog.read(name) for name in (RECENT, REPLACED, LEDGER)},
     }
 
 
@@ -86,7 +86,7 @@ def test_a_grown_catalog_equals_a_rebuilt_one(seed, tmp_path, monkeypatch):
         if step == 30:
             secret = history.step("Let's use Zanzibar for the job queue.")
             assert "zanzib" in json.dumps(contents(project())[LEDGER])  # its stem
-            forget.forget(Home(), [catalog_ids.find([project()], secret)])
+            forget.forget(Home(), [catalog_ids.find(project(), secret)])
             grown = contents(project())
             assert "zanzib" not in json.dumps(grown).lower()
         if step % 3 == 0:

@@ -10,7 +10,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from cmem.brief.layout import Material
+from cmem.catalog.material import Material
 from cmem.distil import facts, retire, titles, topic
 from cmem.model import DONE, Action, Card, Session, Turn, make_id
 

@@ -117,3 +117,17 @@ def test_code_tools_stay_inside_the_project(machine):
             assert "secret" not in await call("smart_outline", file_path=path, fails=True)
 
     talk(machine, script)
+
+
+def test_a_damaged_cache_is_mended_and_never_given_as_the_answer(machine):
+    machine.chat(("The pool leaked", "Capped at twenty."))
+
+    async def script(call, _):
+        name = (await call("search", query="pool", type="turn")).split()[0]
+        for tool, arguments in (("get_observations", {"ids": [name]}), ("timeline", {"id": name})):
+            [digest] = machine.cmem_home.glob("cache/*/digests/*")
+            digest.write_bytes(b"damaged" * 20)
+            answer = await call(tool, **arguments)
+            assert "Capped at twenty" in answer and "damaged" not in answer
+
+    talk(machine, script)

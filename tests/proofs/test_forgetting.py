@@ -48,7 +48,7 @@ def test_a_turn_goes_with_all_that_was_made_of_it(machine):
     machine.run("context")
     (export := machine.root / "export.jsonl").write_text(machine.run("export").stdout)
     shutil.copytree(machine.store, backup := machine.root / "backup")
-    kinds = {"turn", "summary", "compaction", "verdict", "catalog", "digests", "standing", "index"}
+    kinds = {"turn", "summary", "compaction", "verdict", "catalog", "digests", "recent", "index"}
     assert holding(machine, WORD) >= kinds
     machine.run("forget", target)
     assert holding(machine, WORD) == set()

@@ -6,12 +6,13 @@ import shutil
 
 import pytest
 
-from cmem.admin.doctor import health
+from cmem.project import Cmem
 from tests.sync.machines import forget_turn, give_keys, on, record, stored, terminal, turns
 
 
 def problems(machine):
-    return health.problems(on(machine).project("shop"), machine.folder)
+    on(machine)
+    return Cmem().project("shop", machine.folder).problems()
 
 
 def test_the_records_go_along_there_and_back(machine):

@@ -16,9 +16,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from cmem.admin import keys as admin_keys
 from cmem.catalog.ids import Target
-from cmem.erase import forget, prune
+from cmem.erase import forget
 from cmem.errors import CmemError
 from cmem.model import DAY, Note, make_id, short
+from cmem.project import Cmem
 from cmem.store import notes, uses
 from cmem.sync.history import Unreachable
 from tests.support import Machine
@@ -145,8 +146,9 @@ class Replicas(RuleBasedStateMachine):
 
     @rule(number=which)
     def prune(self, number):
-        home = on(replica := self.at(number, "prune"))
-        prune.prune(home, [prune.plan(project, 30 * DAY, False) for project in home.projects()], False)
+        on(replica := self.at(number, "prune"))
+        cmem = Cmem()
+        cmem.prune([cmem.expired(project, 30 * DAY, False) for project in cmem.projects()], False)
         replica.write("tombstone", *(text for text in replica.sees("turn") if text.startswith("old")))
         self.check(replica)
 

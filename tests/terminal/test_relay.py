@@ -94,7 +94,9 @@ print('sum', hashlib.sha256(got).hexdigest())"""
 
 
 def test_ctrl_c_goes_to_the_program_alone():
-    code = "signal.signal(signal.SIGINT, lambda *_: os.write(1, b'cancelled'))\nprint('go')\nsys.exit(int(input()))"
+    # Not a handler: Python would not run one whose signal came just before `input` began to wait.
+    code = """signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]); print('go')
+signal.sigwait([signal.SIGINT]); print('cancelled'); sys.exit(int(input()))"""
     child = spawn(start(*python(code)))
     child.expect_exact("go")
     child.sendintr()

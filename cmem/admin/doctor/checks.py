@@ -12,17 +12,20 @@ from typing import NamedTuple
 
 from cmem import agents, disk, settings
 from cmem.admin.doctor import records
-from cmem.admin.doctor.findings import NOTE, OK, PROBLEM, Finding, shareable
+from cmem.admin.doctor.findings import shareable
 from cmem.agents.base import HookedAgent
 from cmem.agents.config import unwrapped
-from cmem.brief.layout import Material, compose
+from cmem.brief.layout import compose
+from cmem.catalog.material import Material
+from cmem.disk import folder_or_root
 from cmem.errors import explain, wants_traceback
 from cmem.model import DAY, Note
+from cmem.results import NOTE, OK, PROBLEM, Finding
 from cmem.state import log, runs
 from cmem.store.files import is_store
-from cmem.store.home import Home, folder_or_root
+from cmem.store.home import Home
 from cmem.store.project import ProjectStore
-from cmem.summarise import calls as model_calls
+from cmem.summarise import calls
 from cmem.sync import exchange, relocation
 from cmem.text import count
 from cmem.times import ago
@@ -184,7 +187,7 @@ class _Checks:
         return f"cmem config unset {key}"
 
     def summariser(self) -> Iterator[Finding]:
-        problems = model_calls.problems(self.home)
+        problems = calls.problems(self.home)
         yield from (Finding.split(PROBLEM, problem) for problem in problems)
         if not problems:
             yield Finding(OK, self.project.settings["summary.provider"])

@@ -5,25 +5,10 @@ import pwd
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from cmem.redact import Redactor
+from cmem.results import Finding
 from cmem.text import one_line
-
-OK, NOTE, PROBLEM = "ok", "note", "problem"
-
-
-class Finding(NamedTuple):
-    level: str  # A note may be deliberate. A problem needs fixing.
-    message: str
-    fix: str = ""
-    check: str = ""  # the name of the one that found it
-
-    @classmethod
-    def split(cls, level: str, line: str) -> "Finding":
-        """From a line of `status`, which ends in its fix."""
-        message, _, fix = line.rpartition("; ")
-        return cls(level, message, fix) if message else cls(level, line)
 
 
 def shareable(finding: Finding) -> Finding:

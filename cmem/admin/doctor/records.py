@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from cmem import disk
-from cmem.admin.doctor.findings import NOTE, OK, PROBLEM, Finding
 from cmem.catalog.refresh import is_current, last_overview
 from cmem.catalog.tables import CacheDamaged, Catalog
 from cmem.erase import forget
 from cmem.errors import CmemError
-from cmem.search import maintenance
-from cmem.search import update as search_update
+from cmem.results import NOTE, OK, PROBLEM, Finding
+from cmem.search import maintenance, update
 from cmem.store import sessions
 from cmem.store.files import GLOBAL, Store
 from cmem.store.home import Home
@@ -113,7 +112,7 @@ def _written(home: Home) -> Iterator[tuple[str, str]]:
 def index(project: ProjectStore, deep: bool) -> Iterator[Finding]:
     if not project.exists:
         return
-    if not (overview := last_overview(project)) or not search_update.folder(project).exists():
+    if not (overview := last_overview(project)) or not update.folder(project).exists():
         yield Finding(OK, "not built yet; the next search builds it")
         return
     try:
@@ -128,7 +127,7 @@ def index(project: ProjectStore, deep: bool) -> Iterator[Finding]:
 
 def _index_faults(project: ProjectStore) -> list[str]:
     try:
-        index = search_update.as_it_is(project)
+        index = update.as_it_is(project)
         return [] if index.segments or index.manifest.state else ["the search index is damaged"]
     except CmemError as error:
         return [error.message]

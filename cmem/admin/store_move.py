@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from cmem.admin import keys as admin_keys
-from cmem.cli import keys, output
+from cmem.admin import keys
 from cmem.errors import CmemError
-from cmem.model import Report
+from cmem.results import User
 from cmem.store.files import is_store
 from cmem.store.home import Home
 from cmem.sync import relocation
+from cmem.text import count
 
 
 def point_store(
-    home: Home, name: str | None, setting: str, move: bool | None, save: Callable[[], None], say: Report
+    home: Home, name: str | None, setting: str, move: bool | None, save: Callable[[], None], user: User
 ) -> None:
     """A script is not asked: its records go along, unless it says --no-move."""
     target = home.store if name and not setting else home.store_at(setting)
@@ -23,25 +23,25 @@ def point_store(
     except CmemError as error:
         if move is not False and not joining:  # else it was moved by hand, or is given up
             raise CmemError(error.message, "restore it, or change the setting without it: add --no-move") from None
-        output.warn(f"{error.message}, so nothing is moved")
+        user.warn(f"{error.message}, so nothing is moved")
         loads = []
     places = " and ".join(str(load.store.root) for load in loads)
-    if loads and move is None and output.can_ask():
-        move = output.confirm(f"Move the records in {places} {'into the store in' if joining else 'to'} {target.root}?")
+    if loads and move is None and user.confirm:
+        move = user.confirm(f"Move the records in {places} {'into the store in' if joining else 'to'} {target.root}?")
     if move is False:
         relocation.move(home, [], target, save)
         relocation.leave(home, loads)
         if loads:
-            output.warn(f"the records in {places} stay there, and are not read until `store` points there again")
+            user.warn(f"the records in {places} stay there, and are not read until `store` points there again")
     else:
         relocation.move(home, loads, target, save)
         for load in loads:
-            files = output.count(len(load.files), "file")
-            say(f"{'Moved' if load.removed else 'Copied'} {files} from {load.store.root} to {target.root}.")
+            files = count(len(load.files), "file")
+            user.say(f"{'Moved' if load.removed else 'Copied'} {files} from {load.store.root} to {target.root}.")
             if not load.removed:
-                output.hint("Another machine may use the old folder, so it stays. `forget` no longer reaches it.")
+                user.hint("Another machine may use the old folder, so it stays. `forget` no longer reaches it.")
     if not target.root.parent.is_dir() and target.root != home.folders.store:
-        output.warn(f"there is no folder {target.root.parent} yet, and nothing is recorded until there is")
-    keys.tell_missing(Home().store_at(str(target.root)))
-    if setting and (advice := admin_keys.backup_advice(home)):
-        output.hint(advice)
+        user.warn(f"there is no folder {target.root.parent} yet, and nothing is recorded until there is")
+    user.need_keys(keys.missing(Home().store_at(str(target.root))))
+    if setting and (advice := keys.backup_advice(home)):
+        user.hint(advice)

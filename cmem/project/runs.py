@@ -1,0 +1,100 @@
+"""`OpenRun`: an agent's run, as the wrapper and the hooks drive it."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cmem.agents.base import Agent, Event
+from cmem.errors import CmemError
+from cmem.model import Draft, Report, Source, ignore
+from cmem.project.base import Conditions, Facade
+from cmem.project.one import Project
+from cmem.record import bookmarks, catch_up
+from cmem.state import due, log, runs
+from cmem.store.home import Home
+from cmem.store.project import ProjectStore
+
+
+class OpenRun(Facade):
+    """A wrapper lives long, so what it calls while the agent runs reads the home afresh."""
+
+    def __init__(self, home: Home, conditions: Conditions, run: runs.Run, find: Callable[[], ProjectStore | None]):
+        self._home, self._conditions, self._find = home, conditions, find
+        self.state = run
+        self.session = ""  # the one that a hook's event is about
+        self.fault: CmemError | None = None  # why its project could not be opened
+
+    def project(self) -> Project | None:
+        return Project(store, self._conditions, Path(self.state.folder)) if (store := self._find()) else None
+
+    def change(self, **fields: Any) -> bool:
+        """True if the change is on disk."""
+        self.state = runs.update(self._home, self.state, lambda old: old._replace(**fields))
+        return self.state == runs.read(self._home, self.state.id)
+
+    def briefed(self, text: str, project: Project) -> None:
+        """Note that the agent got this brief, and pass on what the user should hear as a session starts."""
+        if text:
+            log.stamp(self._home, "injected", project.id)
+        if project.settings["summary.provider"] != "local":
+            from cmem.summarise.calls import problems
+
+            for problem in problems(self._home)[:1]:
+                self._conditions.warn(problem)
+
+    def inject(self, agent: Agent, event: Event, began: float) -> str:
+        """What a hook adds to the agent's context."""
+        from cmem.brief.injection import inject
+
+        if not (project := self.project()):
+            return ""
+        if event.cause == "startup" and self.state.kind == runs.HOOKED:
+            self.briefed("", project)
+        return inject(project._store, self.state, agent, event, self.session, began, project.brief, project.recall)
+
+    def hold(self) -> Path:
+        """Make the run known to other commands, as alive while this process is. Returns its private folder."""
+        runs.hold(self._home, self.state)
+        runtime = self._home.folders.runtime / self.state.id
+        self.state = self.state._replace(litter=[str(runtime)])
+        runs.save(self._home, self.state)
+        return runtime
+
+    def mark_outer(self) -> None:
+        """A screen recording around this run must not store what this one does, or withholds."""
+        with suppress(CmemError, OSError):
+            outer = runs.read(self._home, os.environ.get("CMEM_RUN", ""))
+            if outer and outer.agent == runs.SCREEN:
+                runs.update(self._home, outer, lambda old: old._replace(nested=time.time()))
+
+    def catch_up(self) -> None:
+        home = Home()
+        catch_up.catch_up_run(home, self.state, ignore)
+        due.start_job(home)
+
+    def record_from_screen(self, draft: Draft) -> None:
+        from cmem.agents.turns import is_own_command
+
+        home = Home()
+        run = runs.read(home, self.state.id) or self.state
+        if run.nested < draft.time < run.recorded_until and not is_own_command(draft.prompt):
+            source = Source(runs.SCREEN, run.id, run.folder, run.started)
+            catch_up.take(home, run, source, [draft._replace(origin=f"{run.id} {draft.origin}")])
+            due.start_job(home)
+
+    def abandon(self) -> None:
+        """For a run whose agent never started."""
+        with suppress(CmemError, OSError):
+            runs.tidy(self._home, self.state)
+
+    def close(self, report: Report) -> bool:
+        """True if anything of the agent's was found. After a failure the run stays open, for the next command."""
+        try:
+            self.state = catch_up.close(Home(self._home.lock_wait), self.state, report)
+        except Exception:
+            runs.remove_litter(runs.read(self._home, self.state.id) or self.state)
+            raise
+        return bool(self.state.sessions) or any(bookmarks.signature(path) for _, path, _ in self.state.transcripts)

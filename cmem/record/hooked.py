@@ -1,0 +1,116 @@
+"""What one event of an agent's hooks does to its run and its turns."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from cmem import disk, settings
+from cmem.agents.base import Agent, Event
+from cmem.errors import CmemError
+from cmem.model import Draft, Report, RunOptions, Source, Transcript, ignore, make_id
+from cmem.record import bookmarks, catch_up
+from cmem.record.new_run import open_run
+from cmem.state import runs
+from cmem.state.runs import Run
+from cmem.store.cache import Cache
+from cmem.store.home import Home
+from cmem.store.sessions import session_id
+from cmem.text import clean
+
+Guard = Callable[[], AbstractContextManager[None]]
+"""Notes a failure inside it, and lets the work go on."""
+
+_CATCH_UP = 1.0  # seconds that a start may spend on other sessions
+_FLUSH_WAIT = 0.6  # for the last reply to reach the transcript
+_PROMPT_AGE = 10  # seconds by which a prompt may be older than the hook that it fires
+_ACTIVE_STEP = 60  # seconds between notes that a session is still active
+
+
+class HookedSession:
+    def __init__(self, home: Home, agent: Agent, event: Event) -> None:
+        self.home, self.agent = home, agent
+        if event.transcript and os.path.isdir(event.transcript.path):  # a folder would keep its run open for good
+            event = event._replace(transcript=None)
+        self.event = event._replace(folder=event.folder or os.getcwd())
+        self.source = Source(agent.name, clean(event.source)[:200] or str(event.transcript), self.event.folder)
+        self.session = session_id(self.source)
+
+    def find_run(self, guard: Guard, warn: Report, tell: Callable[[CmemError], None]) -> Run:
+        """The wrapper's run, unless this is some other agent started from inside it; else this session's own."""
+        home, event = self.home, self.event
+        wrapped = runs.read(home, os.environ.get("CMEM_RUN", ""))
+        identifier = make_id("w", self.session)
+        with guard():
+            if wrapped and wrapped.agent == runs.SCREEN:
+                runs.update(home, wrapped, lambda old: old._replace(nested=time.time()))
+            if (old := runs.read(home, identifier)) and event.cause in ("startup", "resume"):
+                # The previous run sent no end event, so close it now.
+                catch_up.close(home, old, ignore)
+        if wrapped and wrapped.agent == self.agent.name and (wrapped.private or not settings.private()):
+            return wrapped
+        if known := runs.read(home, identifier):
+            return known
+        run, _, fault = open_run(home, runs.HOOKED, self.agent.name, Path(event.folder), RunOptions(), warn)
+        if fault:
+            tell(fault)
+        started = run.started if event.kind == "start" else run.started - _PROMPT_AGE
+        run = run._replace(id=identifier, started=started, private_from=started if run.private else None)
+        with guard():
+            runs.save(home, run)
+        return run
+
+    def follow(self, run: Run) -> Run:
+        def change(old: Run) -> Run:
+            if settings.private() and not old.private:
+                old = old._replace(private_from=time.time() - _PROMPT_AGE)
+            if old.kind == runs.HOOKED and time.time() - old.active > _ACTIVE_STEP:
+                old = old._replace(active=time.time())
+            return old.with_transcript(self.agent.name, self.event.transcript) if self.event.transcript else old
+
+        return runs.update(self.home, run, change)
+
+    def record(self, run: Run) -> None:
+        home, event, transcript = self.home, self.event, self.event.transcript
+        if event.kind == "start":
+            catch_up.catch_up_all(home, ignore, deadline=time.monotonic() + _CATCH_UP)
+        elif event.kind == "end" and run.kind == runs.HOOKED:
+            catch_up.close(home, run, ignore)
+        elif transcript:
+            if event.kind == "stop" and run.kind == runs.HOOKED:
+                self._await_turn(run, transcript)
+            else:
+                self._catch_up(run, transcript, final=event.kind == "end")
+            if not run.private:
+                self._without_transcript(run, bool(bookmarks.signature(transcript.path)))
+
+    def _catch_up(self, run: Run, transcript: Transcript, *, final: bool) -> Draft | None:
+        return catch_up.catch_up(self.home, run, self.agent.name, transcript, ignore, final=final)
+
+    def _await_turn(self, run: Run, transcript: Transcript) -> None:
+        """The turn that has just ended may not be whole in the transcript yet, and no wrapper will read it later."""
+        deadline, reply = time.monotonic() + _FLUSH_WAIT, self.event.reply.strip()
+        while time.monotonic() < deadline:
+            last = self._catch_up(run, transcript, final=False)
+            if last.finished if last else not bookmarks.Bookmark(self.home, transcript).old.get("waiting", True):
+                return
+            if last and reply and last.reply.strip().endswith(reply):
+                break  # some agents mark a turn as finished only after this hook has returned
+            time.sleep(0.02)
+        self._catch_up(run, transcript, final=True)
+
+    def _without_transcript(self, run: Run, present: bool) -> None:
+        """If the agent writes none, a turn is what its two hooks were told."""
+        path = self.home.folders.state / "prompts" / self.session
+        if present or not self.home.store.exists():
+            disk.remove(path)
+            return
+        held = Cache(self.home.folders.state, "prompts", self.home.keys.cache_key, tagged=False)
+        if self.event.prompt:
+            runs.update(self.home, run, lambda old: old._replace(litter=sorted({*old.litter, str(path)})))
+            held.write(self.session, [time.time(), self.event.prompt])
+        elif self.event.reply and run.kind == runs.HOOKED and (asked := held.read(self.session)):
+            draft = Draft(f"{self.source.id} {asked[0]}", asked[0], asked[1], self.event.reply)
+            catch_up.take(self.home, run, self.source._replace(started=run.started), [draft])
+            disk.remove(path)
