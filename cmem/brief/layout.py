@@ -2,27 +2,19 @@
 
 from collections.abc import Iterable
 from itertools import chain, islice, tee
-from typing import NamedTuple
 
 from cmem.brief.entries import Writer, day, handoff_entries
-from cmem.brief.page import CAPS, Entry, Line, Page
+from cmem.brief.page import Entry, Page
 from cmem.catalog import handoffs
 from cmem.catalog.importance import ranked
 from cmem.catalog.material import Material, next_steps
 from cmem.model import KINDS, Handoff
 from cmem.render.quotes import quote
+from cmem.results import CAPS, Brief, Line
 from cmem.tokens import clip
-
-__all__ = ["CAPS", "Brief", "Line", "Material", "compose"]
 
 OPEN, CLOSE = "<cmem-memory>", "</cmem-memory>"
 _HANDOFF_SHARE = 0.6  # of a small budget, until the facts have had their turn
-
-
-class Brief(NamedTuple):
-    text: str
-    lines: tuple[Line, ...]  # all but the frame and the headings that name no memory
-    overflow: dict[str, tuple[str, ...]]  # a layer to the ids of the user's own items that its cap left out
 
 
 def compose(material: Material, budget: int, now: float, cap: int | None = None) -> Brief:

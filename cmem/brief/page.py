@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cmem.render.quotes import length
+from cmem.results import CAPS, Line
 from cmem.tokens import estimate
 
-CAPS = {"identity": 200, "handoff": 600, "critical": 400, "working": 2000}
 HEADINGS = {
     "handoff": "",  # its first line is its heading
     "working": "## Earlier in this session",
@@ -20,13 +20,6 @@ HEADINGS = {
 }
 """The sections, in the order in which they are read."""
 _MISSES = 8  # lines that did not fit, after which a layer is taken to be full
-
-
-class Line(NamedTuple):
-    text: str
-    layer: str  # identity, handoff, critical, working or rest
-    id: str  # of the fact, note, turn or session
-    tokens: int
 
 
 class Entry(NamedTuple):

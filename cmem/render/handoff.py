@@ -44,13 +44,13 @@ def cited(part: Part) -> str:
     return f"{part.label}: {part.text}" + (f" [{short(part.turn)}]" if part.turn else "")
 
 
-def lines(handoff: Handoff) -> list[str]:
+def handoff_lines(handoff: Handoff, *, cite: bool = True) -> list[str]:
     """For a reader who asked about this session. Empty if it has nothing to tell."""
-    told = [one_line(cited(part)) for part in parts(handoff)]
+    told = [one_line(cited(part if cite else part._replace(turn=""))) for part in parts(handoff)]
     return [f"Handoff: {heading(handoff)}", *told] if told else []
 
 
-def as_json(handoff: Handoff) -> Json:
+def handoff_json(handoff: Handoff) -> Json:
     def texts(quotes: Sequence[Quote]) -> list[str]:
         return [quote.text for quote in quotes]
 
@@ -66,7 +66,7 @@ def as_json(handoff: Handoff) -> Json:
         "uncommitted": handoff.uncommitted,
         "commits": handoff.commits,
         "pull_requests": handoff.pull_requests,
-        "text": "\n".join(lines(handoff)),
+        "text": "\n".join(handoff_lines(handoff)),
     }
 
 

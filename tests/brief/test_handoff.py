@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from cmem.brief.page import CAPS
+from cmem.results import CAPS
 from tests.claude_files import Conversation
 
 FAILED = "FAILED tests/test_totals.py::test_mixed_basket - assert 1189 == 1190\n1 failed, 41 passed in 2.31s"
