@@ -9,6 +9,7 @@ from cmem.catalog import handoffs
 from cmem.catalog.importance import ranked
 from cmem.catalog.material import Material, next_steps
 from cmem.model import KINDS, Handoff
+from cmem.render.decay import stage
 from cmem.render.quotes import quote
 from cmem.results import CAPS, Brief, Line
 from cmem.tokens import clip
@@ -27,7 +28,12 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
     pinned = [write.note(note) for note in notes if note.pinned and note.type != "user"]
     pinned += (write.fact(fact, "critical") for fact in reversed(material.pinned))
     overflow = {"identity": _beyond(identity, CAPS["identity"]), "critical": _beyond(pinned, CAPS["critical"])}
-    plan = next_steps(material, [each.fact for each in facts])
+    # A branch may lie idle while others move on, so its own plan does not fade as the others do.
+    own = [fact for fact in material.facts if fact.branch and fact.branch == material.branch and fact.weight >= 1]
+    fresh = [
+        fact for fact in own if fact.kind == "next" and stage(fact.time, 0, now, material.thresholds) != "archived"
+    ]
+    plan = next_steps(material, [*(each.fact for each in facts), *fresh])
     steps = [write.fact(fact, "critical")._replace(place=-2) for fact in plan]
     passed = [each.fact for each in facts if each.fact.kind == "next" and each.fact not in plan]
     blockers = (write.fact(each.fact, "critical")._replace(place=-1) for each in facts if each.fact.kind == "blocker")

@@ -13,6 +13,7 @@ from cmem.cli import common, launch, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import RunOptions, Session, short
 from cmem.project import Cmem
+from cmem.render.handoff import handoff_json
 from cmem.results import SessionReport
 from cmem.times import ago
 
@@ -124,4 +125,5 @@ def _fields(report: SessionReport, discarded: bool) -> dict[str, object]:
     fields = {"id": short(session.id), "project": report.project, "source": session.source, "turns": session.turns}
     facts = [{"id": short(fact.id), "kind": fact.kind, "text": fact.text} for fact in report.facts]
     rules = [short(rule.id) for rule in report.rules]
-    return fields | ({} if discarded else {"topic": session.topic, "facts": facts, "rules": rules})
+    kept = {"topic": session.topic, "facts": facts, "rules": rules, "handoff": handoff_json(report.handoff)}
+    return fields if discarded else fields | kept

@@ -136,5 +136,5 @@ def _runs(quotes: Sequence[Quote]) -> list[list[Quote]]:
 
 
 def _prose(quotes: Iterable[Quote]) -> str:
-    texts = [one_line(quote.text) for quote in quotes]
+    texts = [text for quote in quotes if (text := one_line(quote.text))]
     return " ".join([text if text[-1] in ".!?:;…。！？：；" else f"{text};" for text in texts[:-1]] + texts[-1:])

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.brief.layout import compose
+from cmem.brief.page import HEADINGS
 from cmem.catalog.material import Material
-from cmem.model import FACT_KINDS, NOTE_TYPES, Card, Fact, Hit, Note, Session, make_id, short
+from cmem.model import FACT_KINDS, NOTE_TYPES, Card, Fact, Failure, Handoff, Hit, Note, Quote, Session, make_id, short
 from cmem.render.quotes import defuse
 from cmem.results import CAPS
 from cmem.tokens import clip, estimate
@@ -49,17 +50,17 @@ def test_it_is_empty_with_nothing_to_say_or_no_room():
 
 
 def test_the_most_important_comes_first():
-    facts = [fact("d", days=3), fact("b", "blocker", 2), fact("n", "next", 2), fact("maybe", weight=0.6)]
+    facts = [fact("d", days=3), fact("b", "blocker", 2), fact("n", "next", 2), fact("p", "preference", 9)]
     notes = [note("plain"), note("pin", pinned=True), note("me", "user"), note("bot", by_agent=True)]
     assert said(facts=facts, notes=notes) == [
-        "About the user: me",
+        "me",
         "Next: n",
         "Blocked: b",
         "Note: pin",
-        "Decided: d",
+        "p",
         "Note: plain",
         "Note (by an agent): bot",
-        "Noted: maybe",
+        "d",
     ]
 
 
@@ -70,31 +71,31 @@ def test_this_branchs_next_step_comes_first():
 
 
 def test_a_plan_that_many_sessions_have_passed_over_is_no_longer_next():
-    later = [Session(f"s{days}", "chat", "", NOW - days * DAY, NOW - days * DAY, 1, "") for days in range(1, 7)]
-    assert said(facts=[fact("old", "next", 9)], sessions=later) == ["Planned earlier: old"]
+    later = [Session(f"s{days}", "chat", "", NOW - days * DAY / 4, NOW, 1, "") for days in range(1, 7)]
+    assert said(facts=[fact("old", "next", 2)], sessions=later) == ["Planned earlier: old"]
 
 
 def test_archived_facts_leave_but_used_and_pinned_ones_stay():
     old, used, pinned = fact("old", days=100), fact("used", days=101), fact("pinned", days=900)
     lines = said(facts=[used, old, fact("new")], pinned=[pinned], uses={used.turn: 2})
-    assert lines == ["Decided: pinned", "Decided: new", "Decided: used"]
+    assert lines == ["Decided: pinned", "new", "used"]
 
 
 def test_the_latest_state_is_shown_however_long_it_has_lain_idle():
     facts = [fact("long before", days=600), fact("just before", days=402), fact("resume here", "next", 400)]
     assert said(facts=[*facts, fact("cron", days=200, headless=True)])[:2] == [
         "Next: resume here",
-        "Decided: just before",
+        "just before",
     ]
-    assert "Decided: long before" not in said(facts=facts)
+    assert "long before" not in said(facts=facts)
 
 
 def test_many_notes_do_not_crowd_out_facts_or_matches():
     hit = Hit("tabc", "shop", "turn", "bugfix", "2026-01-02T03:04:05Z", "Tax bug", "rounding", None, 1, 9, 1.0)
     facts = [fact(f"decision number {n} about the shop") for n in range(40)]
     brief = compose(Material(facts=facts, notes=[note(f"note {n}") for n in range(300)], matches=[hit]), 1500, NOW)
-    rest = [line.text.split(":")[0] for line in brief.lines if line.layer == "rest"]
-    assert min(rest.count("- Note"), rest.count("- Decided")) > 10
+    rest = [line.text[:6] for line in brief.lines if line.layer == "rest"]
+    assert min(rest.count("- Note"), rest.count("- deci")) > 10
     assert "- Match: Tax bug | rounding [tabc 2026-01-02]" in brief.text
     assert said(matches=[hit._replace(replaced_by="tdef")]) == []
 
@@ -114,7 +115,7 @@ def test_working_memory_holds_this_sessions_last_turns():
     card = Card("tcard", "s1", 7, NOW, "Wire up the tax table", "feature", 10)
     brief = compose(Material(working=[card, fact("maybe", weight=0.6)]), 2000, NOW)
     assert [(line.layer, line.text[:16]) for line in brief.lines] == [
-        ("working", "- Noted: maybe ["),
+        ("working", "- Decided: maybe"),
         ("working", "- This session: "),
     ]
 
@@ -123,9 +124,9 @@ def test_a_claim_about_a_file_says_what_became_of_it():
     facts = [fact(name, days=3, files=(f"app/{name}",)) for name in ("gone.py", "edited.py", "same.py")]
     files = {"app/gone.py": "deleted", "app/edited.py": NOW - DAY, "app/same.py": NOW - 4 * DAY}
     assert set(said(facts=facts, files=files, notes=[note("See `app/gone.py`.")])) == {
-        "Decided: gone.py (gone.py since deleted)",
-        "Decided: edited.py (edited.py since changed)",
-        "Decided: same.py",
+        "gone.py (gone.py since deleted)",
+        "edited.py (edited.py since changed)",
+        "same.py",
         "Note: See `app/gone.py`. (gone.py since deleted)",
     }
 
@@ -163,6 +164,21 @@ FACTS = st.builds(
 )
 CARDS = st.builds(Card, IDS, IDS, st.just(1), TIMES, TEXTS, st.just("change"), st.just(1))
 NOTES = st.builds(Note, IDS, TEXTS, TEXTS, TEXTS, st.sampled_from(NOTE_TYPES), TIMES, st.booleans())
+QUOTES = st.lists(st.builds(Quote, TEXTS.filter(str.strip), IDS, TIMES), max_size=4).map(tuple)
+HANDOFFS = st.builds(
+    lambda *fields, **parts: Handoff(*fields, **parts),
+    IDS,
+    TEXTS,
+    TEXTS,
+    TIMES,
+    TEXTS,
+    goal=QUOTES,
+    outcome=QUOTES,
+    steps=QUOTES,
+    failing=st.lists(st.builds(Failure, TEXTS, TEXTS, IDS), max_size=3),
+    files=st.lists(TEXTS, max_size=9),
+    commits=st.lists(TEXTS, max_size=3),
+)
 MATERIAL = st.builds(
     lambda **fields: Material(**fields),
     project=TEXTS,
@@ -172,6 +188,8 @@ MATERIAL = st.builds(
     cards=st.lists(CARDS, max_size=5),
     working=st.lists(FACTS | CARDS, max_size=25),
     branch=TEXTS,
+    handoff=st.none() | HANDOFFS,
+    other_work=st.lists(HANDOFFS, max_size=2),
 )
 
 
@@ -185,9 +203,11 @@ def test_any_brief_is_valid_text_within_every_cap(material, budget, cap):
         assert sum(estimate(line.text) for line in brief.lines if line.layer == layer) <= most
     if brief.text:
         assert brief.text.count("<cmem") == brief.text.count("</") == 1
-        assert brief.text.splitlines()[3:-1] == [line.text for line in brief.lines]
+        body = [line for line in brief.text.splitlines()[3:-1] if line not in HEADINGS.values()]
+        assert body == [line.text for line in brief.lines]
         assert "\x1b" not in brief.text
-        assert all(re.search(r" \[\w{8} \d{4}-\d\d-\d\d\]$", line.text) for line in brief.lines)
+        dated = [line.text for line in brief.lines if line.layer != "handoff" or line.text.startswith("## ")]
+        assert all(re.search(r" \[\w{8} \d{4}-\d\d-\d\d(, said \d+ times)?\]$", text) for text in dated)
 
 
 @pytest.mark.parametrize("budget", [150, 500, 2000, 8000])

@@ -253,7 +253,7 @@ def test_start_from_reaches_a_brief_that_the_start_hook_gives(machine, older_wor
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "new", "source": "startup"})
     program.write_text(f"#!/bin/sh\necho '{event}' | cmem hook gemini\n")
     program.chmod(0o755)
-    machine.run("install", "gemini", "--yes")
+    machine.run("install", "gemini")
     answer = machine.run("start", "--from", older_work["session"], "--", program).stdout
     assert f"## Session to continue: Claude Code on main [{older_work['session']}" in answer
 
