@@ -204,6 +204,7 @@ class Hit(NamedTuple):
     session: str | None = None
     replaced_by: str | None = None  # the turn that replaced a fact of this one
     highlights: tuple[tuple[int, int], ...] = ()  # spans of the snippet that match
+    retired: bool = False  # whether the user has retired a fact of this turn
 
 
 class RunOptions(NamedTuple):

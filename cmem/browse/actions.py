@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from cmem.browse.rows import Row
-from cmem.browse.scope import INDEX, Scope
+from cmem.browse.scope import INDEX
 from cmem.errors import CmemError
 from cmem.model import AUTOMATIC, CURRENT, PINNED, RETIRED, short
 from cmem.project import Project
@@ -27,7 +27,7 @@ def _judge(project: Project, facts: list[Stated], verdict: str, done: str) -> st
     return f"{done}: {facts[0].fact.text}" if len(facts) == 1 else f"{done} {len(facts)} facts."
 
 
-def pin(row: Row, scope: Scope, project: Project) -> str:
+def pin(row: Row, project: Project) -> str:
     """Or unpin, if it is pinned."""
     if row.kind == "note":
         pinned = any(note.pinned for note in project.notes() if note.id.startswith(row.id))
@@ -40,7 +40,7 @@ def pin(row: Row, scope: Scope, project: Project) -> str:
     return _judge(project, [each for each in facts if each.in_force] or facts, PINNED, "Pinned")
 
 
-def retire(row: Row, scope: Scope, project: Project) -> str:
+def retire(row: Row, project: Project) -> str:
     """Or reinstate, if it is out of force."""
     if not (facts := _facts(row, project)):
         raise CmemError("this turn has no fact to retire", "d forgets the turn itself")
@@ -49,7 +49,7 @@ def retire(row: Row, scope: Scope, project: Project) -> str:
     return _judge(project, facts, CURRENT, "Reinstated")
 
 
-def forget_question(row: Row, scope: Scope, project: Project) -> tuple[str, str]:
+def forget_question(row: Row, project: Project) -> tuple[str, str]:
     """The question to ask before `forget`, and the title of what would go."""
     [(kind, hit)] = project.forget([row.id], dry_run=True)
     extent = ", which this fact comes from" if row.kind == "fact" else ""
@@ -61,13 +61,13 @@ def forget_question(row: Row, scope: Scope, project: Project) -> tuple[str, str]
     return f"Forget {kind} {hit.id}{extent}?", hit.title
 
 
-def forget(row: Row, scope: Scope, project: Project) -> str:
+def forget(row: Row, project: Project) -> str:
     with INDEX:
         [(kind, hit)] = project.forget([row.id])
     return f"Forgot {kind} {hit.id}."
 
 
-def rules_file(scope: Scope, project: Project) -> Path:
+def rules_file(project: Project) -> Path:
     if not (path := project.rules_file()):
         raise CmemError(
             f"this folder is not in {project.name}", "browse from that project's folder, or use `cmem rules approve`"
@@ -75,12 +75,12 @@ def rules_file(scope: Scope, project: Project) -> Path:
     return path
 
 
-def approve(row: Row, wording: str, path: Path, scope: Scope, project: Project) -> str:
+def approve(row: Row, wording: str, path: Path, project: Project) -> str:
     project.approve(row.id, path, wording)
     return f"Added to {path.name}: {wording}"
 
 
-def reject(row: Row, scope: Scope, project: Project) -> str:
+def reject(row: Row, project: Project) -> str:
     project.reject(row.id)
     return f"Rejected {short(row.id)}. It will not be suggested again."
 

@@ -162,17 +162,17 @@ class Browser(App[None]):
 
         self.view.start("change", run, exclusive=False)
 
-    async def _work(self, row: Row, work: Callable[[Scope, Project], _T]) -> _T:
+    async def _work(self, row: Row, work: Callable[[Project], _T]) -> _T:
         scope = self.view.scope.named(row.project)
         self._changing += 1
         try:
-            return await self.view.threads["change"].run(partial(scope.run, partial(work, scope)))
+            return await self.view.threads["change"].run(partial(scope.run, work))
         finally:
             self._changing -= 1
             if self._quitting and not self._changing:
                 self.exit()
 
-    async def _change(self, row: Row, work: Callable[[Scope, Project], str]) -> None:
+    async def _change(self, row: Row, work: Callable[[Project], str]) -> None:
         self.say(await self._work(row, work))
         self.view.load()
 
@@ -185,7 +185,7 @@ class Browser(App[None]):
 
     async def _count_use(self, row: Row) -> None:
         with suppress(CmemError):  # the page says why it cannot be opened
-            await self._work(row, lambda _, project: project.count_uses([project.open(row.id, row.session).hit]))
+            await self._work(row, lambda project: project.count_uses([project.open(row.id, row.session).hit]))
         self.view.load_page()
 
     async def _pin(self, row: Row) -> None:

@@ -6,8 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from cmem.browse import charts
-from cmem.browse.rows import Listing, Row, kind_of, replaced_cell, type_cell
-from cmem.browse.scope import Scope
+from cmem.browse.rows import Listing, Row, kind_of, outdated_cell, type_cell
 from cmem.model import Card, Session, short
 from cmem.project import Cmem, Project
 from cmem.text import count
@@ -36,7 +35,7 @@ class Days:
         self._version = ""
         self._days: dict[str, list[Session]] = {}
 
-    def listing(self, scope: Scope, project: Project) -> Listing:
+    def listing(self, project: Project) -> Listing:
         overview = project.overview()
         if not overview.sessions:
             return Listing("Sessions", empty=nothing_yet(project))
@@ -83,7 +82,7 @@ def _session_rows(session: Session, name: str, cards: list[Card] | None) -> Sequ
     return rows
 
 
-def timeline(anchor: Row, scope: Scope, project: Project) -> Listing:
+def timeline(anchor: Row, project: Project) -> Listing:
     project.overview()
     memories, target = project.timeline(anchor.id, before=_AROUND, after=_AROUND)
     rows: list[Row] = []
@@ -94,7 +93,7 @@ def timeline(anchor: Row, scope: Scope, project: Project) -> Listing:
             ("▶ ", "yellow") if is_anchor else (branch, "dim"),
             (f"{minute(memory.time)} ", "dim"),
             type_cell(hit.type),
-            replaced_cell(hit),
+            outdated_cell(hit),
             (hit.title, "bold" if is_anchor else ""),
         )
         rows.append(Row(kind_of(hit), memory.id, cells, session, anchor.project, under="" if is_anchor else "around"))

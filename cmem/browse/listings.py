@@ -9,7 +9,6 @@ from rich.cells import cell_len, set_cell_size
 from cmem.browse import charts
 from cmem.browse.history import nothing_yet
 from cmem.browse.rows import Cell, Listing, Row, badge, id_cell, type_cell
-from cmem.browse.scope import Scope
 from cmem.errors import CmemError
 from cmem.model import PINNED, short
 from cmem.project import Cmem, Project
@@ -24,7 +23,7 @@ _KINDS = {"t": "turn", "s": "session", "n": "note"}  # by an id's first letter
 _WIDEST_NAME = 24
 
 
-def brief(scope: Scope, project: Project) -> Listing:
+def brief(project: Project) -> Listing:
     """Each line as it is injected, and then the facts that are kept out, so that one can be put back."""
     overview, made = project.overview(), project.brief()
     facts = {each.fact.id: each for each, _ in project.facts()}
@@ -66,7 +65,7 @@ def _layer_cell(layer: str, tokens: int) -> Cell:
     return f"{block}{tokens:4} ", style
 
 
-def notes(scope: Scope, project: Project) -> Listing:
+def notes(project: Project) -> Listing:
     rows = []
     for note in reversed(project.notes()):
         cells = (
@@ -81,7 +80,7 @@ def notes(scope: Scope, project: Project) -> Listing:
     return Listing(count(len(rows), "note"), rows, f'No notes in {project.name} yet. Keep one with: cmem remember "…"')
 
 
-def rules(scope: Scope, project: Project) -> Listing:
+def rules(project: Project) -> Listing:
     pending, rows = project.rules(), []
     for rule in pending:
         rows.append(Row("rule", rule.id, (id_cell(rule.id), (rule.text, "bold")), text=rule.text))
@@ -92,7 +91,7 @@ def rules(scope: Scope, project: Project) -> Listing:
     return Listing(f"{count(len(pending), 'rule')} pending", rows, empty)
 
 
-def projects(scope: Scope, current: Project) -> Listing:
+def projects(current: Project) -> Listing:
     found = Cmem(current=False).projects()
     width = min(_WIDEST_NAME, max((cell_len(each.name) for each in found), default=0))
     rows = []

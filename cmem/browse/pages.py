@@ -17,7 +17,6 @@ from textual.strip import Strip
 from cmem.browse import prose
 from cmem.browse.prose import plain
 from cmem.browse.rows import Row
-from cmem.browse.scope import Scope
 from cmem.errors import UnknownId
 from cmem.model import CURRENT, PINNED, Action, short
 from cmem.project import Project
@@ -36,7 +35,7 @@ _MATCH = Style(bold=True, color="yellow", underline=True)
 Parts = Iterator[RenderableType]
 
 
-def page(row: Row, width: int, room: int, unwanted: Event, scope: Scope, project: Project) -> list[Strip]:
+def page(row: Row, width: int, room: int, unwanted: Event, project: Project) -> list[Strip]:
     """A long page is given up once it is `unwanted`, so that it does not hold up the next."""
     parts = takewhile(lambda _: not unwanted.is_set(), _parts(row, room, project))
     return lines(parts, width, row.matches)

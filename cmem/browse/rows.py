@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from cmem.model import Hit, short
+from cmem.render.compact import outdated
 
 Cell = tuple[str, str]
 """Plain text, never markup, and its style."""
@@ -53,8 +54,8 @@ def badge(word: str, style: str, shown: bool) -> Cell:
     return f"{word} " if shown else "", style
 
 
-def replaced_cell(hit: Hit) -> Cell:
-    return badge("(replaced)", "yellow", bool(hit.replaced_by))
+def outdated_cell(hit: Hit) -> Cell:
+    return outdated(hit), "yellow"
 
 
 def id_cell(identifier: str) -> Cell:

@@ -19,12 +19,9 @@ class Scope(NamedTuple):
     folder: Path
     progress: Progress | None = None
 
-    def project(self) -> Project:
-        """As last catalogued: the pulse brings it up to date, so that moving the cursor stays quick."""
-        return Cmem(progress=self.progress, current=False).project(self.name, self.folder)
-
     def named(self, name: str) -> "Scope":
         return self._replace(name=name or self.name)
 
     def run(self, work: Callable[[Project], _T]) -> _T:
-        return work(self.project())
+        """On the project as last catalogued: the pulse brings that up to date, so that the cursor stays quick."""
+        return work(Cmem(progress=self.progress, current=False).project(self.name, self.folder))

@@ -4,8 +4,8 @@ import re
 import time
 from typing import NamedTuple
 
-from cmem.browse.rows import Listing, Row, badge, kind_of, replaced_cell, type_cell
-from cmem.browse.scope import INDEX, Scope
+from cmem.browse.rows import Listing, Row, badge, kind_of, outdated_cell, type_cell
+from cmem.browse.scope import INDEX
 from cmem.errors import UsageError
 from cmem.model import Hit
 from cmem.project import Project
@@ -52,7 +52,7 @@ def read(box: str) -> Typed:
     return Typed(" ".join(text), options, last if box.endswith(last) and last.isalpha() else "")
 
 
-def listing(box: str, limit: int, scope: Scope, project: Project) -> Listing:
+def listing(box: str, limit: int, project: Project) -> Listing:
     """`limit` holds unless the box gives one."""
     text, options, unfinished = read(box)
     if not text and not options.keys() & {"type", "file"}:
@@ -91,7 +91,7 @@ def _row(hit: Hit, project: Project, with_project: bool) -> Row:
         (f"{day(parse_time(hit.time) or 0)} ", "dim"),
         type_cell("note" if hit.kind == "note" else hit.type),
         badge(f"{hit.project}:", "cyan", with_project),
-        replaced_cell(hit),
+        outdated_cell(hit),
         (hit.title, ""),
         (f"  {hit.snippet.removeprefix(hit.title).lstrip(' .')}", "dim"),
     )

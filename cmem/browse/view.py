@@ -30,7 +30,7 @@ _TYPING = 0.06  # seconds in which the next keystroke makes a search needless
 _SLOW = 0.3  # after which a list says that it is on its way
 _NEAR_END = 10  # rows from the last hit at which more are fetched
 
-Lister = Callable[[Scope, Project], Listing]
+Lister = Callable[[Project], Listing]
 
 
 class Position(NamedTuple):
@@ -139,7 +139,7 @@ class View(Screen[None]):
         notice = self.set_timer(_SLOW, partial(self._title, "Reading…"))
         try:
             thread = self.threads["timeline" if anchor else self.place.pane]
-            listing = await thread.run(partial(scope.run, partial(lister, scope)))
+            listing = await thread.run(partial(scope.run, lister))
         except Exception as error:
             listing = Listing(empty=told(error))
         finally:
@@ -219,7 +219,7 @@ class View(Screen[None]):
         if row and width > 0:
             scope, unwanted = self.scope.named(row.project), Event()
             try:
-                work = partial(pages.page, row, width, self.room, unwanted, scope)
+                work = partial(pages.page, row, width, self.room, unwanted)
                 lines = await self.threads["page"].run(partial(scope.run, work))
             except Exception as error:
                 lines = pages.lines([plain(told(error), "red")], width)

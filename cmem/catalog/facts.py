@@ -80,7 +80,8 @@ class Facts:
 
 def marked(hit: Hit, facts: Sequence[Stated]) -> Hit:
     """A turn's hit, with what has become of the turn's facts."""
-    return hit._replace(replaced_by=min((short(each.replaced_by) for each in facts if each.replaced_by), default=None))
+    replaced_by = min((short(each.replaced_by) for each in facts if each.replaced_by), default=None)
+    return hit._replace(replaced_by=replaced_by, retired=any(each.status == RETIRED for each in facts))
 
 
 def judge(project: ProjectStore, chosen: Iterable[Stated], word: str, of_turn: Sequence[Stated]) -> list[Fact]:

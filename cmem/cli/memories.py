@@ -8,7 +8,7 @@ import typer
 
 from cmem.cli import common, output
 from cmem.model import Json, short
-from cmem.render.compact import ENTRY_TOKENS, action_line, fact_line
+from cmem.render.compact import ENTRY_TOKENS, action_line, fact_line, outdated
 from cmem.results import Opened
 from cmem.text import one_line
 from cmem.times import ago, day, minute
@@ -50,7 +50,7 @@ def timeline(
                 e.hit.id,
                 minute(e.time).split()[-1],
                 e.hit.type if anchor else e.agent,
-                _title(e),
+                outdated(e.hit) + (e.hit.title or "(no topic)"),
             )
             for e in same
         ]
@@ -59,11 +59,6 @@ def timeline(
         output.hint(f"{output.count(older, 'older session')} not shown; see --limit.")
     if not entries:
         output.hint(f"No sessions in {here.name} yet. `cmem start` records one; `cmem import` brings in old ones.")
-
-
-def _title(memory: Opened) -> str:
-    title = memory.hit.title or "(no topic)"
-    return f"(replaced) {title}" if memory.hit.replaced_by else title
 
 
 def show(ids: common.Ids, project: common.ProjectOption = None, as_json: common.AsJson = False) -> None:

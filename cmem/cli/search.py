@@ -79,6 +79,8 @@ def _print_hit(hit: Hit, now: float, with_project: bool) -> None:
     about.append(f"{hit.type} note" if hit.kind == "note" else hit.type)
     if hit.replaced_by:
         about.append(f"replaced by {hit.replaced_by}")
+    if hit.retired:
+        about.append("retired")
     about.append(f"~{hit.tokens} tokens")
     print(f"{output.style(hit.id, 'cyan')}  {output.style(output.fit(hit.title, room), 'bold')}")
     print(output.style(output.wrapped(one_line(", ".join(about)), indent), "dim"))

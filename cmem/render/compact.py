@@ -31,8 +31,13 @@ def _fit(head: str, body: str, tail: str, tokens: int) -> str:
     return text
 
 
+def outdated(hit: Hit) -> str:
+    """The mark of a turn that has a fact which is no longer in force, and a space."""
+    return "(replaced) " if hit.replaced_by else "(retired) " if hit.retired else ""
+
+
 def hit_line(hit: Hit) -> str:
-    head = f"{hit.id} {hit.time[:10]} {hit.type}{' (replaced)' if hit.replaced_by else ''}: "
+    head = f"{hit.id} {hit.time[:10]} {hit.type} {outdated(hit)}".rstrip() + ": "
     title, snippet = quote(hit.title), quote(hit.snippet)
     body = snippet if snippet.startswith(title.rstrip("…")) else f"{clip(title, 16)} | {snippet}"
     return _fit(head, body, f" ~{hit.tokens}", HIT_TOKENS)
@@ -42,6 +47,7 @@ def _heading(memory: Opened, now: float) -> str:
     hit = memory.hit
     marks = [f"{hit.time[:10]}, {ago(memory.time, now)}", hit.type, memory.caveat]
     marks.append(f"partly replaced by {hit.replaced_by}" if hit.replaced_by else "")
+    marks.append("partly retired" if hit.retired else "")
     return f"[{hit.id}] " + quote(", ".join(filter(None, marks)))
 
 
