@@ -16,7 +16,7 @@ _URL64 = r"[\w-]"
 # The start of a word, also after an escaped newline or a percent-encoded sign.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
-# Kind: the prefixes its issuer uses, and what follows them.
+# For each kind of secret: the prefixes that its issuer uses, and what follows them.
 PREFIXED = {
     "1password": ("ops_eyJ", rf"{_B64}{{40,}}"),
     "age": ("AGE-SECRET-KEY-1", "[A-Z0-9]{50,}"),
@@ -128,8 +128,8 @@ _PROBE = 200  # characters of a value by which it is judged
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    """The spans may overlap."""
-    lower = text.replace("İ", "I").lower()  # the one letter that grows, which would shift the places
+    """The spans of the secrets in a text. They may overlap."""
+    lower = text.replace("İ", "I").lower()  # İ alone grows when lowered, which would shift the offsets
     # A list of all the words of a huge paste would take ten times its memory.
     words = text.split() if len(text) < 100_000 else re.findall(r"(?<!\S)\S{15,}", text)
     long_words = " ".join(word for word in words if len(word) >= 15)
@@ -157,7 +157,7 @@ def _prefixed(text: str, long_words: str) -> Iterator[Secret]:
 
 
 def _key_blocks(text: str) -> Iterator[Secret]:
-    """A block whose end is missing runs as far as its lines look like a key's."""
+    """The spans of private key blocks. One without an end runs as far as its lines look like a key's."""
     label = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
     closed = rf"(?:[^-]|-(?!---))*+-{{4,5}} ?END {label}"
     cut = r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+))++"
@@ -166,7 +166,7 @@ def _key_blocks(text: str) -> Iterator[Secret]:
 
 
 def _random(text: str) -> Iterator[Secret]:
-    """Long strings that look drawn by lot, except checksums, public keys and the paths of URLs."""
+    """Long strings that look random, except checksums, public keys and the paths of URLs."""
     for match in re.finditer(r"(?:(?<![\w+/-])(?!(?<=\\)[nrt])|(?<=\\[nrt]))[\w+/-]{32,}+={0,2}", text, re.ASCII):
         word, before = match[0], text[max(match.start() - 100, 0) : match.start()]
         if not _looks_random(word[:_PROBE]) or word.startswith(("sha1-", "sha256-", "sha384-", "sha512-", "AAAA")):
@@ -176,7 +176,7 @@ def _random(text: str) -> Iterator[Secret]:
 
 
 def _looks_random(word: str) -> bool:
-    """Names change between capitals, small letters and digits about once a word; random text at every other step."""
+    """Identifiers switch between capitals, small letters and digits about once a word; random text far more often."""
     longest = max(re.split("[_/-]", word), key=len)
     classes = ["0" if char.isdigit() else "A" if char.isupper() else "a" for char in word if char.isalnum()]
     changes = sum(pair not in (("A", "a"), ("0", "0"), ("A", "A"), ("a", "a")) for pair in pairwise(classes))
@@ -191,7 +191,7 @@ def _looks_random(word: str) -> bool:
 
 
 class _Name:
-    """A name such as `DB_PASSWORD`, which is a `stem` and a telling `word`, and the `sign` that follows it."""
+    """A secret's name, such as `DB_PASSWORD`: a `stem`, the `word` that suggests a secret, and the `sign` after it."""
 
     def __init__(self, text: str, match: re.Match[str]) -> None:
         self.word, self.sign, self.end = match["word"], match["sign"], match.end()
@@ -222,7 +222,7 @@ def _named(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Secret]:
 
 
 def _names(text: str, lower: str, has_long_words: bool) -> Iterator[re.Match[str]]:
-    """Words like `key` are common in prose, so the pattern is tried only near a sign or when a value could follow."""
+    """The names that suggest a secret. `key` is common in prose, so it is tried only where a value could follow."""
     places = set()
     for cue in _PASSWORD_CUES + _OTHER_CUES:
         place = lower.find(cue)
@@ -255,7 +255,7 @@ def _value(text: str, name: _Name, window: int) -> tuple[int, int, bool]:
 
 
 def _is_secret(name: _Name, value: str, quoted: bool, after: str) -> bool:
-    """`after` is the character that follows the value, if any does."""
+    """Whether the value given to a name is a secret. `after` is the character that follows the value, if any."""
     word, sign, stem = name.word, name.sign, name.stem
     variable = name.whole.isupper() and (sign in ("=", ": ") or sign.endswith("value: "))
     if _is_placeholder(value) or (not quoted and re.match(_LOOKUP if variable else _CODE, value, re.ASCII)):
@@ -281,7 +281,7 @@ def _is_told_password(value: str) -> bool:
 
 
 def _speaks_for_itself(name: _Name, value: str, variable: bool, credential: bool) -> bool:
-    """A bare `key` or `auth` names many things, so the value has to look like a secret."""
+    """Whether the value itself looks like a secret. A bare `key` or `auth` names too many things to tell."""
     mixed = _is_mixed(value)
     if variable and name.stem and value.isalnum() and len(value) >= (10 if mixed else 16):
         return True
@@ -304,7 +304,7 @@ def _is_literal(name: _Name, value: str, quoted: bool, after: str) -> bool:
 
 
 def _is_setting(name: _Name, value: str, after: str) -> bool:
-    """A plain word is taken for a variable, unless the line looks like one from a settings file."""
+    """Whether the line looks like one from a settings file, where a plain word is a value and not a variable."""
     sign = name.sign
     if not (sign in ("=", ": ", ">") or (sign == " = " and name.whole.isupper())):
         return False
@@ -326,10 +326,10 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_term(value: str) -> bool:
-    """A word with a digit that programmers say of secrets."""
+    """Whether the value is a technical term with a digit in it, rather than a secret."""
     return bool(re.match(r"(?i)(?:sha|md|base|utf|aes|argon|pbkdf|oauth|u?int|[hre]s)-?\d{1,3}(?:id)?\b", value))
 
 
 def _is_dense(value: str) -> bool:
-    """Whether it has a long stretch that is no words: letters and digits in turn."""
+    """Whether the value switches between letters, digits and capitals too often to be words."""
     return bool(re.fullmatch(r"[\w+/=.~%|-]+", value)) and len(re.findall(r"[A-Za-z]\d|[a-z][A-Z]{2}", value)) >= 3

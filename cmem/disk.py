@@ -26,7 +26,7 @@ class Busy(CmemError):
 
 @contextmanager
 def read_only() -> Iterator[None]:
-    """Act as a read-only disk does: writes and locks fail, and nothing is removed. For the whole process."""
+    """Make this whole process act as on a read-only disk: writes and locks fail, and nothing is removed."""
     _read_only.append(None)
     try:
         yield
@@ -36,7 +36,7 @@ def read_only() -> Iterator[None]:
 
 def fsync(fd: int) -> None:
     if sys.platform == "darwin":
-        with suppress(OSError):  # a plain fsync leaves the data in the drive's cache there
+        with suppress(OSError):  # on macOS, a plain fsync leaves the data in the drive's cache
             fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
             return
     os.fsync(fd)
@@ -87,7 +87,7 @@ def staged(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o600) 
 
 
 def replace(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
-    """Afterwards, or after a crash, `path` holds the old content or the new."""
+    """Replace a file atomically: even after a crash, `path` holds the old content or the new."""
     with staged(path, data, durable=durable, mode=mode) as partial:
         os.replace(partial, path)
 
@@ -122,7 +122,7 @@ def remove(path: Path) -> None:
 
 
 def names_in(folder: Path) -> list[str]:
-    """Sorted, without hidden and unfinished files; empty if there is no such folder."""
+    """The sorted names in a folder, without hidden and unfinished files; empty if there is no such folder."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except (FileNotFoundError, NotADirectoryError):

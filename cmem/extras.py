@@ -7,7 +7,7 @@ from cmem.errors import CmemError
 
 
 def missing(extra: str, feature: str) -> CmemError:
-    """Names the installer that made this environment, and a folder or URL: the cmem on PyPI is someone else's."""
+    """The error for a missing extra. Its hint names a folder or URL, since the cmem on PyPI is someone else's."""
     installer, wanted = "pip install", extra
     if Path(sys.prefix, "pipx_metadata.json").exists():
         installer = "pipx install --force"

@@ -20,7 +20,7 @@ class Repository(NamedTuple):
 
     @property
     def birth(self) -> str:
-        """Tells this repository from an earlier one at the same path."""
+        """A stamp that tells this repository from an earlier one at the same path."""
         try:
             return f"{self.common}@{int((self.common / 'description').stat().st_mtime_ns)}"
         except OSError:
@@ -31,7 +31,7 @@ class Repository(NamedTuple):
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
 
     def head_stamp(self) -> str:
-        """Changes whenever HEAD moves."""
+        """A stamp that changes whenever HEAD moves."""
         ref = _text(self.own / "HEAD")
         try:
             packed = (self.common / "packed-refs").stat().st_mtime_ns
@@ -41,7 +41,7 @@ class Repository(NamedTuple):
         return f"{ref} {loose} {packed} {table}"
 
     def marks(self) -> list[str]:
-        """What its clones have in common: the first commit and the remote."""
+        """What identifies a repository across its clones: the first commit and the remote."""
         root = self._ask("rev-list", "--first-parent", "--max-parents=0", "HEAD").split()
         url = self._ask("config", "--get", "remote.origin.url").strip().lower()
         remote = re.sub(r"^([a-z+]+://)?([^@/]*@)?|(\.git)?/*$", "", url).replace(":", "/")

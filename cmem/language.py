@@ -66,7 +66,7 @@ _BY_TAIL = _endings_by_tail()
 
 @lru_cache(1 << 16)
 def stem(word: str) -> str:
-    """What the forms of a folded word share."""
+    """The stem of a folded word, which all its forms share."""
     word = _IRREGULAR.get(word, word)
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
@@ -98,7 +98,7 @@ def _singular(word: str) -> str:
 
 
 def _uninflected(word: str) -> str:
-    """Without -ed or -ing, and spelled as the plain verb is."""
+    """The word without -ed or -ing, spelled as the plain verb is."""
     if word.endswith("ied") and len(word) > 4:
         return word[:-3] + "y"
     root = word.removesuffix("ing") if word.endswith("ing") else word.removesuffix("ed")
@@ -113,7 +113,7 @@ def _uninflected(word: str) -> str:
 
 @lru_cache(1 << 10)
 def openings(term: str) -> tuple[str, ...]:
-    """How the words that give this stem begin."""
+    """The prefixes with which a word that has this stem can begin."""
     regular = term[: min(4, max(len(term) - 1, 2))]
     others = (form for form, plain in _IRREGULAR.items() if plain[:2] == term[:2] and stem(form) == term)
     return (regular, *(form for form in others if not form.startswith(regular)))

@@ -25,7 +25,7 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    """`patterns` are the user's own regular expressions. Of one with a group named `secret`, only that is hidden."""
+    """`patterns` are the user's own regular expressions. If one has a group named `secret`, only that is hidden."""
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = [_compile(pattern, number) for number, pattern in enumerate(patterns, 1)]
@@ -55,7 +55,7 @@ def _compile(pattern: str, number: int) -> re.Pattern[str]:
     try:
         return re.compile(pattern, re.MULTILINE)
     except (re.error, OverflowError, RecursionError) as error:
-        # The pattern may be the very secret, so it is named by its place.
+        # The pattern may itself be a secret, so the error gives only its position in the list.
         where = f" at character {error.pos + 1}" if isinstance(error, re.error) and error.pos is not None else ""
         raise CmemError(
             f"pattern {number} of the redact setting is not a valid regular expression{where}",
@@ -77,7 +77,7 @@ def has_private(text: str) -> bool:
 
 
 def _may_be_private(text: str) -> bool:
-    """Only the word's end is sought, as the pattern takes a Turkish İ for an i and `lower` does not."""
+    """A quick test for a private tag. It seeks only the word's end: the pattern takes İ for i, and `lower` does not."""
     return "vate" in text.lower() and any(bracket in text for bracket in ("<", "＜", "&lt;"))
 
 
@@ -86,7 +86,7 @@ def _drop_private(text: str) -> str:
 
 
 def _private_spans(text: str) -> Iterator[Span]:
-    """In doubt, more is dropped: an unclosed span runs to the end, and an unopened one from the start."""
+    """The spans to drop as private. An unclosed span runs to the end, and an unopened one from the start."""
     tags = list(re.finditer(_PRIVATE_TAG, text))
     last_end = max((tag.start() for tag in tags if tag["end"]), default=-1)
     depth = start = 0
@@ -109,7 +109,7 @@ def _drop_ours(text: str) -> str:
 
 
 def _our_blocks(text: str) -> Iterator[Span]:
-    """A block runs to its closing tag. One that was cut short is told from a mention by a tag alone on its line."""
+    """The spans of cmem's injected blocks. An unclosed one counts only if its tag is alone on a line."""
     opened: dict[str, int] = {}
     alone: set[str] = set()
     for tag in re.finditer(_OUR_TAG, text):

@@ -145,7 +145,7 @@ MACHINE_WIDE = ("sync.remote", "sync.auto", "key.file", "key.command")
 
 
 def fold_name(name: str) -> str:
-    """What two spellings of one project's name have in common."""
+    """A project's name, normalised so that two spellings of it compare equal."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
@@ -223,7 +223,7 @@ class Config:
 
     @cached_property
     def _variables(self) -> list[tuple[Json, str]]:
-        """Each that is set, as a layer of its own, with its name."""
+        """Each `CMEM_*` variable that is set, as a named layer of settings."""
         return [({key: value}, name) for key, name in _VARIABLES.items() if (value := os.environ.get(name))]
 
     def own(self, name: str | None) -> Json:
@@ -233,7 +233,7 @@ class Config:
         return sorted({key for layer in (self.user, *self.projects.values()) for key in layer if key not in TABLE})
 
     def set(self, key: str, value: object, project: str | None = None) -> None:
-        """None removes the key."""
+        """Change a setting. None removes the key."""
         layer = self.user if project is None else self.projects.setdefault(fold_name(project), {})
         layer.pop(key, None)
         if value is not None:
@@ -257,12 +257,12 @@ class Config:
 
 
 def switched_off() -> bool:
-    """Neither recording nor injection, for this process and its children."""
+    """Whether recording and injection are both off, for this process and its children."""
     return _is_set("CMEM_OFF")
 
 
 def private() -> bool:
-    """Under `CMEM_OFF`, or inside a run that is not recorded."""
+    """Whether nothing may be recorded: under `CMEM_OFF`, or inside a run that is not recorded."""
     return switched_off() or _is_set("CMEM_PRIVATE")
 
 

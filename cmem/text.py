@@ -14,11 +14,11 @@ LONGEST_TERM = 64
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use. Quicker to look up than in `re`'s own cache, which counts when done for every word."""
+    """A regular expression, compiled on first use. Quicker to look up than in `re`'s own cache."""
     return re.compile(source)
 
 
-# A string sequence with no terminator loses only its opening, so that one stray byte cannot swallow a message.
+# An unterminated escape string loses only its opening, so that one stray byte cannot swallow a message.
 _ESCAPES = (
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
     r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f\n]*(?:\x07|\x1b\\|\x9c)"
@@ -31,7 +31,7 @@ _JOINT = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+"  # in getUser,
 
 
 def clean(text: str) -> str:
-    """Without escape sequences, control characters, bidi overrides or lone surrogates. Keeps newlines and tabs."""
+    """Text without escape sequences, control characters, bidi overrides or lone surrogates. Keeps newlines and tabs."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     text = pattern(_ESCAPES).sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -49,7 +49,7 @@ def count(number: int, noun: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The same for every spelling that differs only in case, accents or Unicode form."""
+    """Text normalised for comparing: the same whatever its case, accents or Unicode form."""
     return _plain(text).casefold()
 
 
@@ -87,7 +87,7 @@ def _all_terms(chunk: str) -> tuple[str, ...]:
 
 
 def words(text: str) -> list[str]:
-    """As `terms`, but with every word, and unstemmed."""
+    """Like `terms`, but unstemmed and with the stop words."""
     if text.isascii() and text.isalnum():
         return _parts(text)
     found = []
@@ -106,7 +106,7 @@ def pairs(run: str) -> list[str]:
 
 
 def _runs(word: str) -> list[str]:
-    """Cut where the script changes, as in 运行pytest之后."""
+    """Split a word where the script changes, as in 运行pytest之后."""
     runs = [word[0]]
     for character in word[1:]:
         if is_wide(character) == is_wide(runs[-1]):

@@ -45,7 +45,7 @@ def _hundredths(text: str) -> int:
 
 
 def _fitting(text: str, room: int) -> int:
-    """How many of the first characters cost at most `room` hundredths. Cost is near linear, so it interpolates."""
+    """How many leading characters cost at most `room` hundredths of a token. Found by interpolation."""
     low, high = 0, len(text)
     at_low, at_high = 0, _hundredths(text)
     if at_high <= room:

@@ -11,7 +11,7 @@ from importlib import import_module
 from cmem.agents.base import Agent
 from cmem.errors import UsageError
 
-# A name is also the module's and the command's. In order of preference, when `start` is given no command.
+# Each is also a package's name and a command's. `start` without a command tries them in this order.
 NAMES = (
     "claude",
     "codex",

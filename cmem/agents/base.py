@@ -25,7 +25,7 @@ class Launch(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """How to run it."""
+    """How to start the agent for one wrapped run."""
 
     argv: list[str]
     env: Env = MappingProxyType({})  # added to the environment
@@ -67,10 +67,11 @@ class Change(NamedTuple):
 
 class Agent:
     name = ""
-    title = ""  # as its makers write it
+    title = ""  # the product's name, for messages
     brief_cap: int | None = None  # characters that a wrapped run can inject
-    hook_cap = 9_500  # characters that one hook can
-    deaf_to: tuple[str, ...] = ()  # causes of a start whose answer it drops, so that the next prompt must bring it
+    hook_cap = 9_500  # characters that one hook can inject
+    # Start causes for which the agent ignores a hook's answer; the next prompt gets the brief.
+    deaf_to: tuple[str, ...] = ()
     after_install = ""  # what the user still has to do
 
     def recognises(self, path: Path, head: bytes) -> bool:
@@ -78,7 +79,7 @@ class Agent:
         raise NotImplementedError
 
     def is_part(self, path: Path, head: bytes) -> bool:
-        """Whether a file only belongs to another's session, as a subagent's does, so that no turns are expected."""
+        """Whether the file is part of another session, as a subagent's is, so that no turns are expected."""
         return False
 
     def read(self, transcript: Transcript, cursor: Json | None, report: Report) -> Iterator[Found]:
@@ -105,7 +106,7 @@ class Agent:
         return ()
 
     def settle(self, trail: Trail) -> None:
-        """Hand back what the agent wrote to the run's files in place of its own, before those are removed."""
+        """Move what the agent saved in the run's temporary files to its usual files, before the run's are removed."""
 
     def event(self, payload: Json, env: Env) -> Event:
         return Event("other")
@@ -115,7 +116,7 @@ class Agent:
         return ""
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
-        """Raises CmemError for settings that cannot be parsed. Empty if the agent has no hooks."""
+        """The changes that would install cmem. Raises CmemError for settings that cannot be parsed."""
         return []
 
     def uninstall(self, env: Env) -> list[Change]:
@@ -135,7 +136,7 @@ class Installer(Protocol):
 
 
 class HookedAgent(Agent):
-    """One that cmem can be installed into, by the `settings` module in its package."""
+    """An agent with hooks. Its package has `settings` and `launch` modules and, for `locate`, a `trail` module."""
 
     def install(self, cmem: list[str], env: Env) -> list[Change]:
         return self._settings().install(cmem, env)
@@ -160,7 +161,7 @@ def folder_in(env: Env, variable: str, default: str) -> Path:
 
 
 def modified(path: Path) -> float:
-    """0 for a file that is gone."""
+    """The file's modification time, or 0 if it is gone."""
     try:
         return path.stat().st_mtime
     except OSError:

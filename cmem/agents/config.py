@@ -36,14 +36,14 @@ class HookPath(NamedTuple):
 
 
 def hook_table(cmem: list[str], agent: str, events: Events, *, unless: str = "") -> Json:
-    """The value of a `hooks` key that holds ours alone. `unless` is a shell's test for when they do nothing."""
+    """A `hooks` value with only our hooks. `unless` is a shell test; when it succeeds, the hooks do nothing."""
     command = _hook_command(cmem, agent)
     hook = {"type": "command", "command": f"{unless} || {command}" if unless else command}
     return {event: [_group({**hook, **fields})] for event, fields in events.items()}
 
 
 def add_hooks(file: JsonFile, cmem: list[str], agent: str, events: Events) -> None:
-    """A hook of ours that is there already keeps its place and whatever the user has tuned."""
+    """Add our hooks. One that is already there keeps its position and any fields that the user changed."""
     for event, (group,) in hook_table(cmem, agent, events).items():
         places = [place for place in our_hooks(file, agent) if place.event == event]
         for place in places:
@@ -95,7 +95,7 @@ def server_entry(cmem: list[str]) -> Json:
 
 
 def is_our_server(entry: Any) -> bool:
-    """One that runs cmem with options of its own is the user's."""
+    """Whether an MCP server entry is cmem's own. One that runs cmem with extra options is the user's."""
     command, args = mapping(entry).get("command"), mapping(entry).get("args")
     words = [os.path.basename(str(word)) for word in (command, *(args if isinstance(args, list) else ()))]
     return words[-2:] == ["cmem", "mcp"]
@@ -108,7 +108,7 @@ def check_server(path: Path, present: Any) -> None:
 
 
 def add_server(file: JsonFile, entry: Json, keys: tuple[str, ...] = _SERVER_KEYS) -> None:
-    """Fields that the user has added to our entry stay."""
+    """Add or update our MCP server, keeping any fields that the user added to it."""
     check_server(file.path, file.get(*keys))
     for field, value in entry.items():
         file.set([*keys, field], value)
@@ -120,7 +120,7 @@ def remove_server(file: JsonFile, keys: tuple[str, ...] = _SERVER_KEYS) -> None:
 
 
 def plugin_for_run(launch: Launch, agent: str, events: Events) -> str:
-    """The folder of a plugin that holds our hooks."""
+    """Write a plugin with our hooks for one run, and return its folder."""
     hooks = {"hooks": hook_table(launch.cmem, agent, events)}
     private_file(json.dumps({"name": "cmem"}), launch.runtime, "plugin/.claude-plugin/plugin.json")
     private_file(json.dumps(hooks), launch.runtime, "plugin/hooks/hooks.json")
@@ -128,7 +128,7 @@ def plugin_for_run(launch: Launch, agent: str, events: Events) -> str:
 
 
 def servers_for_run(launch: Launch) -> str:
-    """The path of a file that lists our server."""
+    """Write a file that lists our MCP server for one run, and return its path."""
     return private_file(json.dumps({"mcpServers": {SERVER: server_entry(launch.cmem)}}), launch.runtime, "mcp.json")
 
 

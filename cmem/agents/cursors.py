@@ -1,4 +1,4 @@
-"""Places in a JSON Lines transcript. A cursor names its line too, since agents cut and rewrite their files."""
+"""Positions in a JSON Lines transcript. A cursor also identifies its line, since agents cut and rewrite files."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from cmem.model import Json, make_id
 
 
 def line_at(path: str | Path, offset: int) -> Json:
-    """The first that can be read from there on; empty if there is none."""
+    """The first readable line from an offset on; empty if there is none."""
     return next((mapping(line) for _, _, line in json_lines(path, offset, lambda _: None)), {})
 
 

@@ -22,7 +22,7 @@ def reading(path: str) -> Iterator[sqlite3.Connection]:
         real = Path(path).resolve()
     except ValueError:  # a hook's payload may name anything
         raise CmemError("the database's path is no valid path", "check the agent's settings") from None
-    # Without a log nobody is writing, and a plain reader would leave a -wal and a -shm file behind.
+    # No journal means no writer. Open as immutable then, or SQLite leaves -wal and -shm files behind.
     live = any(os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "journal"))
     address = f"{real.as_uri()}?mode=ro" if live else f"{real.as_uri()}?mode=ro&immutable=1"
     try:
@@ -45,6 +45,6 @@ def has_tables(path: Path, head: bytes, *names: str) -> bool:
 
 
 def columns(database: sqlite3.Connection, table: str, wanted: Iterable[str]) -> str:
-    """For a SELECT. Those that this version's table lacks are NULL."""
+    """A column list for a SELECT, with NULL for each column that this version's table lacks."""
     present = {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
     return ", ".join(name if name in present else "NULL" for name in wanted)

@@ -1,4 +1,4 @@
-"""Hands text to an agent as a file's name, keeping it off argv and, where the system allows, off the disk."""
+"""Delivers text to an agent as a file's name, keeping it off argv and, where the system allows, off the disk."""
 
 import os
 from pathlib import Path
@@ -29,7 +29,7 @@ def hand_over(text: str, runtime: Path, name: str, *, read_once: bool = False, i
 
 
 def private_file(text: str, runtime: Path, name: str) -> str:
-    """For an agent that needs a real path. `name` may hold folders."""
+    """Write the text under `runtime`, for an agent that needs a real path. `name` may hold folders."""
     disk.replace(runtime / name, text.encode("utf-8", "replace"), durable=False)
     return str(runtime / name)
 
@@ -51,7 +51,7 @@ def _in_memory(data: bytes, name: str) -> int | None:
 
 
 def _in_pipe(data: bytes) -> int | None:
-    """None if the pipe cannot hold it all, since nobody reads before the agent starts."""
+    """A pipe that holds the data. None if it does not fit, since nobody reads before the agent starts."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     try:

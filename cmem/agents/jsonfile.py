@@ -13,8 +13,8 @@ Keys = Sequence[str | int]
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _DECODER = json.JSONDecoder()
-# A container that was there, empty, before we filled it gets a space after its bracket. That is all the state that
-# `remove` needs to keep the user's `{}` and still take away the containers, and the file, that we made.
+# When we fill a container that the user had left empty, we put a space after its bracket. By that space `remove`
+# tells the user's `{}`, which stays, from the containers and files that we made, which go.
 _WAS_EMPTY = " "
 
 
@@ -144,7 +144,7 @@ class JsonFile:
         return text.replace("\n", self._newline + (indent or ""))
 
     def _indent_at(self, position: int) -> str | None:
-        """None for something that does not start its line."""
+        """The indentation before `position`, or None if other text precedes it on its line."""
         before = self._text[self._text.rfind("\n", 0, position) + 1 : position]
         return None if before.strip() else before
 
@@ -155,7 +155,8 @@ class JsonFile:
 
     def _member(self, keys: Keys) -> _Member | None:
         members = self._members(self._span(keys[:-1])[0])
-        return next((member for member in reversed(members) if member.key == keys[-1]), None)  # the last twin wins
+        # Of duplicate keys, the last wins.
+        return next((member for member in reversed(members) if member.key == keys[-1]), None)
 
     def _members(self, bracket: int) -> list[_Member]:
         members: list[_Member] = []
@@ -172,7 +173,7 @@ class JsonFile:
         return _DECODER.raw_decode(self._code, start)[0]
 
     def _end(self, start: int) -> int:
-        """Of the key or value that begins there."""
+        """The end of the key or value that begins at `start`."""
         return _DECODER.raw_decode(self._code, start)[1]
 
     def _next_token(self, position: int) -> int:

@@ -15,12 +15,12 @@ def values(argv: list[str], *names: str) -> list[str]:
 
 
 def last(argv: list[str], *names: str) -> str:
-    """The value that wins; empty if there is none."""
+    """An option's last value, which is the one that counts; empty if there is none."""
     return (values(argv, *names) or [""])[-1]
 
 
 def without(argv: list[str], *names: str, starting: str = "") -> list[str]:
-    """`argv` less an option that takes a value, wherever that value starts with `starting`."""
+    """`argv` without the uses of an option whose value starts with `starting`."""
     spans = (range(start, end) for start, end, value in _spans(argv, names) if value.startswith(starting))
     dropped = {index for span in spans for index in span}
     return [word for index, word in enumerate(argv) if index not in dropped]
@@ -50,7 +50,7 @@ def command(argv: list[str], valued: Collection[str]) -> str:
 
 
 def usage(launch: Launch) -> str:
-    """The agent's help, which tells the options of its version. Asking can take a second."""
+    """The agent's `--help`, which shows what options this version has. It can take a second."""
     import subprocess
 
     try:

@@ -10,7 +10,7 @@ OURS = "cmem.json"
 
 
 def written(folder: Path, files: Mapping[str, str]) -> list[Change]:
-    """`OURS` is written first and removed last, so that work which was interrupted can be repeated."""
+    """The changes that write a plugin. `OURS` is written first and removed last, so an interrupted run can resume."""
     if not (folder / OURS).exists() and any((folder / name).exists() for name in files):
         raise taken(folder, "holds another plugin")
     changes = (Change(folder / name, files[name].encode()) for name in sorted(files, key=lambda name: name != OURS))

@@ -37,7 +37,7 @@ def note_from_text(text: str, base_note: Note) -> Note:
     if not body:
         raise CmemError("the note is empty, so it was left as it was", "`cmem forget` deletes a note")
     description = one_line(fields.get("description", base_note.description))
-    # The brief shows the description: one that only quoted the old body must not outlive it.
+    # The brief shows the description, so one that was made from the old body is made again.
     quoted = description == base_note.description and one_line(base_note.body).startswith(description.rstrip(".…"))
     if quoted and body != base_note.body.strip():
         description = describe(body)
@@ -79,7 +79,7 @@ def split(text: str) -> tuple[dict[str, str], str]:
     end = next((at for at, line in enumerate(rest) if _is_fence(line) or line.rstrip() == "..."), None)
     if end is not None and _is_header(rest[:end]):
         header, body = rest[:end], rest[end + 1 :]
-    else:  # never closed: it lasts as long as the lines look like fields
+    else:  # no closing fence: the header lasts as long as the lines look like fields
         header = list(takewhile(lambda line: re.match(_FIELD_LIKE, line), rest))
         body = rest[len(header) :]
     fields = _parse("\n".join(header))
@@ -93,7 +93,7 @@ def _is_fence(line: str) -> bool:
 
 
 def _is_header(lines: list[str]) -> bool:
-    """False if a rule in the body was taken for the closing fence: prose then follows a blank line."""
+    """Whether these lines are front matter. Prose after a blank line means that the closing fence was a body's rule."""
     starts = (line for before, line in pairwise(["", *lines]) if line.strip() and not before.strip())
     return all(re.match(r"\s|#|[\w\"' -]{1,30}[:：]|\{", line) for line in starts)
 
@@ -124,7 +124,7 @@ def _children(node: yaml.Node | None) -> dict[str, yaml.Node]:
 
 
 def _parse_lines(header: str) -> dict[str, str]:
-    """For front matter that is not YAML, most often because a value has a colon in it."""
+    """Read `key: value` lines from front matter that is not YAML, most often because a value has a colon in it."""
     fields: dict[str, str] = {}
     key = ""
     for line in header.split("\n"):

@@ -33,7 +33,7 @@ class _Ignores(NamedTuple):
 
 
 def confine(root: Path, path: str | Path) -> Path:
-    """The real place of `path`, which is taken from `root` if it is relative and may not lead out of it."""
+    """Resolve `path` against `root`, and refuse it if it leads outside."""
     try:
         top, real = Path(os.path.realpath(root)), Path(os.path.realpath(root / path))
     except ValueError:
@@ -44,7 +44,7 @@ def confine(root: Path, path: str | Path) -> Path:
 
 
 def read(path: Path, root: Path | None, largest: int = LARGEST) -> Code:
-    """With a `root`, the path is confined to it and shown from there."""
+    """Read a source file. With a `root`, the path is confined to it and shown relative to it."""
     if root:
         path = confine(root, path)
     name = one_line(os.path.relpath(path, os.path.realpath(root)) if root else str(path))
@@ -57,7 +57,7 @@ def read(path: Path, root: Path | None, largest: int = LARGEST) -> Code:
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text or text.count("\ufffd") > len(text) / 5:
         raise CmemError(f"{name} is a binary file", "give a source file")
-    if len(text) > 20_000 + 500 * text.count("\n"):  # no use to anyone, and the parser's columns take quadratic time
+    if len(text) > 20_000 + 500 * text.count("\n"):  # minified: the parser would take quadratic time
         raise CmemError(f"{name} is minified", "give its source instead")
     return Code(name, _language(path, name, text), text)
 
@@ -105,7 +105,7 @@ def walk(folder: Path, root: Path) -> Iterator[Path]:
 
 
 def _inherited(folder: Path, root: Path) -> list[_Ignores]:
-    """The rules from above a folder. None hold for one that they ignore, as it was asked for by name."""
+    """The ignore rules from above a folder. If they ignore the folder itself, none apply: the user named it."""
     rules: list[_Ignores] = []
     if repository := repository_of(folder):
         rules += _rules(repository.root, repository.common / "info" / "exclude")
@@ -138,7 +138,7 @@ def _rules(base: Path, file: Path) -> list[_Ignores]:
 
 
 def _is_ignored(path: Path, slash: str, rules: list[_Ignores]) -> bool:
-    """The nearest file that has an opinion decides."""
+    """Whether a path is ignored. The nearest ignore file with a matching pattern decides."""
     for base, spec in reversed(rules):
         verdict = spec.check_file(f"{path.relative_to(base)}{slash}").include
         if verdict is not None:

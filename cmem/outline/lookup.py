@@ -40,7 +40,7 @@ class _Survey(NamedTuple):
 
 def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) -> View:
     """`folder` is inside `root`, and may be one file. Paths are shown from `root`."""
-    parser()  # a missing extra is told even if no file needs parsing
+    parser()  # report a missing extra even if no file needs parsing
     wanted = _words(query)
     start = confine(root, folder)
     if not os.path.exists(start):
@@ -53,7 +53,7 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
         if count >= MOST_PARSED or time.monotonic() > deadline:
             complete = False
             break
-        with suppress(CmemError):  # it has changed since
+        with suppress(CmemError):  # the file may have changed since the survey
             code = read(path, root, LARGEST_FILE)
             symbols, _ = parse(code)
             scored = (_Hit(_score(wanted, symbol, code.name), code.name, symbol) for symbol in symbols)
@@ -74,7 +74,7 @@ def search(query: str, root: Path, folder: str | Path = ".", limit: int = 20) ->
 
 
 def _survey(files: Iterable[Path], root: Path, wanted: Sequence[Word], deadline: float) -> _Survey:
-    """Reading is far cheaper than parsing."""
+    """Pick the files worth parsing by searching their text, which is far cheaper than parsing them."""
     identifier = "".join(word for word, _ in wanted)
     promise: dict[Path, tuple[bool, int]] = {}
     searched, skipped, complete = 0, 0, True
@@ -110,7 +110,7 @@ def _found(wanted: Sequence[Word], text: str) -> int:
 
 
 def _score(wanted: Sequence[Word], symbol: Symbol, path: str) -> float:
-    """Zero unless the name holds a word and half of them are near. The more of the name they cover, the better."""
+    """How well a symbol matches. Zero unless a word is in its name and half are in its name, signature or path."""
     name, qualified = fold(symbol.name), fold(symbol.qualified)
     in_name = _found(wanted, name)
     near = _found(wanted, f"{qualified} {fold(symbol.signature)} {fold(path)}") if in_name else 0

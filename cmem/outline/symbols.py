@@ -13,7 +13,7 @@ Node = Any
 DATA = ("variable", "constant", "declaration")
 _ROUTINES = ("function", "method")
 _OWNERS = ("class", "struct", "trait", "impl", "interface")
-# These hold one symbol and add a keyword or a decorator to it.
+# Node kinds that wrap one symbol, adding a keyword or a decorator.
 _WRAPPERS = {"decorated_definition", "export_statement", "expression_statement"} | {
     f"{word}_declaration" for word in ("ambient", "lexical", "variable", "type", "const", "var", "template")
 }
@@ -29,14 +29,14 @@ class Symbol(NamedTuple):
     qualified: str  # with the names of what it belongs to, joined by dots
     kind: str
     signature: str
-    line: int  # its first, from 1, with decorators
+    line: int  # the first line, counted from 1, decorators included
     end_line: int
     doc_line: int  # where the comments above it start
     depth: int
 
 
 class _Open(NamedTuple):
-    """A symbol that the next one may be inside."""
+    """A symbol that may enclose the next one."""
 
     symbol: Symbol
     end: int
@@ -61,7 +61,7 @@ def parse(code: Code) -> tuple[list[Symbol], bool]:
                 found.setdefault((place.start.index, place.end.index), (node, shape))
     symbols: list[Symbol] = []
     around: list[_Open] = []
-    for start, end in sorted(found, key=lambda span: (span[0], -span[1])):  # each before what it holds
+    for start, end in sorted(found, key=lambda span: (span[0], -span[1])):  # outer symbols before inner ones
         while around and around[-1].end <= start:
             around.pop()
         parent = around[-1].symbol if around else None
@@ -145,7 +145,7 @@ def _signature(text: str, node: Node, whole: Node, kind: str) -> str:
 
 
 def _first_line(text: str, node: Node) -> int:
-    """Takes in the comments and attributes right above, unless one trails other code."""
+    """A symbol's first line, with the comments and attributes right above it unless they trail other code."""
     line: int = node.range().start.line + 1
     if not node.prev() and node.parent().kind() in ("block", "body_statement"):  # its comment is outside the block
         node = node.parent()
@@ -158,6 +158,6 @@ def _first_line(text: str, node: Node) -> int:
 
 
 def _last_line(node: Node) -> int:
-    """From 1. A node that takes in its newline ends in the first column of the next line."""
+    """A node's last line, from 1. A node that includes its newline ends in the first column of the next line."""
     end = node.range().end
     return int(end.line + 1 if end.column else end.line)

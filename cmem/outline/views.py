@@ -14,7 +14,7 @@ from cmem.text import clean, one_line
 from cmem.tokens import clip, estimate
 
 SHARE = 6  # an outline costs at most a sixth of its file
-SMALLEST, LARGEST = 400, 8000  # but may always cost the first, and never more than the second
+SMALLEST, LARGEST = 400, 8000  # tokens: the bounds of an outline's budget
 _MOST_MATCHES = 20
 _NOTICE = 20  # tokens for the line that says what was left out
 
@@ -47,7 +47,7 @@ def outline(path: str | Path, root: Path | None = None) -> View:
 
 
 def _fitted(symbols: Sequence[Symbol], budget: int) -> tuple[str, str]:
-    """The most telling list that fits, and the name of its level of detail."""
+    """The most detailed list of symbols that fits the budget, and the name of its level of detail."""
     if not symbols:
         return "signatures", "No symbols."
     for detail, lines in _levels(symbols):
@@ -119,7 +119,7 @@ def _shortened(source: str, whole: Symbol, symbols: Sequence[Symbol], budget: in
 
 
 def _named(symbols: Sequence[Symbol], wanted: str, file: str) -> list[Symbol]:
-    """By full name, then by the end of one, then in any letter case."""
+    """The symbols with that name: by full name, else by the end of one, else in any letter case."""
     name = one_line(wanted[:300]).removesuffix("()")
     dotted = name.replace("::", ".").replace("#", ".").replace(".prototype.", ".")
     for spell in (str, str.casefold):

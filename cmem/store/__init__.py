@@ -1,1 +1,1 @@
-"""Keys, sealing, record files, projects, the catalog and sync. Nothing else knows the files' format."""
+"""Keys, sealing, record files and projects. Nothing else knows the files' format."""

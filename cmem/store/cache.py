@@ -9,7 +9,7 @@ from cmem import __version__, disk
 from cmem.store.seal import seal_blob, unseal_blob
 
 _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n# cmem rebuilds this folder from its store.\n"
-_LEVEL = 3  # half the time of zlib's default, which someone may be waiting for
+_LEVEL = 3  # zlib's level: half the time of the default, since a hook may be waiting
 
 
 class Cache:

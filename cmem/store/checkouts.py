@@ -34,7 +34,7 @@ class Checkout:
     def marks(self, device: str) -> set[str]:
         if not self.repository:
             return set()
-        # Asked once, but again after each move of HEAD until there is a first commit.
+        # Git is asked once, or after each move of HEAD while the repository has no commit.
         settled = any(mark.startswith("root:") for mark in self._known.get("marks", ()))
         if not settled and self._known.get("head") != (head := self.repository.head_stamp()):
             self._known.update(marks=self.repository.marks(), head=head)

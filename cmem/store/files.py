@@ -23,7 +23,7 @@ PROJECTS = "projects"
 TOMBSTONES = "tombstones"
 GLOBAL = "global"
 LOCK_WAIT = 30.0  # seconds
-READERS_WAIT = 1.0  # for a write that a reader can do without
+READERS_WAIT = 1.0  # seconds that a reader waits for the lock, for a write that it can skip
 _OWN_FOLDERS = {
     "turn": "sessions",
     "summary": "sessions",
@@ -35,7 +35,7 @@ _OWN_FOLDERS = {
 _SHARED_FOLDERS = {"project": PROJECTS, "tombstone": TOMBSTONES}
 _TAIL = 48  # bytes before an offset by which a file is recognised
 _LONGEST_LINE = 64 << 20
-_LARGEST_REPLACED = 256 << 10  # past which a file that each append replaces whole is left for a new one
+_LARGEST_REPLACED = 256 << 10  # bytes; past this, a file that is rewritten on each append is followed by a new one
 _MARK = {"name": str, "size": int, "tail": str, "by": [str]}
 
 Listing = dict[str, list[int]]
@@ -43,7 +43,7 @@ Listing = dict[str, list[int]]
 
 
 def folder_of(kind: str, project: str) -> str | None:
-    """None for a kind that this release does not know."""
+    """The store folder for a record, or None for a kind that this release does not know."""
     return f"{project}/{_OWN_FOLDERS[kind]}" if kind in _OWN_FOLDERS else _SHARED_FOLDERS.get(kind)
 
 
@@ -68,7 +68,7 @@ class Store:
     def exists(self) -> bool:
         """False before first use. A store that has gone, or that a newer cmem wrote, is an error."""
         if not is_store(self.root):
-            if self._witness.exists() and not is_store(self.root):  # again: a first run may have just made both
+            if self._witness.exists() and not is_store(self.root):  # look again: a first run may have just made both
                 raise CmemError(
                     f"the store at {self.root} is missing",
                     f"mount or restore it; if it is gone for good, delete {self._witness} to begin a new one",
@@ -80,7 +80,7 @@ class Store:
         return True
 
     def create(self) -> None:
-        _ = self.keys  # made first, so that no store is ever seen without its key
+        _ = self.keys  # create the key first, so that no store is ever seen without one
         if not self.exists():
             self.begin()
         if not self._witness.exists():
@@ -96,11 +96,11 @@ class Store:
         disk.replace(self.root / MARKER, MARKER_CONTENT)
 
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
-        """Taken last of all locks: whoever holds it must not wait for a catalog or an index."""
+        """The store's write lock. Take it last: its holder must not wait for a catalog or an index."""
         return disk.locked(self._folders.lock("store"), self.lock_wait if wait is None else wait)
 
     def project_ids(self) -> list[str]:
-        """Those that have a folder."""
+        """The ids of the projects that have a folder in the store."""
         return [name for name in disk.names_in(self.root) if len(name) == 12 and name.isalnum() and name[0] == "p"]
 
     def folders(self) -> list[str]:
@@ -108,7 +108,7 @@ class Store:
         return [PROJECTS, TOMBSTONES, *(f"{top}/{name}" for top in (GLOBAL, *self.project_ids()) for name in own)]
 
     def listing(self, folders: Iterable[str]) -> Listing:
-        """Any name with `.jsonl` in it counts, so that a sync tool's conflict copies do; its temporary files do not."""
+        """The record files in these folders. A sync tool's conflict copies count; its temporary files do not."""
         found = {}
         for folder in folders:
             with suppress(FileNotFoundError, NotADirectoryError), _entries(f"{self.root}/{folder}") as entries:
@@ -216,7 +216,7 @@ class Store:
 
 @contextmanager
 def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor, so that thousands of `stat` calls do not each walk the whole path."""
+    """A folder's entries, read through a descriptor so that each `stat` does not walk the whole path."""
     fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         with os.scandir(fd) as entries:
@@ -236,7 +236,8 @@ def _append(path: Path, data: bytes) -> None:
             disk.fsync(fd)
         except OSError:
             os.ftruncate(fd, size)  # a full disk leaves no torn line
-            os.utime(fd, ns=(before.st_atime_ns, before.st_mtime_ns))  # nor a cache that it has no room to update
+            # Keep the cache valid: there is no room to rebuild it.
+            os.utime(fd, ns=(before.st_atime_ns, before.st_mtime_ns))
             raise
     finally:
         os.close(fd)

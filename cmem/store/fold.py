@@ -13,7 +13,7 @@ from cmem.store.seal import DAMAGED, Record
 def fold(
     store: Store, folders: Iterable[str], step: Callable[[Json, Record], None], cache: Cache, name: str
 ) -> tuple[Json, list[tuple[str, Fault]]]:
-    """`step` adds one record to the value. It must not mind order or repeats."""
+    """Reduce the folders' records to one cached value. `step` adds a record, in any order and maybe twice."""
     listing = store.listing(folders)
     if not listing:
         return {}, []
@@ -39,7 +39,7 @@ def fold(
 
 
 def _is_whole_elsewhere(store: Store, names: Iterable[str], name: str, fault: Fault) -> bool:
-    """A sync tool may keep a file that arrived in part as a conflict copy, beside the whole one."""
+    """Whether a torn line is whole in a sibling file. Sync tools keep a partial file as a conflict copy."""
     if fault.cause != DAMAGED or not (torn := next(store.lines(name, fault.offset), b"").strip()):
         return False
     stem = name[: name.rindex("/") + 21]

@@ -22,7 +22,7 @@ _AGAIN = "give the whole of what `cmem key export` printed"
 
 
 class Incomplete(CmemError):
-    """More lines may still follow."""
+    """The code is cut short; more lines may still follow."""
 
 
 def _cipher(passphrase: str, salt: bytes, cost: int) -> AESGCM:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from cmem.errors import CmemError
 from cmem.store import keys
 
-_KEPT = 60  # seconds for which a process keeps an answer or a failure, so that a slow command is waited for once
+_KEPT = 60  # seconds for which an answer or a failure is reused, so that a slow command runs once
 _HINT = "it must print what `cmem key export` printed, without asking; `cmem config unset key.command` turns it off"
 _answers: dict[str, tuple[float, keys.Keys | str]] = {}
 
@@ -24,7 +24,7 @@ def ask(command: str, timeout: float) -> keys.Keys:
 
 
 def _run(command: str, timeout: float) -> keys.Keys | str:
-    """The keys, or what went wrong. The command's own words may hold a secret, and are never repeated."""
+    """The keys, or what went wrong. The command's output may hold a secret, so it is never quoted."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
         command, shell=True, cwd="/", stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, start_new_session=True

@@ -34,7 +34,7 @@ class Keys:
         self.cache_key = derive(self.current, "cache")
 
     def tags(self, session: str) -> tuple[str, ...]:
-        """What stands for a session outside the seal, under each key. Its id could be guessed; a tag cannot."""
+        """A session's public name under each key. A session's id could be guessed; a keyed tag cannot."""
         return tuple(derive(key, f"session {session}")[:6].hex() for key in self.by_id.values())
 
     def dump(self) -> bytes:
@@ -47,7 +47,7 @@ def _no_passphrase() -> str:
 
 
 def parse(data: bytes, passphrase: Callable[[], str] = _no_passphrase) -> Keys:
-    """A key file's content, or an exported code."""
+    """The keys in a key file's content or in an exported code."""
     text = data.decode(json.detect_encoding(data), "replace")
     if not text.lstrip().startswith("{"):
         from cmem.store import key_code
@@ -79,7 +79,7 @@ def _locked(path: Path) -> str:
 
 
 def create(path: Path) -> Keys:
-    """Racing first runs all adopt the one key that is published."""
+    """Create the key file. If several first runs race, all use the key that was published first."""
     disk.publish(path, Keys([os.urandom(KEY_BYTES)]).dump())
     keys = load(path)
     assert keys is not None

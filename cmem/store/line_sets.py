@@ -24,7 +24,7 @@ def is_store_path(path: str) -> bool:
 
 
 def by_path(listing: Listing) -> dict[str, Listing]:
-    """Files by the path that they travel under. A conflict copy's name may tell a host or a user, so it stays here."""
+    """Group files by the path that they are synced under. A conflict copy's name may reveal a host or a user."""
     groups: dict[str, Listing] = {}
     for name, signature in sorted(listing.items()):
         folder, _, base = name.rpartition("/")
@@ -35,7 +35,7 @@ def by_path(listing: Listing) -> dict[str, Listing]:
 
 
 def distinct(lines: Iterable[bytes]) -> list[bytes]:
-    """Without line ends, repeats or blank lines."""
+    """The lines, without line ends, repeats or blank lines."""
     return [line for line in dict.fromkeys(line.strip() for line in lines) if line]
 
 
@@ -64,19 +64,19 @@ def key_ids(store: Store) -> set[str]:
 
 
 def _keys_of(line: bytes) -> list[str]:
-    """The envelope names its key before the data, so the start of the line is enough."""
+    """The id of the key that sealed a line, if any. The envelope names its key first, so a line's start is enough."""
     return [each.decode() for each in _KEY.findall(line[:200])]
 
 
 class Sieve:
-    """Tells the lines that live on from those that a tombstone names."""
+    """Separates live lines from those that a tombstone names."""
 
     def __init__(self, keys: Keys | None, tombstones: Tombstones | None) -> None:
         self._keys, self._tombstones = keys, tombstones
         self.misplaced: list[Record] = []
 
     def live(self, path: str, lines: Iterable[bytes]) -> Iterator[bytes]:
-        """A line that cannot be read here lives: another machine may have its key."""
+        """The lines that no tombstone names. An unreadable line is kept: another machine may have its key."""
         for line in lines:
             if not self._keys or not self._tombstones:
                 yield line
@@ -105,7 +105,7 @@ class Sieve:
 
 
 def extend(store: Store, path: str, lines: list[bytes]) -> None:
-    """Add lines to a file atomically. The torn beginning of one of them gives way. The caller holds the lock."""
+    """Add lines to a file atomically, dropping any torn start of one of them. The caller holds the lock."""
     old = list(store.lines(path))
     if old and not old[-1].endswith(b"\n"):
         torn = old.pop()

@@ -25,7 +25,7 @@ def content(body: Json) -> list[object]:
 
 
 def current(records: list[Record]) -> list[Note]:
-    """Oldest first."""
+    """The current notes, oldest first."""
     notes = (
         Note(identifier, **{field: record.body[field] for field in FIELDS}, is_global=record.project == GLOBAL)
         for identifier, record in heads_of(records).items()

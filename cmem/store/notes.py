@@ -14,7 +14,7 @@ def head_versions(project: ProjectStore) -> dict[str, str]:
 
 
 def save(project: ProjectStore, note: Note, base: str | None = None) -> None:
-    """`base` is the version that the edit began from, where another may have arrived since."""
+    """Save a revision. `base` is the version that the edit began from; a newer one may have arrived since."""
     if not note.is_global:
         project.check_allowed()
     with project.store.lock():
@@ -35,7 +35,7 @@ def save(project: ProjectStore, note: Note, base: str | None = None) -> None:
 
 
 def origins(project: ProjectStore, identifier: str) -> list[str]:
-    """What a tombstone must name to erase this note with its history, and spare an edit made apart from it."""
+    """The ids that a tombstone must name to erase this note and its history, but not a concurrent edit of it."""
     records = project.note_records()
     heads = heads_of(records)
     body = heads[identifier].body

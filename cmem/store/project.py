@@ -82,7 +82,7 @@ class ProjectStore:
         return self.tombstones
 
     def is_blocked(self) -> bool:
-        """What an unreadable tombstone names is unknown, so nothing from its project may be injected."""
+        """Whether a tombstone is unreadable. It could name anything, so nothing from the project may be injected."""
         if not (faults := self.tombstones.faults):
             return False
         others = {identifier for other in self.home.projects() for identifier in other.ids} - set(self.ids)
@@ -116,7 +116,7 @@ class ProjectStore:
                 self.tombstones.erase_if_possible(store, name)
 
     def session_records(self, session: str) -> Iterator[Record]:
-        """Found by the tag that opens a file's name: a short cut for writers, on which no reader relies."""
+        """A session's records, found by the tag in a file's name. Only writers use this short cut."""
         tags = self.home.keys.tags(session)
         folders = (f"{identifier}/sessions" for identifier in self.ids)
         names = (
@@ -141,7 +141,7 @@ class ProjectStore:
         return [*self.records(main.listing([f"{GLOBAL}/notes"]), main), *self.records(self.listing("notes"))]
 
     def notes(self) -> list[Note]:
-        """The project's and the global ones, oldest first."""
+        """The project's notes and the global ones, oldest first."""
         from cmem.store.note_revisions import current
 
         return current(self.note_records()) if self.home.store.exists() else []

@@ -22,7 +22,7 @@ BY_SETTING = {"exclude": EXCLUDED, "summary.provider": LOCAL, "store": OWN_STORE
 
 
 def counters(project: Identity) -> dict[str, int]:
-    """Of aliases that disagree, one that is restricted wins."""
+    """The restriction counters of a project's aliases, merged. If they disagree, the restricted one wins."""
     found = {}
     for name in {name for record in project.records for name in record.get("restrictions", ())}:
         counts = [record.get("restrictions", {}).get(name, 0) for record in project.records]
@@ -35,7 +35,7 @@ def in_force(project: Identity) -> set[str]:
 
 
 def refusal(project: Identity, has_own_store: bool) -> CmemError | None:
-    """Why this machine may keep nothing in the project. One restriction that it does not know is reason enough."""
+    """Why this machine may store nothing in the project. A restriction that this release does not know counts."""
     active, name = in_force(project), project.name
     if active - set(BY_SETTING.values()):
         return CmemError(f"{name} has a restriction that this cmem does not know, so nothing is kept", "upgrade cmem")
@@ -72,7 +72,7 @@ def _globs(home: "Home", layer: Json) -> list[str]:
 
 
 def _demanded(home: "Home", project: Identity) -> set[str]:
-    """What config.json asks for. A folder, a variable, and `exclude` for everything concern this machine alone."""
+    """The restrictions that config.json asks for. Folder patterns, variables and a blanket `exclude` stay local."""
     own: Json = {}
     for name in reversed(project.names):
         own |= home.config.own(name)
@@ -114,7 +114,7 @@ def publish(home: "Home", met: str = "") -> None:
 
 
 def _follow_rename(home: "Home", old: str, new: str) -> None:
-    """Settings are kept by name, and another machine has changed it."""
+    """Move a project's settings, which are kept by name, after another machine has renamed it."""
     with disk.locked(home.folders.lock("config"), 5):
         home.config = Config(home.config.path)
         home.config.copy(old, new)
@@ -122,13 +122,13 @@ def _follow_rename(home: "Home", old: str, new: str) -> None:
 
 
 def publish_if_possible(home: "Home", met: str = "") -> None:
-    """For readers and sessions. config.json holds on this machine meanwhile, and the next command tries again."""
+    """Publish, ignoring failure: config.json still holds on this machine, and the next command tries again."""
     with suppress(CmemError, OSError):
         publish(home, met)
 
 
 def lift(home: "Home", project: Identity, name: str) -> bool:
-    """Unless config.json still asks for it. A machine whose own does will impose it again."""
+    """Lift a restriction, unless config.json asks for it. Another machine whose config does will impose it again."""
     lifted = ({name} & in_force(project)) - _demanded(home, project)
     _change(home, project, (), lifted)
     return bool(lifted)

@@ -17,7 +17,7 @@ class Fault(NamedTuple):
     offset: int
     cause: str
     detail: str
-    id: str  # from the line's bytes, so that a tombstone can name it
+    id: str  # a hash of the line, so that a tombstone can name it
     project: str  # as far as its envelope tells
 
 

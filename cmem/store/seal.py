@@ -82,7 +82,7 @@ def _decrypt(keys: Keys, envelope: Json) -> bytes:
 
 
 def _is_ours(keys: Keys, envelope: Json) -> bool:
-    """Whether it only seems to need another key or release, because of damage to that very field."""
+    """Whether a line is ours with a damaged key or version field, rather than from another key or release."""
     for name in keys.by_id:
         with suppress(*_FAILURES):
             return bool(_decrypt(keys, envelope | {"v": FORMAT, "key": name}))
@@ -90,7 +90,7 @@ def _is_ours(keys: Keys, envelope: Json) -> bool:
 
 
 def seal_blob(key: bytes, name: str, data: bytes) -> bytes:
-    """For the cache, whose format may change with any release."""
+    """Seal a cache file. Unlike the envelope, this format may change with any release."""
     salt = os.urandom(_SALT_BYTES)
     return salt + _cipher(key, salt, name.encode()).encrypt(_NONCE, data, None)
 

@@ -23,7 +23,7 @@ _SEARCHES_BEFORE_SET = 16
 
 
 def make(reason: str, ids: Iterable[str], touches: Iterable[str] = (), project: str = "") -> Record:
-    """`touches` names sessions that lose only some turns: what was written about them may quote those."""
+    """Build a tombstone. `touches` names sessions that lose only some turns, which their summaries may quote."""
     names = sorted(set(ids))
     body = {"id": make_id("x", reason, *names), "reason": reason, "ids": names, "touches": sorted(set(touches))}
     return Record("tombstone", project, body)
@@ -59,7 +59,7 @@ def _add(value: Json, record: Record) -> None:
 
 
 class _Ids:
-    """A hook asks about two or three ids, and should not pay for a set of 100,000."""
+    """A set of ids that is cheap to load: a hook looks up two or three, and there may be 100,000."""
 
     def __init__(self, chunks: list[str]) -> None:
         self._text = f" {' '.join(chunks)} "
@@ -79,7 +79,7 @@ class _Ids:
 
 class Tombstones:
     def __init__(self, stores: Sequence[Store], cache: Cache, state: Path) -> None:
-        waiting = _waiting(state)  # before the store, as they move from here to there
+        waiting = _waiting(state)  # before the stores: a tombstone may move from state/ to a store meanwhile
         values, faults = [], []
         for store in stores:
             value, more = fold(store, [TOMBSTONES], _add, cache, "tombstones")
@@ -106,7 +106,7 @@ class Tombstones:
             return False
         if body.get("id") in self or body.get("session") in self:
             return True
-        # A summary kept by `prune` cannot be made again, and holds only what it says it is from.
+        # A summary that `prune` kept is spared: it cannot be made again, and quotes only the turns that it names.
         about_session = record.kind == "compaction" or (record.kind == "summary" and body["author"] != KEPT)
         if record.kind == "note":
             return body["version"] in self
@@ -121,7 +121,7 @@ class Tombstones:
         store.rewrite(name, lambda line, record: self.kills(record) if record else line_id(line) in self)
 
     def erase_if_possible(self, store: Store, name: str) -> bool:
-        """For readers, which skip such records anyway and must work on a locked or read-only store."""
+        """Erase, ignoring failure: readers skip these records anyway, and must work on a locked or read-only store."""
         if not self._stuck and os.access(store.root, os.W_OK):
             with suppress(OSError, CmemError), store.lock(READERS_WAIT):
                 self.erase(store, name)

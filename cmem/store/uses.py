@@ -1,4 +1,4 @@
-"""Uses. Each device keeps its own count for a memory, so counts add up across machines and survive repeats."""
+"""How often memories are used. Each device keeps its own count, so counts add up across machines."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def _by_device(project: ProjectStore) -> Json:
 
 
 def read(project: ProjectStore) -> Counter[str]:
-    """By short id."""
+    """The uses of each memory, by its short id."""
     total: Counter[str] = Counter()
     for counts in _by_device(project).values():
         total.update(counts)
@@ -39,7 +39,7 @@ def count(project: ProjectStore, ids: Iterable[str]) -> None:
 
 
 def count_if_possible(project: ProjectStore, ids: Iterable[str]) -> None:
-    """For readers: a store that cannot be written can still be read."""
+    """Count uses, ignoring failure: a store that cannot be written can still be read."""
     if project.exists:
         with suppress(CmemError, OSError), project.store.lock(READERS_WAIT):
             count(project, ids)

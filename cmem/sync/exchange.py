@@ -24,7 +24,7 @@ from cmem.sync.history import OURS, THEIRS, Blobs, History, Tree, Unreachable, b
 from cmem.sync.union import Union
 from cmem.times import day
 
-PATIENCE = 600  # seconds for the network, where nobody watches
+PATIENCE = 600  # seconds to wait for the network in the background
 _ATTEMPTS = 8
 _OFFLINE = 3 * DAY
 _STATUS = "sync.json"
@@ -41,7 +41,7 @@ class Synced(NamedTuple):
 
 
 def address(written: str) -> str:
-    """A remote as git will find it from any folder."""
+    """A remote's address, made absolute if it is a path."""
     url = os.path.expanduser(written.strip())
     if not url or url.startswith("-") or not url.isprintable():
         raise UsageError("that is no address of a git repository", "give a URL, HOST:PATH or a folder")
@@ -49,14 +49,14 @@ def address(written: str) -> str:
 
 
 def sync(home: Home, remote: str = "", *, interactive: bool = False, patience: float = PATIENCE) -> Synced:
-    """Without a remote, or if it cannot be reached, the store is still committed here."""
+    """Sync the store. Without a remote, or if it cannot be reached, the store is still committed locally."""
     url = address(remote) if remote else ""
     status = home.folders.state / _STATUS
     with disk.locked(home.folders.lock("sync"), min(patience, 60)):
         try:
             relocation.refuse_key_inside(home, home.store.root)
             if home.store.exists():
-                _ = home.keys  # without them, what was forgotten could not be told from the rest
+                _ = home.keys  # fail early without the keys: tombstones could not be applied
                 tombstones.deliver(home.folders.state, home.store)
             done = _Sync(home, History(home.folders.state / "git", time.monotonic() + patience, interactive)).run(url)
         except (CmemError, OSError) as error:
@@ -69,7 +69,7 @@ def sync(home: Home, remote: str = "", *, interactive: bool = False, patience: f
 
 
 def problems(home: Home) -> list[str]:
-    """For `status`. Being offline is no problem until it has lasted."""
+    """Sync problems for `status`. Being offline counts only once it has lasted."""
     failure = disk.read_state(home.folders.state / _STATUS, _FAILURE)
     if not failure or (failure["offline"] and time.time() - failure["since"] < _OFFLINE):
         return []
@@ -91,12 +91,12 @@ class _Sync:
         return Synced(shown(url), self.received, self.sent, self.history.tip(OURS), tuple(sorted(self.unknown_keys)))
 
     def _exchange(self, url: str) -> None:
-        """A push that loses a race is merged and tried again."""
+        """Fetch, merge and push. A push that loses a race is merged and tried again."""
         theirs, refused = "", None
         for attempt in range(_ATTEMPTS):
             before, theirs = theirs, self._fetch(url)
             if refused and attempt > 2 and theirs == before:
-                break  # no other machine is getting in first
+                break  # the push did not fail because of a race
             try:
                 if self._merge(theirs) != theirs:
                     self.history.push(url)
@@ -153,7 +153,7 @@ class _Sync:
             raise CmemError("the remote holds something other than a cmem store", "give an empty, private repository")
 
     def _open(self, trees: Iterable[Tree]) -> bool:
-        """False if there is nothing anywhere yet. A machine that joins makes no key: it needs the one in use."""
+        """Prepare the store; False if there is nothing to sync. A joining machine must not make a key of its own."""
         if not self.store.exists():
             if not any(line_sets.is_store_path(path) for tree in trees for path in tree):
                 return False

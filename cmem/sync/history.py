@@ -29,7 +29,7 @@ _OPTIONS = {
     "push.pushOption": "",
     "protocol.ext.allow": "never",
 }
-# Set when cmem runs inside a hook or alias of another repository.
+# Git sets these when cmem runs inside a hook or alias of another repository.
 _ELSEWHERE = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|CONFIG|PREFIX|QUARANTINE_PATH|(SHALLOW|GRAFT)_FILE"
     r"|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))"
@@ -53,7 +53,7 @@ def blob_id(data: bytes) -> str:
 
 
 def shown(text: str) -> str:
-    """Without the password or token that a URL may carry."""
+    """A remote's address, without the password or token that a URL may carry."""
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
@@ -75,11 +75,11 @@ class History:
             self._env |= _NO_QUESTIONS
         if not folder.is_dir():
             self._create()
-        for left in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):  # by a git that was killed
+        for left in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):  # left by a git that was killed
             left.unlink(missing_ok=True)
 
     def _create(self) -> None:
-        """Under another name until it is whole."""
+        """Create the repository under a temporary name, so that a half-made one is never used."""
         folder, self.folder = self.folder, self.folder.with_suffix(disk.PARTIAL)
         disk.remove(self.folder)
         self._local("init", "--quiet", "--bare", "--template=")
@@ -142,7 +142,7 @@ class History:
             )
 
     def fetch(self, url: str) -> None:
-        # A pattern, so that an empty remote is no error.
+        # Fetch by pattern, so that an empty remote is no error.
         self._remote(url, "fetch", "--quiet", "--no-tags", "--prune", "--", url, f"+{OURS}*:{THEIRS}*")
 
     def push(self, url: str) -> None:
@@ -198,7 +198,7 @@ class Blobs:
         self._stream.write(b"blob\ndata %d\n%b\n" % (len(data), data))
 
     def commit(self, parents: Sequence[str], changes: Mapping[str, str | None]) -> None:
-        """The first parent's tree, with these paths changed or removed. It names no person, host or time zone."""
+        """Commit the first parent's tree with these paths changed or removed. It names no person, host or time zone."""
         lines = [f"commit {OURS}", f"committer cmem <cmem@invalid> {int(time.time())} +0000", "data 4", "Sync"]
         lines += [f"{'merge' if number else 'from'} {parent}" for number, parent in enumerate(parents)]
         lines += [f"M 100644 {blob} {path}" if blob else f"D {path}" for path, blob in changes.items()]

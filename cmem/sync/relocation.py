@@ -22,7 +22,7 @@ class Load(NamedTuple):
 
     store: Store
     files: Listing
-    removed: bool  # afterwards. A folder that the user chose may be another machine's store too, and is left whole
+    removed: bool  # whether to delete them afterwards; a folder that the user chose may be shared, so it is kept
 
 
 def refuse_key_inside(home: Home, root: Path) -> None:
@@ -36,7 +36,7 @@ def refuse_key_inside(home: Home, root: Path) -> None:
 
 
 def keys_if_any(home: Home) -> Keys | None:
-    """None on a machine that has joined a store and has not been given its key yet."""
+    """The keys, or None on a machine that has joined a store and has not been given its key yet."""
     with suppress(NoKey):
         return home.keys if is_store(home.store.root) else None
     return None
@@ -51,7 +51,7 @@ def _files_of(project: ProjectStore, store: Store) -> Listing:
 
 
 def loads(home: Home, name: str | None, target: Store) -> list[Load]:
-    """What a change of the setting would leave behind, with what an earlier change has."""
+    """The files that changing `store` would leave behind, and those that an earlier change left."""
     if name is None:
         default = home.store_at("")
         found = [Load(default, default.listing(default.folders()), removed=True)]
@@ -83,13 +83,13 @@ def check(home: Home, target: Store) -> None:
 
 
 def move(home: Home, moved: list[Load], target: Store, switch: Callable[[], None]) -> None:
-    """`switch` changes the setting. Killed at any point, the store in use has every line, and it can be repeated."""
+    """Copy the files, then call `switch` to change the setting. If killed, it loses nothing and can be repeated."""
     with home.store.lock():
         if target.root == home.folders.store != home.store.root and disk.names_in(home.folders.state / "stores"):
             target.begin()  # an earlier move may have emptied it, and it is not to count as missing
         if moved:
             target.create()
-        for load in moved:  # as they are now, not as they were when the user was asked
+        for load in moved:  # list the files again: they may have changed since the user was asked
             folders = {name.rpartition("/")[0] for name in load.files}
             whole = any(name.startswith("projects/") for name in load.files)
             load.files.update(load.store.listing(load.store.folders() if whole else folders))
@@ -118,7 +118,7 @@ def _remove(load: Load, everything: bool) -> None:
 
 
 def gather(home: Home) -> list[str]:
-    """Take what the main store holds of projects that have their own to those, and return the paths."""
+    """Move records from the main store to their projects' own stores, and return the paths."""
     paths: list[str] = []
     for project in _reachable(home):
         if project.has_own_store and not _same(project.store, home.store):
@@ -131,7 +131,7 @@ def gather(home: Home) -> list[str]:
 
 
 def leave(home: Home, left: list[Load]) -> None:
-    """Note that these stay behind on purpose."""
+    """Record that these files stay behind on purpose, so that `status` does not report them."""
     for load in left:
         path = home.folders.state / "left" / load.store.label
         disk.write_state(path, disk.read_state(path) | load.files)

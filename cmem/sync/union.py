@@ -33,19 +33,19 @@ class Union:
         self.home, self.store, self.trees, self.blobs, self.memo = home, home.store, trees, blobs, memo
         self.kept = disk.read_state(memo, _KEPT)
         self.files: dict[str, _Merged] = {}
-        self.basis: list[str] = []  # what decides which lines live
+        self.basis: list[str] = []  # the inputs that decide which lines are kept
         self.received = 0
         self.sent: dict[str, int] = {}
 
     def make(self) -> Tree:
-        """Tombstones come first, so that no crash leaves a line here that the remote knew to be forgotten."""
+        """Merge everything. Tombstones go first, so that a crash cannot leave a line that the remote had forgotten."""
         home, store = self.home, self.store
         if not (keys := relocation.keys_if_any(home)):
             for part in (TOMBSTONES, PROJECTS, _THE_REST):
                 self._part(part, line_sets.Sieve(None, None))
             return self._tree()
         self._part(TOMBSTONES, line_sets.Sieve(keys, home.tombstones()))
-        dead = home.tombstones()  # again, with those that have just arrived
+        dead = home.tombstones()  # reread, to include those that have just arrived
         sieve = line_sets.Sieve(keys, dead)
         self.basis = [store.label, dead.version, *keys.by_id]
         if self.kept.get("basis") != self.basis and store.listing([TOMBSTONES]):
@@ -64,7 +64,7 @@ class Union:
         return self._tree()
 
     def save(self) -> None:
-        """Once the result is committed, this spares the next union the files that have not changed."""
+        """Remember what was merged, so that the next union skips unchanged files. Call this after the commit."""
         disk.write_state(self.memo, {"basis": self.basis, "files": self.files})
 
     def unknown_keys(self) -> set[str]:
@@ -74,7 +74,7 @@ class Union:
         return {path: merged.blob for path, merged in self.files.items() if merged.blob}
 
     def _part(self, part: str, sieve: line_sets.Sieve, apart: Collection[str] = ()) -> None:
-        """Projects `apart` have a store of their own, and send nothing."""
+        """Merge one part of the store. The projects in `apart` have their own store, and send nothing."""
 
         def inside(path: str) -> bool:
             top = path.partition("/")[0]
@@ -96,7 +96,7 @@ class Union:
         contents = [line_sets.distinct(self.blobs.read(blob).split(b"\n")) if blob else [] for blob in ids]
         committed = line_sets.distinct(line for lines in contents for line in lines)
         with store.lock():
-            store.exists()  # it may have been unmounted meanwhile
+            store.exists()  # raises if the store has been unmounted meanwhile
             here = line_sets.distinct(line for name in dict.fromkeys([path, *files]) for line in store.lines(name))
             live = list(sieve.live(path, line_sets.distinct([*committed, *here])))
             present = set(here)

@@ -11,7 +11,7 @@ from cmem.model import Draft
 PAUSE = 0.5  # seconds without output that count as quiet
 LONGEST = 3.0  # seconds between calls while output flows
 _FINISH = 2.0  # seconds that a call under way may delay Ctrl-Z
-_SWITCH = 0.0001  # an echo takes several system calls, and after each a busy thread may keep the GIL this long
+_SWITCH = 0.0001  # seconds; the GIL's switch interval, short so that a busy callback cannot delay an echo
 
 
 class Callbacks:
@@ -54,7 +54,7 @@ class Callbacks:
             self._on_start(pid)
 
     def listen(self) -> None:
-        """Start the thread. Whatever has to fork does so first."""
+        """Start the callback thread. Fork before this, never after."""
         sys.setswitchinterval(_SWITCH)
         with self.guarded():
             self._thread.start()

@@ -18,7 +18,7 @@ _RESTLESS = 3.0  # seconds between looks at a screen that never rests
 _WAITING = 200  # lines of a paste beyond these count as output
 _UNREAD = 200  # rows that may scroll away between looks
 _MOST_LINES, _MOST_COLUMNS = 500, 2000
-# Each delivery of a turn is stored as a revision, so those of a reply that goes on and on are spaced out.
+# Every report of a turn is stored as a revision, so reports of a long-running reply are spaced out.
 _UNSPACED = 2
 _UNSPACED_AT_PROMPT = 12
 _LONGEST_SPACE = 300  # seconds
@@ -34,29 +34,29 @@ class Dialogue:
         self._page = Page()
         self._typing: TypedInput | None = None
         self._entered: deque[TypedInput] = deque()
-        self._prompt = ""  # the program's, as last seen
+        self._prompt = ""  # the program's prompt, as last seen
         self._turn: Draft | None = None
         self._echoed = False  # whether the reply may begin by repeating the entry
         self._delivered: Draft | None = None
         self._deliveries = 0
         self._looked = self._not_before = 0.0
-        self._changed = False  # since the last pause
+        self._changed = False  # whether the screen has changed since the last pause
         self._answered = False  # whether there has been output since the last Enter
-        self._owed = False  # whether a delivery waits for `_not_before`
+        self._owed = False  # whether a report of the turn waits for `_not_before`
 
     def shown(self, data: bytes) -> None:
         self._changed = self._answered = True
         alternate = self._screen.alternate
         self._screen.feed(data)
         if alternate and not self._screen.alternate:
-            self._typing = None  # such as the `q` that closed a pager
+            self._typing = None  # drop leftover keys, such as the `q` that closed a pager
         if self._screen.alternate or len(self._screen.scrolled) > _UNREAD:
             self._look()
         if time.monotonic() > self._looked + _RESTLESS:
             self._offer()
 
     def typed(self, data: bytes, moment: float) -> None:
-        """Empty `data` stands for input that is hidden."""
+        """Take the user's keys. Empty `data` stands for hidden input."""
         if not data:
             self._typing = None
         ahead = False
@@ -83,7 +83,7 @@ class Dialogue:
 
     def pause(self) -> None:
         self._offer()
-        if self._answered:  # the program has spoken since, without showing them
+        if self._answered:  # the program has printed since without echoing the waiting input
             self._entered.clear()
         self._changed = False
 
@@ -101,7 +101,8 @@ class Dialogue:
             text = entry.read(lines, self._prompt)
             if entry.fills(lines) or (len(lines) == 1 and entry.ends(self._screen.around_cursor()[0])):
                 entry.seen = entry.keys
-            elif not (entry.exact and entry.keys.startswith(text)):  # or else its echo is only late
+            # If the screen shows a prefix, the echo is only late.
+            elif not (entry.exact and entry.keys.startswith(text)):
                 entry.seen = text
         if entry.keys.strip() or not entry.exact:
             self._entered.append(entry)
@@ -133,7 +134,7 @@ class Dialogue:
         text = entry.read(lines, self._prompt)
         edited = not entry.exact or entry.seen not in ("", entry.keys)
         if len(self._entered) > 1 and not entry.fills(lines) and self._entered[1].ends(lines[-1]):
-            self._entered.popleft()  # the next one is being shown, so this one never will be
+            self._entered.popleft()  # the next input is being echoed, so this one never will be
             self._on_newline()
         elif entry.fills(lines):
             self._take(entry.keys, lines[0])
@@ -142,7 +143,8 @@ class Dialogue:
         elif entry.seen:
             self._open(entry.seen, entry.before, echoed=True)
         elif entry.before and not (text or entry.ahead or "\n" in entry.keys) and self._screen.here == entry.row:
-            self._entered.popleft()  # its line is over, and it was never shown
+            # Input without an echo, such as a password, is dropped.
+            self._entered.popleft()
 
     def _on_erase(self, everything: bool) -> None:
         if self._entered:
@@ -153,7 +155,7 @@ class Dialogue:
             self._look()
 
     def _take(self, text: str, line: str) -> None:
-        """Open a turn for an entry that stays where it was typed. All above it belongs to the last turn."""
+        """Open a turn for input that stays where it was typed. Everything above it belongs to the previous turn."""
         self._merge(self._field_rows(self._entered[0]))
         first = text.strip().split("\n")[0]
         prompt = line[: line.rfind(first)] if first in line else self._entered[0].before
@@ -162,7 +164,7 @@ class Dialogue:
         self._page.restart()
 
     def _open(self, text: str, prompt: str, echoed: bool) -> None:
-        """Begin a turn with the oldest waiting entry, or add that to the prompt of one which it continues."""
+        """Open a turn with the oldest waiting input, or append that input to the prompt that it continues."""
         entry, turn = self._entered.popleft(), self._turn
         continued = (prompt.strip() in _CONTINUATIONS and prompt != self._prompt) if prompt else entry.ahead
         if turn and continued and not self._reply():
@@ -176,7 +178,7 @@ class Dialogue:
         self._deliveries, self._not_before = 0, 0.0
 
     def _look(self) -> None:
-        """Bring the page up to date, having first opened a turn if what is new answers a waiting entry."""
+        """Update the page from the screen. If the new output answers waiting input, open its turn first."""
         if self._entered:
             entry, screen = self._entered[0], self._screen
             if not entry.seen:
@@ -188,14 +190,14 @@ class Dialogue:
         self._merge(self._field_rows(self._entered[0] if self._entered else self._typing))
 
     def _merge(self, without: range = range(0)) -> None:
-        """Give the page what the screen has shown, but for the rows that hold an entry."""
+        """Add the screen's rows to the page, except those that hold the user's input."""
         screen = self._screen
         first = screen.top - len(screen.scrolled)
         scrolled = [row for number, row in enumerate(screen.scrolled, first) if number not in without]
         shown = {number: screen.row(number) for number in range(screen.top, screen.top + screen.lines)}
         screen.scrolled = []
         hidden = set(without)
-        if self._typing:  # what typing brings up is no reply: a preview or a menu below, or the entry drawn elsewhere
+        if self._typing:  # previews and menus that appear while the user types are no reply
             known = set(self._page.visible())
             for number, row in shown.items():
                 below = number > screen.here and not screen.alternate
@@ -216,7 +218,7 @@ class Dialogue:
         return "\n".join(lines).strip("\n")
 
     def _offer(self) -> None:
-        """Deliver the turn so far: at once if the program is asking for more, else ever more rarely."""
+        """Report the turn so far: at once if the program is asking for more, else at growing intervals."""
         self._look()
         self._looked = time.monotonic()
         asking = bool(self._prompt) and self._screen.around_cursor()[0] == self._prompt

@@ -43,7 +43,7 @@ class Job:
         failures, failure = os.pipe()
         ours = [report, failure]
         stderr = None
-        if 2 in fds and not os.isatty(2):  # a redirection stays one
+        if 2 in fds and not os.isatty(2):  # keep a redirected stderr redirected
             stderr = os.dup(2)
             ours.append(stderr)
         size = terminal.size()
@@ -85,7 +85,7 @@ class Job:
         os.set_blocking(self.master, False)
 
     def report(self) -> int:
-        """The monitor's next word: first the program's pid, then each of its wait statuses."""
+        """The monitor's next message: first the program's pid, then each of its wait statuses."""
         data = os.read(self.reports, _REPORT.size)
         # If the monitor was killed, the kernel has hung the program up.
         return int(_REPORT.unpack(data)[0]) if data else signal.SIGHUP
@@ -99,7 +99,7 @@ class Job:
             os.killpg(self.pid, signal.SIGKILL)
         except ProcessLookupError:
             pass
-        except PermissionError:  # it is not ours to signal, as under sudo; without its leader the kernel hangs it up
+        except PermissionError:  # as under sudo; the kernel hangs the program up once its session leader is gone
             os.kill(self._child.pid, signal.SIGKILL)
 
     def resume(self, foreground: bool) -> None:
@@ -120,7 +120,7 @@ class Job:
         """Close the terminal, which hangs up a program that is still there."""
         process = self._child.ptyproc
         process.fileobj.close()
-        process.closed = True  # its own `close` sleeps
+        process.closed = True  # skip ptyprocess's `close`, which sleeps
         process.wait()
         os.close(self.reports)
 
@@ -145,7 +145,7 @@ def _become_foreground_job(stderr: int | None) -> None:
 
 
 def _monitor(pid: int, report: int) -> NoReturn:
-    """Runs with every signal blocked, and takes those it cares for one at a time."""
+    """The session leader's loop. Every signal is blocked, and those that matter are taken one at a time."""
     try:
         for fd in _open_fds():
             if fd not in (0, report):
@@ -163,7 +163,8 @@ def _monitor(pid: int, report: int) -> NoReturn:
             changed, status = os.waitpid(pid, os.WNOHANG | os.WUNTRACED)
             if changed:
                 with suppress(OSError):
-                    os.tcsetpgrp(0, os.getpgrp())  # as a shell does; our exit then spares what the program left running
+                    # Take the terminal back, so that our exit spares the program's children.
+                    os.tcsetpgrp(0, os.getpgrp())
                 os.write(report, _REPORT.pack(status))
                 if not os.WIFSTOPPED(status):
                     os._exit(0)

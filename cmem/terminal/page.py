@@ -26,7 +26,7 @@ class Page:
         self._cut = False
 
     def restart(self) -> None:
-        """From now on, what is visible is old."""
+        """Start a new page. What is visible now does not count as new text."""
         self._lines = [_Line(line.row, new=False) for line in self._lines if line.visible]
         self._head, self._cut = [], False
         self._tail.clear()
@@ -62,7 +62,7 @@ class Page:
         self._settle(len(scrolled))
 
     def _settle(self, scrolled: int) -> None:
-        """Rows that have scrolled away cannot change, and must not be taken for later ones that read the same."""
+        """Freeze the rows that have scrolled away, so that later rows with the same text are not taken for them."""
         places = [place for place, line in enumerate(self._lines) if line.visible]
         gone = places[scrolled - 1] + 1 if scrolled else 0
         too_old = min([len(self._lines) - _REDRAWABLE, *places[:1]])

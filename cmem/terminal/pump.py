@@ -21,11 +21,11 @@ from cmem.terminal.signals import FORWARDED, Signals
 from cmem.terminal.user_terminal import Terminal, in_background
 
 _READ = 1 << 16
-_TYPED_AHEAD = 1 << 22  # beyond this the terminal has to wait
-_LEFT_OVER = 1 << 18  # more than a terminal holds; anything further is from a process that the program left behind
-_LINGER = 0.1  # seconds to wait for such a process to let go of the terminal
-_LOOK_UP = 0.25  # seconds between looks from the background: `fg` sends no signal to a job that is running
-_LAST_WORDS = 1.0  # seconds that the terminal has to take output, once we are told to end
+_TYPED_AHEAD = 1 << 22  # bytes of queued input, beyond which the user's terminal is not read
+_LEFT_OVER = 1 << 18  # bytes; more than a terminal buffers, so any further output is from a leftover child
+_LINGER = 0.1  # seconds to wait for a leftover child to close the terminal
+_LOOK_UP = 0.25  # seconds between foreground checks: `fg` sends no signal to a running job
+_LAST_WORDS = 1.0  # seconds that the terminal has to take output after a signal to end
 
 
 def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signals, callbacks: Callbacks) -> int | None:
@@ -39,7 +39,7 @@ def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signa
             stack.callback(terminal.close)
             terminal.take()
             job = Job(path, argv, env, terminal)
-        except Exception:  # pexpect raises a bare one
+        except Exception:  # pexpect raises a bare Exception
             callbacks.note(CmemError("cannot open a pseudo-terminal, so the agent ran on yours", "check /dev/ptmx"))
             return None
         stack.callback(job.close)
@@ -50,7 +50,7 @@ def relay(path: str, argv: Sequence[str], env: Mapping[str, str], signals: Signa
 
 
 def _read(fd: int) -> bytes | None:
-    """Empty at the end, and None if there is nothing yet."""
+    """The available bytes: empty at end of file, None if there are none yet."""
     try:
         return os.read(fd, _READ)
     except BlockingIOError:
@@ -168,7 +168,7 @@ class _Pump:
         for number in self.signals.take():
             if number == signal.SIGWINCH:
                 self._resize()
-            elif number == signal.SIGCONT:  # whoever stopped us, the shell has had the terminal since
+            elif number == signal.SIGCONT:  # the shell had the terminal while we were stopped
                 self._reclaim()
             elif number in FORWARDED or number == signal.SIGTSTP:
                 self.job.send(number)
@@ -188,7 +188,7 @@ class _Pump:
 
     def _stopped(self, number: int) -> None:
         if number in (signal.SIGTTIN, signal.SIGTTOU) and not in_background():
-            self._resume()  # it only wants the terminal, which `fg` has given us meanwhile
+            self._resume()  # the program stopped to get the terminal, which `fg` has given us since
             return
         self._drain(0)
         if not self.ending:

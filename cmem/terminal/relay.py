@@ -77,7 +77,7 @@ def finish(outcome: Outcome) -> NoReturn:
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError, AttributeError):
                 stream.flush()
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # our memory holds the key
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # no core dump: our memory holds the key
         if outcome.signal != signal.SIGKILL:
             signal.signal(outcome.signal, signal.SIG_DFL)
         signal.raise_signal(outcome.signal)
@@ -96,7 +96,7 @@ def _run_beside(path: str, argv: Sequence[str], env: Mapping[str, str], signals:
     while True:
         select.select([signals], [], [], max(0, min(due, signals.deadline) - time.monotonic()))
         for number in signals.take():
-            # The keyboard signals the whole group, and twice means "quit" to many agents.
+            # Do not forward keyboard signals: the whole group gets them, and many agents quit on a second.
             typed = number in (signal.SIGINT, signal.SIGQUIT) and user_terminal.in_foreground()
             if number in FORWARDED and not typed:
                 with suppress(PermissionError):

@@ -16,12 +16,12 @@ from pyte.screens import Char, wcwidth
 
 SCROLLBACK = 2000  # rows
 
-_WRAPS = -1  # a cell that no column reaches; present if the row goes on in the next
+_WRAPS = -1  # a key that is no column; present if the row wraps into the next
 _ALTERNATE = {47, 1047, 1049}
 _PLACING = {6, 7}  # the private modes that decide where text lands: origin and wrapping
 _RESET, _HIDE, _REVEAL = 0, 8, 28  # attributes of text
 _COLOURED = (38, 48, 58)  # each followed by 5 and a number, or by 2 and three numbers
-_TO_END, _TO_START, _WHOLE = range(3)  # of a line or the screen, to be erased
+_TO_END, _TO_START, _WHOLE = range(3)  # which part of a line or of the screen to erase
 # What pyte would print as text: strings other than titles, and sequences with other markers or with sub-parameters.
 _FOREIGN = re.compile(
     r"\x1b[\]PX^_][^\x07\x18\x1b]*(?:\x07|\x1b\\)?|\x1b\[(?:[<=>][0-?]*[ -/]*|[0-?]*[ -/]+|[\d;]*:[\d;:]*)[@-~]"
@@ -30,7 +30,7 @@ _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x18\x1b]*\x1b?)?
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONCEAL = re.compile(r"\x1b\[(?:[\d;]*;)?0?8[;m]")
 _MOVES = re.compile(r"\x1b(?:\[[\d;?]*[AFHdfhlr]|[M8])")
-_FLOOD = 500  # lines at each end; more than a page keeps
+_FLOOD = 500  # lines kept at each end of a flood; more than a page keeps
 _LONGEST_HELD = 256  # characters of a sequence whose end has yet to come
 _LONGEST_CELL = 16  # a character and those that combine with it
 _cell = lru_cache(4096)(Char)
@@ -66,7 +66,7 @@ class Screen(pyte.Screen):
 
     def __init__(self, on_newline: Callable[[], None], on_erase: Callable[[bool], None]) -> None:
         self.top = 0  # the number of the first row on the screen
-        self.scrolled: list[Row] = []  # since someone last emptied this
+        self.scrolled: list[Row] = []  # rows that scrolled away; the reader empties it
         self._history: deque[Row] = deque(maxlen=SCROLLBACK)
         self._main: tuple[int, int] | None = None  # the cursor's place, while the alternate screen is up
         self._concealed = False
@@ -91,7 +91,7 @@ class Screen(pyte.Screen):
         text, self._held = self._held + self._decode(data), ""
         if unfinished := _UNFINISHED.search(text):
             text, self._held = text[: unfinished.start()], unfinished[0]
-            if len(self._held) >= _LONGEST_HELD:  # an image, say, of which only the kind and the end count
+            if len(self._held) >= _LONGEST_HELD:  # a long sequence, such as an image: keep only its two ends
                 self._held = self._held[:2] + self._held[-1]
         text = _without_flood(_FOREIGN.sub("", text))
         if not (self._concealed or _CONCEAL.search(text)):
@@ -126,7 +126,7 @@ class Screen(pyte.Screen):
         return range(first, last + 1)
 
     def around_cursor(self) -> tuple[str, str]:
-        """That line, before and after the cursor."""
+        """The text of the cursor's line, before and after the cursor."""
         numbers = self.cursor_rows()
         cells = self.buffer[self.cursor.y]
         before = "".join(row.text for row in self.rows(range(numbers.start, self.here)))
@@ -134,7 +134,7 @@ class Screen(pyte.Screen):
         return before, "".join(row.text for row in self.rows(numbers))[len(before) :]
 
     def draw(self, data: str) -> None:
-        """As pyte's, but it marks wraps, wraps wide characters whole, and keeps what follows a joiner."""
+        """Like pyte's `draw`, but marks wraps, wraps wide characters whole, and keeps what follows a joiner."""
         cursor = self.cursor
         plain = data.isascii() and data.isprintable() and not self._concealed and IRM not in self.mode
         if plain and cursor.x + len(data) <= self.columns:
@@ -244,7 +244,7 @@ class Screen(pyte.Screen):
             return
         if _ALTERNATE.intersection(modes) and self._main:
             self._on_erase(True)
-            self.buffer.clear()  # what a terminal brings back has been read already
+            self.buffer.clear()  # the main screen's text has been read already
             (self.cursor.x, self.cursor.y), self._main = self._main, None
             self.ensure_hbounds()
             self.ensure_vbounds()

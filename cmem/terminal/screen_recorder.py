@@ -29,7 +29,7 @@ _HEADER = struct.Struct("=BId")  # kind, length, time
 _KEPT = 1 << 15  # bytes at each end of a flood
 _FLOOD = 16 * _KEPT
 _GAP = "\x18\r\n[…]\r\n".encode()  # begins by cancelling a sequence that was cut in two
-_BURST, _REST = 1 << 17, 0.4  # after so many bytes in so many seconds, the rest of that time is for the relay alone
+_BURST, _REST = 1 << 17, 0.4  # after this many bytes within this many seconds, send nothing until the time is up
 _BACKLOG = 1 << 24  # bytes that may wait for the worker before it is given up
 _PATIENCE = 20  # seconds that the worker has to catch up at the end
 
@@ -41,7 +41,7 @@ class _Event(NamedTuple):
 
 
 class ScreenRecorder:
-    """The relay's end. Without an `on_turn` it does nothing."""
+    """The relay's side of the recorder. Without an `on_turn` it does nothing."""
 
     def __init__(self, callbacks: Callbacks) -> None:
         self.active = False
@@ -87,7 +87,7 @@ class ScreenRecorder:
         self._size += len(flood)
 
     def typed(self, data: bytes) -> None:
-        """Empty `data` stands for input that is hidden."""
+        """Queue the user's keys. Empty `data` stands for hidden input."""
         self._add(_TYPED, data)
 
     def resized(self, size: bytes) -> None:
@@ -157,7 +157,7 @@ class ScreenRecorder:
 
 def _work(link: "socket.socket", close: Sequence[int], on_turn: Callable[[Draft], None], callbacks: Callbacks) -> None:
     signal.set_wakeup_fd(-1)
-    os.setsid()  # Ctrl-Z must not stop it while it holds the store's lock
+    os.setsid()  # Ctrl-Z must not stop the worker while it holds the store's lock
     os.nice(5)
     for fd in close:
         os.close(fd)
@@ -173,7 +173,7 @@ def _work(link: "socket.socket", close: Sequence[int], on_turn: Callable[[Draft]
 
 
 def _take_events(received: bytearray) -> Iterator[_Event]:
-    """Removes those that have arrived whole."""
+    """Yield the complete events in the buffer, removing them from it."""
     while len(received) >= _HEADER.size:
         kind, length, moment = _HEADER.unpack_from(received)
         end = _HEADER.size + length
@@ -196,7 +196,7 @@ def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
             dialogue.end()
             return
         received += more
-        shown = bytearray()  # joined, so that a flood can be told and skipped
+        shown = bytearray()  # join the output, so that a flood can be detected and skipped
         for kind, moment, data in _take_events(received):
             if kind == _SHOWN:
                 shown += data

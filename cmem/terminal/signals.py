@@ -32,7 +32,7 @@ class Signals:
 
     def __exit__(self, *_: object) -> None:
         for number, handler in self._before.items():
-            if number != signal.SIGHUP:  # the terminal and the shell each send one, and there is still saving to do
+            if number != signal.SIGHUP:  # a second SIGHUP must not cut saving short: terminal and shell each send one
                 signal.signal(number, handler)
         signal.set_wakeup_fd(self._wakeup)
         os.close(self._read)
@@ -43,7 +43,7 @@ class Signals:
 
     def watch(self, *numbers: int) -> None:
         for number in numbers:
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup: the program inherits that
+            if signal.getsignal(number) != signal.SIG_IGN:  # an ignored signal, as under nohup, stays ignored
                 self._before[number] = signal.signal(number, shrug)
 
     def take(self) -> bytes:

@@ -22,7 +22,7 @@ _LONGEST = 1 << 16
 
 
 def squeeze(text: str) -> str:
-    """Text without what a program may add to lay it out."""
+    """Text without the spaces and frame characters that a program may add to lay it out."""
     return _LAYOUT.sub("", text)
 
 
@@ -53,12 +53,12 @@ class Keyboard:
 class TypedInput:
     row: int  # where the cursor was at the first key
     before: str  # the text to its left, normally the program's prompt
-    after: str  # and to its right: a frame, a hint, a second prompt
+    after: str  # the text to its right: a frame, a hint, a second prompt
     keys: str = ""
     exact: bool = True  # whether `keys` is the text, with no history, completion or cursor key involved
     seen: str = ""  # its text on the screen when Enter was pressed
     time: float = 0.0
-    ahead: bool = False  # typed before the last entry had been taken
+    ahead: bool = False  # typed before the previous input had opened its turn
 
     def press(self, key: str) -> None:
         if key == ERASE:
@@ -73,7 +73,7 @@ class TypedInput:
             self.keys += key
 
     def ends(self, line: str) -> bool:
-        """Whether the line is the keys, after nothing but a prompt of some kind."""
+        """Whether the line is a prompt of some kind followed by exactly the typed keys."""
         rest, keys = squeeze(self._inside(line)), squeeze(self.keys)
         return bool(self.exact and keys and rest.endswith(keys) and not rest[: -len(keys)][-1:].isalnum())
 
@@ -85,7 +85,7 @@ class TypedInput:
         return bool(self.exact and squeeze(self.keys) and all(squeeze(part) in shown for part in self.keys.split("\n")))
 
     def read(self, lines: list[str], prompt: str) -> str:
-        """What the lines hold after this entry's prompt, or else after the usual one. Empty if it is masked."""
+        """The text in these lines after this input's prompt, or else after the usual prompt. Empty if it is masked."""
         text = "\n".join(lines)
         if prompt and text.startswith(prompt) and not self.before.startswith(prompt):
             text = text.removeprefix(prompt)

@@ -19,7 +19,7 @@ _USUAL = dict.fromkeys(b"1 47 1047 1049 1000 1002 1003 1004 1005 1006 1015 2004 
 _USUAL |= {b"7": b"h", b"25": b"h"}
 _LATE_REPLY = 0.15  # seconds that a terminal may take to answer a query
 _REST_OF_REPLY = 0.02
-_LONGEST_SEQUENCE = 48  # bytes of one that `_MODE_OR_QUERY` matches
+_LONGEST_SEQUENCE = 48  # bytes in the longest sequence that `_MODE_OR_QUERY` matches
 _WINSIZE = struct.Struct("4H")
 
 
@@ -45,7 +45,7 @@ def in_foreground() -> bool:
 
 
 def rows_and_columns(size: bytes) -> tuple[int, int]:
-    """Of what `Terminal.size` gives."""
+    """The rows and columns in a `winsize`, as `Terminal.size` gives it."""
     rows, columns, _, _ = _WINSIZE.unpack(size)
     return rows, columns
 
@@ -75,7 +75,7 @@ class Terminal:
         return fcntl.ioctl(self.output, termios.TIOCGWINSZ, bytes(_WINSIZE.size))
 
     def take(self) -> None:
-        """Go raw, keeping what was typed ahead."""
+        """Put the terminal in raw mode, keeping what was typed ahead."""
         _, _, control, local, *speeds, characters = self.settings
         local &= ~(termios.ECHO | termios.ECHONL | termios.ICANON | termios.ISIG | termios.IEXTEN)
         characters = list(characters)
@@ -113,13 +113,13 @@ class Terminal:
         self._tail = data[max(end, len(data) - _LONGEST_SEQUENCE) :]  # a sequence may be split between reads
 
     def repairs(self) -> bytes:
-        """What undoes the modes that a crashed program left on."""
+        """The escape sequences that undo the modes that a crashed program left on."""
         undo = b"".join(reversed(self._undo.values()))
         return undo + b"\x1b[m" if undo else b""
 
     def close(self) -> None:
         wait = self._asked + _LATE_REPLY - time.monotonic()
-        if wait > 0 and self.raw and not self.gone:  # or the shell would take the answer for typing
+        if wait > 0 and self.raw and not self.gone:  # swallow a late reply, or the shell would take it for typing
             if select.select([self.input], [], [], wait)[0]:
                 time.sleep(_REST_OF_REPLY)
             with suppress(termios.error):
@@ -128,7 +128,7 @@ class Terminal:
         dead = [fd for fd in (0, 1, 2) if self.gone and _same_file(fd, self.output)]
         os.close(self.input)
         os.close(self.output)
-        silence(*dead)  # so that a last message is not an error
+        silence(*dead)  # so that printing to the lost terminal does not raise
 
 
 def _same_file(one: int, other: int) -> bool:

@@ -32,7 +32,7 @@ class Aider(Agent):
         return read(Path(transcript.path), cursor, transcript.source)
 
     def history(self, env: Env) -> Iterable[Path]:
-        """aider keeps no list of its repositories, so they are looked for, if it has ever run here."""
+        """Search the home folder for histories, if aider has ever run here: it keeps no list of its repositories."""
         home = user_home(env)
         folders = list(_folders(home, _DEPTH)) if (home / ".aider").is_dir() else [home]
         with suppress(FileNotFoundError):  # this folder may have been deleted
@@ -62,7 +62,7 @@ class Aider(Agent):
 
 
 def _folders(top: Path, depth: int) -> Iterator[Path]:
-    """`top` and the folders below it that may be a project's. None is looked for inside a repository."""
+    """`top` and the folders below it that may be a project's. The search stops at a repository."""
     yield top
     if not depth:
         return

@@ -25,7 +25,7 @@ def plan(launch: Launch) -> Plan:
     theirs = launch.folder / (settings.get("chat-history-file") or [str(root / HISTORY)])[-1]
     earlier = ""
     if settings.is_on("restore-chat-history") and theirs.is_file():
-        # Without their headings, the earlier sessions are there for aider to restore but not for us to read.
+        # Demote the earlier sessions' headings: aider can still restore them, and cmem will not record them again.
         earlier = decode(theirs.read_bytes()).replace(HEADING, "# ")
     ours = private_file(earlier, launch.runtime, "history.md")
     inputs = (settings.get("input-history-file") or [str(root / INPUTS)])[-1]
@@ -44,7 +44,7 @@ def locate(trail: Trail) -> Iterable[Transcript]:
     with suppress(OSError):
         if os.path.exists(ours) and os.path.getsize(ours) > trail.marks["start"]:
             return [Transcript(ours)]
-        # Settled before its turns could be stored. aider has logged its command line, which names our file.
+        # The run's file was already appended to the shared history. Find it there by the logged command line.
         if theirs and os.fsencode(ours) in Path(theirs).read_bytes():
             return [Transcript(theirs, ours)]
     return []

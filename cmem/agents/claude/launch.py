@@ -17,7 +17,7 @@ _SUBCOMMANDS = (
     "accept-program agents attach auth auto-mode config doctor gateway import install kill logs mcp migrate-installer "
     "plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade"
 )
-# With these, no session runs in this process.
+# With these arguments, Claude Code opens no session in this process.
 _ELSEWHERE = ("-h", "--help", "-v", "-V", "--version", "--bg", "--background", "--cloud", "--desktop", "--environment")
 _FORKABLE = ("-c", "--continue", "-r", "--resume")
 _RESUMING = (*_FORKABLE, "--from-pr", "--teleport")
@@ -26,7 +26,7 @@ _SNAPSHOT = "--system-prompt-snapshot"
 # The oldest versions that were seen to take each flag. An unknown flag stops Claude Code from starting.
 _HAS_PLUGINS = (2, 0, 30)
 _HAS_APPEND = (2, 1, 10)
-_HAS_SNAPSHOT = (2, 1, 358)  # and takes appended text both inline and from a file
+_HAS_SNAPSHOT = (2, 1, 358)  # this version also takes appended text both inline and from a file
 _READ_ONLY_TOOLS = ("search", "timeline", "get_observations", "smart_search", "smart_outline", "smart_unfold")
 # Where an organisation fixes the list of servers, Claude Code refuses to start with another.
 _MANAGED_SERVERS = ("/etc/claude-code/managed-mcp.json", "/Library/Application Support/ClaudeCode/managed-mcp.json")
@@ -47,19 +47,19 @@ def plan(launch: Launch) -> Plan:
     ours = [*_server_flags(launch), "--plugin-dir", config.plugin_for_run(launch, "claude", HOOKS)]
     session = _known_session(launch, folder)
     if session is None and version and version < _HAS_APPEND and _has(argv, "--fork-session"):
-        session = ""  # it refuses an id for a fork
+        session = ""  # Claude Code refuses a session id for a fork
     if session is None:
         session = _new_uuid()
         ours += ["--session-id", session]
     fds: tuple[int, ...] = ()
     if launch.brief and appends and (theirs := _users_text(launch)) is not None:
-        # By our own pid where possible: a launcher script, or Claude Code restarting itself, drops descriptors.
+        # Name the file by cmem's pid if possible: a launcher script or a restart closes inherited descriptors.
         inherits = not os.path.isdir("/proc/self/fd")
         text = paragraphs(theirs, launch.brief)
         path, fds = hand_over(text, launch.runtime, "brief.md", read_once=True, inherits=inherits)
         argv = options.without(argv, _APPEND)
         ours += [_APPEND, path]
-        # Else a resumed session keeps the system prompt that it began with.
+        # Without this flag, a resumed session keeps its old system prompt and so its old brief.
         if not _has(argv, _SNAPSHOT) and _takes_snapshot_flag(launch, version):
             ours += [_SNAPSHOT, "off"]
     marks = {"config": str(folder), "session": session}
@@ -67,13 +67,13 @@ def plan(launch: Launch) -> Plan:
 
 
 def _new_uuid() -> str:
-    """Version 4. The `uuid` module takes 3 ms to import, which the agent's start would wait for."""
+    """A random UUID. Importing `uuid` would delay the agent's start by 3 ms."""
     digits = os.urandom(15).hex()
     return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
 
 
 def _server_flags(launch: Launch) -> list[str]:
-    """Ours takes the place of an installed server of the same name. Both flags take lists: another must follow."""
+    """Flags that attach our MCP server, replacing an installed one. They take lists, so another flag must follow."""
     if not launch.mcp or _has(launch.argv, "--strict-mcp-config", "--safe-mode"):
         return []
     if any(map(os.path.exists, _MANAGED_SERVERS)):
@@ -83,7 +83,7 @@ def _server_flags(launch: Launch) -> list[str]:
 
 
 def _known_session(launch: Launch, folder: Path) -> str | None:
-    """The id that the user's flags settle: empty if they will pick one, and None if it is ours to choose."""
+    """The session id that the user's flags name. Empty if the user will pick one, None if cmem may choose it."""
     argv = launch.argv
     if not _has(argv, "--session-id"):
         if not _has(argv, *_RESUMING) or (_has(argv, "--fork-session") and _has(argv, *_FORKABLE)):
@@ -95,7 +95,7 @@ def _known_session(launch: Launch, folder: Path) -> str | None:
 
 
 def _users_text(launch: Launch) -> str | None:
-    """What they append themselves. None if it cannot be read, which is for Claude Code to tell them."""
+    """The user's own addition to the system prompt. None if it cannot be read: Claude Code will report that."""
     if not _has(launch.argv, _APPEND):
         return ""
     try:
@@ -105,12 +105,12 @@ def _users_text(launch: Launch) -> str | None:
 
 
 def _takes_snapshot_flag(launch: Launch, version: tuple[int, ...]) -> bool:
-    """Another version's help is asked only for a resume, where the flag matters."""
+    """Whether this version has the snapshot flag. `--help` is slow, so it is run only for a resume."""
     return version >= _HAS_SNAPSHOT or (_has(launch.argv, *_RESUMING) and _SNAPSHOT in options.usage(launch))
 
 
 def _version(program: Path) -> tuple[int, ...]:
-    """As told by where it is installed: its own installer and Homebrew name the version, and npm has a manifest."""
+    """Claude Code's version, from its install path (its own installer, Homebrew) or npm's manifest."""
     manifests = (disk.read_state(folder / "package.json") for folder in program.parents[:2])
     versions = [manifest.get("version") for manifest in manifests if "claude-code" in str(manifest.get("name"))]
     for version in (program.name, program.parent.name, *versions):
@@ -128,7 +128,7 @@ def _value(argv: list[str], *names: str) -> str:
 
 
 def _unbundled(argv: list[str]) -> list[str]:
-    """`-pc` is two flags, and so is `-prID`."""
+    """`argv` with bundled short flags split: `-pc` is two flags, and so is `-prID`."""
     words = []
     for word in argv:
         if bundle := re.fullmatch(r"-([pchvV]+)(\S*)", word):

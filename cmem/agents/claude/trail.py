@@ -47,7 +47,7 @@ def _current(config: Path, trail: Trail) -> str:
 
 
 def _folders_for(config: Path, folder: str) -> list[Path]:
-    """Claude Code names them after the working folder, cutting and hashing a long name."""
+    """The transcript folders of a working folder. Claude Code names them after it, and hashes a long name."""
     # To JavaScript, a character beyond U+FFFF is two.
     slug = re.sub(r"[^A-Za-z0-9]", lambda odd: "--" if odd[0] > "\uffff" else "-", os.path.realpath(folder))
     if len(slug) > _LONGEST_SLUG:

@@ -28,7 +28,7 @@ class _Theirs:
     def __init__(self, argv: list[str], folder: Path, cwd: Path) -> None:
         name = options.last(argv, "-p", "--profile")
         ignored = options.given(argv, "--ignore-user-config")
-        self.path = folder / (f"{name}.config.toml" if name else "config.toml")  # where Codex saves
+        self.path = folder / (f"{name}.config.toml" if name else "config.toml")  # where Codex saves changed settings
         self.profile = settings.load(self.path) if name else tomlkit.document()
         files = [_SYSTEM] if ignored else [_SYSTEM, folder / "config.toml"]
         self.layers = [settings.load(file).unwrap() for file in files]
@@ -76,7 +76,7 @@ def _in_profile(launch: Launch, theirs: _Theirs, marks: Json) -> Plan:
 
 
 def _in_flags(launch: Launch, theirs: _Theirs, marks: Json) -> Plan:
-    """The brief stays off argv: the model is told where to read it."""
+    """A plan for when no profile can be used. The model is told where to read the brief, which stays off argv."""
     pointer = ""
     if launch.brief:
         pointer = f"Begin by reading {private_file(launch.brief, launch.runtime, 'brief.md')}, the project's memory."
@@ -107,7 +107,7 @@ def _overrides(argv: list[str]) -> list[Json]:
     found: list[Json] = []
     for key, _, value in (option.partition("=") for option in options.values(argv, "-c", "--config")):
         found.append({key.strip(): value.strip()})
-        with suppress(TOMLKitError):  # Codex too takes what is not TOML as it stands
+        with suppress(TOMLKitError):  # like Codex, take a value that is not TOML as a string
             found[-1] = {key.strip(): tomlkit.value(value.strip()).unwrap()}
     return found
 

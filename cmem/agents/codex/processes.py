@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def open_rollouts(pid: int, run: str) -> set[str]:
-    """The command may be a launcher, so a process that holds no rollout passes the question on."""
+    """The rollouts that a run has open. Its command may be a launcher, so child processes are searched too."""
     generation = [str(pid)] if f"CMEM_RUN={run}" in _environment(pid) else []  # else the id has been reused
     while generation:
         files = {file for member in generation for file in _files_of(member) if "/rollout-" in file}
@@ -28,7 +28,7 @@ def _environment(pid: int) -> list[str]:
 
 
 def _files_of(pid: str) -> Iterator[str]:
-    """Only those open for writing, since the picker reads other sessions' rollouts."""
+    """The files that a process has open for writing. Codex's session picker opens others for reading."""
     if not os.path.isdir("/proc/self/fd"):
         fields = _lines("lsof", "-n", "-P", "-Fan", "-p", pid)
         yield from (name[1:] for access, name in pairwise(fields) if access in ("aw", "au"))

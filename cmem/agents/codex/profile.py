@@ -24,7 +24,7 @@ INSTRUCTIONS = "developer_instructions"
 
 
 def write(profile: tomlkit.TOMLDocument, runtime: Path, theirs: Path) -> Json:
-    """Returns the marks that `hand_back` needs. A second copy will show what Codex has changed."""
+    """Write the profile, and a copy to show later what Codex changed. Returns the marks for `hand_back`."""
     text = profile.as_string()
     return {
         "profile": private_file(text, runtime, "profile.toml"),

@@ -81,7 +81,7 @@ def _entry(document: tomlkit.TOMLDocument) -> Any:
 
 
 def _block(entry: Json, text: str) -> str:
-    """Our table as it follows `text`. It brings one line break along, so that removing it restores every byte."""
+    """Our TOML table, to append to `text`. It includes one line break, so that removing it restores every byte."""
     block = ("\n" if text else "") + tomlkit.dumps({"mcp_servers": {config.SERVER: entry}})
     return block.replace("\n", "\r\n") if "\r\n" in text else block
 

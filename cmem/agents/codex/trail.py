@@ -18,7 +18,7 @@ from cmem.lines import json_lines
 from cmem.model import Json, Transcript
 from cmem.times import parse_time
 
-_HEAD = 1 << 20  # the instructions lie within it
+_HEAD = 1 << 20  # bytes of a rollout within which its instructions lie
 _SLACK = 0.05  # a file's times come from a coarser clock
 
 
@@ -43,7 +43,7 @@ def locate(trail: Trail) -> list[Transcript]:
     # A day's folder changes when a rollout is created in it, which spares a look at every old one.
     days = (day for day in Path(marks["sessions"]).glob("*/*/*") if modified(day) >= since)
     candidates = {path for day in days for path in day.glob("rollout-*.jsonl")}
-    # Under the name that Codex gives its hooks, also where a symlink leads to its folder.
+    # Spell the path as Codex does for its hooks, even if a symlink leads to the folder.
     held = {Path(marks["sessions"], *Path(file).parts[-4:]) for file in open_rollouts(trail.pid, marks["run"])}
     if marks["earlier"] and marks["resumes"] == "resume":
         held.add(Path(marks["earlier"]))

@@ -31,7 +31,7 @@ class Copilot(HookedAgent):
         return sorted([*sessions.glob("*/events.jsonl"), *sessions.glob("*.jsonl")])
 
     def converses(self, argv: list[str]) -> bool:
-        # It takes no prompt without an option, so a leading word is a command.
+        # Copilot takes a prompt only through an option, so a leading word is a subcommand.
         informs = options.given(argv, "-h", "--help", "-v", "--version")
         return all(word.startswith("-") for word in argv[1:2]) and not informs
 

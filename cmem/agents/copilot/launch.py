@@ -21,7 +21,7 @@ def plan(launch: Launch) -> Plan:
         added.append(f"--session-id={session}")
     if not _hooked(launch.env):
         added.append(f"--plugin-dir={config.plugin_for_run(launch, 'copilot', settings.EVENTS)}")
-    if launch.mcp:  # not in the plugin, whose servers start in the plugin's folder
+    if launch.mcp:  # a server listed in the plugin would start in the plugin's folder
         added.append(f"--additional-mcp-config=@{config.servers_for_run(launch)}")
     plain = Plan([argv[0], *added, *argv[1:]], marks={"home": str(home(launch.env)), "session": session})
     if not launch.brief:
@@ -29,7 +29,7 @@ def plan(launch: Launch) -> Plan:
     folder = launch.runtime / "instructions"
     if options.given(argv, "--no-custom-instructions") or "," in str(folder):
         return plain._replace(briefed=False)
-    private_file(launch.brief, folder, "cmem.instructions.md")  # it resolves links, so no file in memory will do
+    private_file(launch.brief, folder, "cmem.instructions.md")  # Copilot resolves links, so this must be a real file
     folders = ",".join(filter(None, (launch.env.get(_INSTRUCTIONS), str(folder))))
     return plain._replace(env={_INSTRUCTIONS: folders})
 

@@ -19,7 +19,7 @@ def locate(trail: Trail) -> list[Transcript]:
 
 
 def _held_by(lock: Path, trail: Trail) -> bool:
-    """Its name is inuse.PID.lock."""
+    """Whether a session's lock file, inuse.PID.lock, belongs to a process of this run."""
     try:
         fresh = lock.stat().st_mtime >= trail.started - 1
         return fresh and trail.pid > 0 and os.getpgid(int(lock.name.split(".")[1])) == trail.pid

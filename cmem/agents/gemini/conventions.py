@@ -12,7 +12,7 @@ KINDS = {
     "SessionEnd": "end",
     "PreCompress": "start",
 }
-ASKED = "manual"  # unless the user asked for it, PreCompress comes before every request and means nothing
+ASKED = "manual"  # PreCompress's trigger when the user compacts; with any other, it fires before every request
 _CONTEXT = r"(?s)<(session_context|hook_context|loaded_context)>.*?(?:</\1>|$)"
 _ATTACHED = "--- Content from referenced files ---"
 

@@ -17,7 +17,7 @@ _NEIGHBOURS = 20
 
 
 def folder_of(chat: Path, digest: str) -> tuple[str, str]:
-    """The folder; failing that, no folder and the name that Gemini gave the project, if it gave one."""
+    """A chat's working folder. If that is unknown, the folder is empty and Gemini's name for the project is given."""
     project = chat.absolute().parent.parent
     in_place = chat.parent.name == "chats"
     with suppress(OSError):

@@ -35,6 +35,6 @@ def plan(launch: Launch) -> Plan:
 
 
 def _inert(brief: str) -> str:
-    """Outside a code block, Gemini takes ` @name` in a context file for a file to include."""
+    """Text made safe for a context file, where Gemini takes ` @name` outside a code block for a file to include."""
     fence = "```" + max(re.findall("`+", brief), key=len, default="")
     return f"{fence}\n{brief}\n{fence}" if re.search(r"\s@", brief) else brief

@@ -12,7 +12,7 @@ _PIECE = 1 << 20
 
 
 def locate(trail: Trail) -> Iterable[Transcript]:
-    """Gemini logs its context, our mark included, when a session starts and again when it is resumed."""
+    """The chats that hold the run's mark. Gemini logs its context, and so the mark, at every start and resume."""
     if "home" not in trail.marks:
         return
     for path in sorted(Path(trail.marks["home"]).glob("tmp/*/chats/session-*.jsonl")):
@@ -24,7 +24,7 @@ def locate(trail: Trail) -> Iterable[Transcript]:
 
 @lru_cache
 def _holds(path: Path, size: int, mark: bytes) -> bool:
-    """The wrapper asks every second, so the answer is kept until the size changes."""
+    """Whether a chat holds the mark. The wrapper asks every second, so this is cached until the size changes."""
     with path.open("rb") as file:
         tail = b""
         while piece := file.read(_PIECE):

@@ -1,4 +1,4 @@
-"""Hermes's environment for one wrapped run. The brief joins the system prompt, with a mark that tells the run."""
+"""Hermes's environment for one wrapped run. The brief joins the system prompt, with a mark that names the run."""
 
 import os
 from contextlib import suppress
@@ -37,7 +37,7 @@ def plan(launch: Launch) -> Plan:
             marks["resumed"] = _resumed(folder, _value(argv, *RESUMING), "tui" if full_screen else "cli")
     if not resumes or not launch.brief:
         return Plan(argv, env, marks=marks)
-    # A resumed session keeps its stored system prompt. Only the classic prompt reads this other variable.
+    # A resumed session keeps its stored system prompt, so use the persona. The full-screen interface ignores it.
     if hooked or full_screen:
         notice = "" if hooked else "a resumed --tui session gets the brief only after `cmem install hermes`"
         return Plan(argv, env, marks=marks, briefed=False, notice=notice)
@@ -46,7 +46,7 @@ def plan(launch: Launch) -> Plan:
 
 
 def _value(argv: list[str], *names: str) -> str:
-    """Some options may go without one, and the next option is then not theirs."""
+    """An option's value. Some options may go without one, so a following option does not count."""
     return next((value for value in options.values(argv, *names) if not value.startswith("-")), "")
 
 

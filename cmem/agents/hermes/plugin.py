@@ -59,6 +59,6 @@ def after_session(session_id: str = "", **_: Any) -> None:
 
 def register(context: Any) -> None:
     context.register_hook("pre_llm_call", brief)
-    context.register_hook("pre_llm_call", recall)  # apart, as Hermes caps each hook's text
+    context.register_hook("pre_llm_call", recall)  # a separate hook, since Hermes caps each hook's text
     context.register_hook("on_session_end", after_turn)  # despite its name, it follows every turn
     context.register_hook("on_session_finalize", after_session)

@@ -42,7 +42,7 @@ def uninstall(env: Env) -> list[Change]:
     if config.is_our_server(settings.get(*_SERVER)):
         settings.remove(_SERVER)
     files = plugin_files.removed(_plugin(settings), "plugin.yaml", "__init__.py", "__pycache__/__init__.*.pyc")
-    if files:  # else a plugin of that name is someone else's
+    if files:  # without our files, a plugin named cmem is someone else's
         settings.remove(_ENABLED)
     return settings.changes() + files
 

@@ -1,4 +1,4 @@
-"""Tells a run's Hermes sessions: those with its mark, the one that it resumed, and what came of either."""
+"""Finds a run's Hermes sessions: those with its mark, the one that it resumed, and their descendants."""
 
 import os
 

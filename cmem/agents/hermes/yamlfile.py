@@ -9,7 +9,7 @@ import yaml
 from cmem.agents.base import Change, unusable
 from cmem.lines import encoding_of
 
-_MADE = "  # added by cmem"  # on a key that was made for our entry, and goes with it
+_MADE = "  # added by cmem"  # marks a key that was made for our entry and is removed with it
 _TANGLED = "is laid out in a way that cmem cannot edit"
 
 
@@ -41,7 +41,7 @@ class YamlFile:
         return isinstance(holder, dict | list) and names[-1] in holder
 
     def add(self, names: list[str], value: Any = None) -> None:
-        """Without a value, the last name is an item of a list."""
+        """Add an entry. Without a value, the last name is an item of a list."""
         if self.has(*names):
             return
         trail = self._trail(names)
@@ -90,7 +90,7 @@ class YamlFile:
     def _add_lines(self, key: Any, holder: Any, missing: list[str], value: Any, names: list[str]) -> None:
         """Write the `missing` names as the first lines below `key`; without a key, at the end of the file."""
         indent = key.start_mark.column + 2 if key else 0
-        if holder and holder.value:  # in line with what is there
+        if holder and holder.value:  # indent like the existing members
             indent = holder.start_mark.column
         lines = [f"{name}:{_MADE}" for name in missing[:-1]]
         lines.append(f"- {names[-1]}" if value is None else f"{names[-1]}: {_flow(value)}")
@@ -123,7 +123,7 @@ class YamlFile:
         return len(self._text) if found < 0 else found
 
     def _splice(self, start: int, end: int, text: str, names: list[str]) -> None:
-        """Refuses an edit that changes anything else, as one can where there are anchors or merged keys."""
+        """Replace a span of text. Refuses if any other value would change, as it can with anchors or merged keys."""
         before, had = _without(self.value, names), self.has(*names)
         self._text = self._text[:start] + text + self._text[end:]
         try:
@@ -139,14 +139,14 @@ def _flow(value: Any) -> str:
 
 
 def _last_leaf(node: Any) -> Any:
-    """A block's own end lies past the comments that follow it."""
+    """The last scalar or flow node in a block. The block's own end mark lies past the comments that follow it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return node
 
 
 def _without(value: Any, names: list[str]) -> Any:
-    """A value less an entry, and less the containers that this leaves empty."""
+    """A copy of `value` without the named entry, and without the containers that this leaves empty."""
     if isinstance(value, list):
         return [item for item in value if item != names[0]]
     if not isinstance(value, dict):

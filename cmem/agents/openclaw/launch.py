@@ -28,7 +28,7 @@ def plan(launch: Launch) -> Plan:
     pinned = options.given(argv, "--config", "--isolated", "--auth-env-only", "--container")
     if pinned or theirs.get("plugins", "enabled") is False or settings.lists(theirs, ("plugins", "deny"), "cmem"):
         return Plan(argv, briefed=False, notice="OpenClaw will not load cmem's plugin, so this run has no memory")
-    # Beside the user's, as OpenClaw finds much from that folder.
+    # The run's settings go beside the user's, since OpenClaw resolves other paths from that folder.
     path = theirs.path.with_name(f"cmem-run-{os.urandom(6).hex()}.json")
     disk.replace(path, json.dumps(_overlay(launch, theirs, profile)).encode(), durable=False)
     roots = (launch.env.get("OPENCLAW_INCLUDE_ROOTS"), str(theirs.path.resolve().parent))  # it may be a link
@@ -42,7 +42,7 @@ def _is_local(argv: list[str]) -> bool:
 
 
 def _overlay(launch: Launch, theirs: Json5File, profile: str) -> Json:
-    """OpenClaw merges objects with the included ones and joins lists, so nothing that is there may be repeated."""
+    """The settings to add. OpenClaw joins lists with the included file's, so nothing in that may be repeated."""
     ours: Json = {"$include": [str(theirs.path)]} if theirs.path.exists() else {}
     if not settings.installed(launch.env, profile):
         for name, text in settings.files(launch.cmem).items():

@@ -25,7 +25,7 @@ def _data(env: Env) -> Path:
 
 
 def _databases(env: Env) -> list[Path]:
-    """The one in use comes first. A build from another release channel has a database of its own."""
+    """OpenCode's databases, the one in use first. Each release channel has its own."""
     data = _data(env)
     if chosen := env.get("OPENCODE_DB"):
         return [data / chosen]
@@ -55,7 +55,7 @@ class OpenCode(HookedAgent):
         return path.suffix == ".sql" and re.search(_DUMP, text) is not None
 
     def is_part(self, path: Path, head: bytes) -> bool:
-        """Its older storage has a file for each message and part, which are read through their session's."""
+        """OpenCode's older storage has a file for each message and part. They are read through the session's file."""
         for folder in path.absolute().parents[:3]:
             if all((folder / name).is_dir() for name in ("session", "message", "part")):
                 return not path.absolute().is_relative_to(folder / "session") or b'"parentID"' in head

@@ -109,7 +109,7 @@ class _Session:
             return
         prompt = _essence(self.prompt.text)
         if not self.label:
-            # How it opens is all that stays the same when the file is moved, saved again or added to.
+            # Identify the session by its opening, which survives moving, saving again and appending.
             dated = "" if self.prompt.stamp in (None, "") else str(int(self.asked))
             self.label = make_id("chat-", prompt, dated, *map(_essence, self.replies[:1]))
         digest = make_id("", prompt)
@@ -128,7 +128,7 @@ def _essence(text: str) -> str:
 
 
 def _keyed(path: Path, report: Report, skip: Skip) -> Iterator[tuple[_Key, Message]]:
-    """A reply without a label belongs with the message before it."""
+    """Each message with its session's key. A reply without a label belongs with the message before it."""
     key, conversation = ("", "", "\0"), 0
     for message in messages_in(path, report, skip):
         if message.opens:
@@ -180,7 +180,7 @@ def _time(stamp: object, day_first: bool) -> float | None:
 
 
 def _lines_at(path: Path, offsets: list[int], count: int) -> str:
-    """Such as "lines 3, 8 and 12 more"."""
+    """The line numbers of byte offsets, as words: "lines 3, 8 and 12 more"."""
     numbers, number = [], 1
     with path.open("rb") as file:
         encoding = lines.encoding_of(file.peek(4))

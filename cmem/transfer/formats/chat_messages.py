@@ -26,7 +26,7 @@ ROLES = {
 }
 _TEXT_BLOCKS = ("text", "inputtext", "outputtext")
 _DEPTH = 4
-_LARGEST_DOCUMENT = 16 << 20  # that is parsed whole
+_LARGEST_DOCUMENT = 16 << 20  # bytes; a larger file is streamed, not parsed whole
 
 Skip = Callable[[int, str], None]
 """Takes the offset of a line and why something in it was skipped."""
@@ -60,7 +60,7 @@ def _values(path: Path, report: Report) -> Iterator[tuple[int, Any]]:
 
 
 def _unpacked(value: Any, outer: Message, skip: Skip, depth: int) -> Iterator[Message]:
-    """`outer` holds what a message inherits from the conversation around it."""
+    """The messages in a JSON value. `outer` holds what they inherit from the conversation around them."""
     if isinstance(value, list) and depth < _DEPTH:
         for each in value:
             for message in _unpacked(each, outer, skip, depth + 1):
@@ -105,7 +105,7 @@ def _message(fields: Json, message: Message, skip: Skip) -> Iterator[Message]:
 
 
 def _text(content: Any, depth: int = 0) -> str | None:
-    """None if it is all tool traffic or thinking, which is nobody's message."""
+    """A message's text, or None if it holds only tool calls, tool results or thinking."""
     if isinstance(content, str | int | float):
         return str(content)
     if isinstance(content, list) and depth < _DEPTH:
@@ -134,7 +134,7 @@ def _role(fields: Json) -> str:
 
 
 def _plain(name: str) -> str:
-    """The same for `Session ID`, `session_id` and `sessionId`."""
+    """A field's name, normalised: the same for `Session ID`, `session_id` and `sessionId`."""
     if name.isascii() and name.isalpha():
         return name.lower()
     return re.sub(r"[\W_]+", "", fold(name))
@@ -149,7 +149,7 @@ def _first(fields: Json, keys: tuple[str, ...], *types: type) -> Any:
 
 
 def _label(value: str | float | None) -> str:
-    """A spreadsheet turns session 1 into 1.0."""
+    """A session's label as text. A spreadsheet turns 1 into 1.0, which is undone here."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip()

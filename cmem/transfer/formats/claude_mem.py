@@ -30,7 +30,7 @@ _TABLES = ("user_prompts", "observations", "session_summaries", "tool_uses")  # 
 
 
 class _Rows(NamedTuple):
-    """Those of one session, or of one prompt."""
+    """The rows of one session, or of one prompt."""
 
     prompts: list[Json]
     observations: list[Json]
@@ -137,7 +137,7 @@ def _source(session: Json, rows: list[Json], saved: float) -> Source:
 
 
 def _by_prompt(session: _Rows) -> dict[int, _Rows]:
-    """Old rows have no number, and go with the last prompt before them."""
+    """Group a session's rows by prompt. Old rows have no prompt number, and go with the last prompt before them."""
     turns: dict[int, _Rows] = defaultdict(lambda: _Rows([], [], [], []))
     numbered = [(row.get("prompt_number"), _time(row)) for row in session.prompts]
     for table, rows in enumerate(session):
@@ -221,6 +221,6 @@ def _parsed(value: Any) -> Any:
 
 
 def _strings(value: Any) -> list[str]:
-    """A JSON list of strings, or a bare one."""
+    """The strings in a column that holds a JSON list of them, or one bare string."""
     value = _parsed(value)
     return [each.strip() for each in (value if isinstance(value, list) else [value]) if isinstance(each, str) and each]

@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
 
 
 class _Folder:
-    """What a note's neighbours say of it. It is worked out once, however many of them are imported."""
+    """What a memory folder says of its notes. Computed once, however many of them are imported."""
 
     def __init__(self, path: Path, names: frozenset[str]) -> None:
         files = (path / name for name in sorted(names))
@@ -92,12 +92,12 @@ def recognises(path: Path, head: bytes) -> bool:
 
 
 def holds_no_notes(path: Path) -> bool:
-    """Whether it is in order for this file to give nothing: an index, or an export's brief or day."""
+    """Whether this file is expected to give no notes: an index, or an export's brief or day."""
     return _is_index(path) or _head(path).lstrip().startswith(NOT_A_NOTE)
 
 
 def read(path: Path, report: Report) -> Iterator[Found]:
-    """An index gives the notes that it links to as well, so a folder gives some twice."""
+    """The notes in a file. An index also gives those that it links to, so a folder gives some twice."""
     folder = path.absolute().parent
     of_claude = folder.name == "memory" and folder.parent.parent.name == "projects"
     source = Source(AGENT, "", _working_folder(folder.parent) if of_claude else "")
@@ -122,7 +122,7 @@ def _file(path: Path, report: Report) -> Iterator[Note]:
     identifier = fields.get("id", "") if re.fullmatch(r"n[0-9a-z]{15}", fields.get("id", "")) else ""
     folder = _folder_of(path)
     if not identifier and folder.first_files.get(fold(name), path.name) != path.name:
-        name = f"{name} ({path.stem})"  # or one would replace the other
+        name = f"{name} ({path.stem})"  # two notes with one name would replace each other
     description = fields.get("description") or folder.descriptions.get(Path(path.name), "")
     yield Note(
         identifier,
@@ -221,7 +221,7 @@ def _text(path: Path) -> str:
 
 
 def _working_folder(transcripts: Path) -> str:
-    """The folder that one of Claude Code's `projects` stands for. Its name is that path with dashes for all else."""
+    """The working folder behind a folder in Claude Code's `projects`, whose name is that path with dashes."""
     for transcript in sorted(transcripts.glob("*.jsonl"))[:20]:
         with suppress(OSError):
             for _, _, record in islice(lines.json_lines(transcript, 0, lambda _: None), 20):
@@ -231,7 +231,7 @@ def _working_folder(transcripts: Path) -> str:
 
 
 def _undashed(folder: Path, rest: str) -> str:
-    """Follows the folders that exist; what is left of the name is taken as one that is gone."""
+    """Rebuild a path from its dashed name by following existing folders. Any rest is taken for a deleted folder."""
     with suppress(OSError):
         for name in sorted(os.listdir(folder), key=len, reverse=True):
             dashed = "-" + re.sub(r"[^A-Za-z0-9]", "-", name)

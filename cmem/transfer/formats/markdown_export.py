@@ -107,5 +107,5 @@ def _fenced(text: str) -> str:
 
 
 def _inline(text: str) -> str:
-    """An underscore inside a word is no emphasis, and is left for grep to find."""
+    """Escape text for inline Markdown. An underscore inside a word is no emphasis, and is left for grep to find."""
     return re.sub(r"[\\`*\[\]<>&~|#$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)@", r"\\\g<0>", one_line(text))
