@@ -127,9 +127,11 @@ class Agent:
         return None
 
 
-class Installer(Protocol):
-    """An agent's `settings` module."""
+class _Modules(Protocol):
+    """What an agent's `launch`, `trail` and `settings` modules provide between them."""
 
+    def plan(self, launch: Launch) -> Plan: ...
+    def locate(self, trail: Trail) -> Iterable[Transcript]: ...
     def install(self, cmem: list[str], env: Env) -> list[Change]: ...
     def uninstall(self, env: Env) -> list[Change]: ...
     def installed(self, env: Env) -> list[str] | None: ...
@@ -138,17 +140,24 @@ class Installer(Protocol):
 class HookedAgent(Agent):
     """An agent with hooks. Its package has `settings` and `launch` modules and, for `locate`, a `trail` module."""
 
+    def launch(self, launch: Launch) -> Plan:
+        return self._module("launch").plan(launch)
+
+    def locate(self, trail: Trail) -> Iterable[Transcript]:
+        return self._module("trail").locate(trail)
+
     def install(self, cmem: list[str], env: Env) -> list[Change]:
-        return self._settings().install(cmem, env)
+        return self._module("settings").install(cmem, env)
 
     def uninstall(self, env: Env) -> list[Change]:
-        return self._settings().uninstall(env)
+        return self._module("settings").uninstall(env)
 
     def installed(self, env: Env) -> list[str] | None:
-        return self._settings().installed(env)
+        return self._module("settings").installed(env)
 
-    def _settings(self) -> Installer:
-        return cast(Installer, import_module(f"{type(self).__module__}.settings"))
+    def _module(self, name: str) -> _Modules:
+        """Imported on demand, since a hook needs none of them."""
+        return cast(_Modules, import_module(f"{type(self).__module__}.{name}"))
 
 
 def user_home(env: Env) -> Path:

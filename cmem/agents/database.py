@@ -16,18 +16,23 @@ def is_database(path: str) -> bool:
         return file.read(len(SIGNATURE)) == SIGNATURE
 
 
+def connect(path: Path, timeout: float = 5) -> "closing[sqlite3.Connection]":
+    """A read-only connection to the database at a resolved path."""
+    # No journal means no writer. Open as immutable then, or SQLite leaves -wal and -shm files behind.
+    live = any(os.path.exists(f"{path}-{suffix}") for suffix in ("wal", "journal"))
+    database = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={int(not live)}", timeout=timeout, uri=True)
+    database.text_factory = lambda data: data.decode("utf-8", "replace")
+    return closing(database)
+
+
 @contextmanager
 def reading(path: str) -> Iterator[sqlite3.Connection]:
     try:
         real = Path(path).resolve()
     except ValueError:  # a hook's payload may name anything
         raise CmemError("the database's path is no valid path", "check the agent's settings") from None
-    # No journal means no writer. Open as immutable then, or SQLite leaves -wal and -shm files behind.
-    live = any(os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "journal"))
-    address = f"{real.as_uri()}?mode=ro" if live else f"{real.as_uri()}?mode=ro&immutable=1"
     try:
-        with closing(sqlite3.connect(address, timeout=2, uri=True)) as database:
-            database.text_factory = lambda data: data.decode("utf-8", "replace")
+        with connect(real, timeout=2) as database:
             yield database
     except sqlite3.Error as error:
         cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").lower() or "damaged"

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from cmem import disk
 
 
-class Handoff(NamedTuple):
+class Delivery(NamedTuple):
     path: str
     fds: tuple[int, ...] = ()  # for `Plan.fds`
 
 
-def hand_over(text: str, runtime: Path, name: str, *, read_once: bool = False, inherits: bool = True) -> Handoff:
+def deliver(text: str, runtime: Path, name: str, *, read_once: bool = False, inherits: bool = True) -> Delivery:
     """A file in memory; else a pipe, for an agent that reads it once; else a private file in `runtime`.
 
     `inherits` is false for an agent whose launcher closes descriptors: it is sent to this process's own.
@@ -24,8 +24,8 @@ def hand_over(text: str, runtime: Path, name: str, *, read_once: bool = False, i
         if fd is None and read_once:
             fd = _in_pipe(data)
         if fd is not None:
-            return Handoff(f"{folder}/{fd}", (fd,))
-    return Handoff(private_file(text, runtime, name))
+            return Delivery(f"{folder}/{fd}", (fd,))
+    return Delivery(private_file(text, runtime, name))
 
 
 def private_file(text: str, runtime: Path, name: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cmem.errors import CmemError, UsageError
 from cmem.model import NOTE_TYPES, Note, make_id
-from cmem.notes.front_matter import describe, shorten
+from cmem.notes.front_matter import clip_at_word, describe
 from cmem.record.recorder import safe_text
 from cmem.store import notes
 from cmem.store.project import ProjectStore
@@ -39,13 +39,13 @@ def made_safe(project: ProjectStore, note: Note) -> Note:
     safe = safe_text(project)
     if not (body := safe(note.body)):
         raise UsageError("the note is empty", 'give its text, as in: cmem remember "We deploy on Tuesdays"')
-    description = shorten(one_line(safe(note.description)), _LONGEST_DESCRIPTION) or describe(body)
-    name = shorten(one_line(safe(note.name)), 2 * _LONGEST_NAME) or _name_from(description)
+    description = clip_at_word(one_line(safe(note.description)), _LONGEST_DESCRIPTION) or describe(body)
+    name = clip_at_word(one_line(safe(note.name)), 2 * _LONGEST_NAME) or _name_from(description)
     return note._replace(name=name, description=description, body=body)
 
 
 def _name_from(description: str) -> str:
-    return shorten(description, _LONGEST_NAME).rstrip(".…。")
+    return clip_at_word(description, _LONGEST_NAME).rstrip(".…。")
 
 
 def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None, bool]:

@@ -55,10 +55,10 @@ def describe(body: str) -> str:
         if text:
             text += "; " if item != line and text[-1] not in ".:!?;。：" else " "
         text += item.strip()
-    return shorten(one_line(text), LONGEST_DESCRIPTION)
+    return clip_at_word(one_line(text), LONGEST_DESCRIPTION)
 
 
-def shorten(text: str, length: int) -> str:
+def clip_at_word(text: str, length: int) -> str:
     if len(text) <= length:
         return text
     head = text[: length - 1]

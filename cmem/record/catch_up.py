@@ -131,7 +131,7 @@ def _withhold(home: Home, session: str, turns: list[str]) -> None:
 def deliver(home: Home) -> None:
     with suppress(CmemError, OSError):
         if disk.names_in(home.folders.state / "withheld"):
-            tombstones.deliver(home.folders.state, home.store)
+            tombstones.flush(home.folders.state, home.store)
 
 
 def trail_of(run: Run) -> Trail:

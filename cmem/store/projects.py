@@ -9,9 +9,9 @@ from typing import NamedTuple
 from cmem.errors import UsageError
 from cmem.model import Json, make_id
 from cmem.settings import fold_name
+from cmem.store.aggregate import aggregate
 from cmem.store.cache import Cache
 from cmem.store.files import PROJECTS, Store
-from cmem.store.fold import fold
 from cmem.store.seal import Record
 from cmem.store.tombstones import Tombstones
 
@@ -105,7 +105,7 @@ def _aliases(records: list[Json]) -> list[list[Json]]:
 class Registry:
     def __init__(self, store: Store, cache: Cache, tombstones: Tombstones) -> None:
         self._store = store
-        bodies, self.faults = fold(store, [PROJECTS], _add, cache, "projects")
+        bodies, self.faults = aggregate(store, [PROJECTS], _add, cache, "projects")
         # A project whose record is lost or still on its way can be read all the same.
         lost = [name for name in store.project_ids() if name not in bodies and store.listing([f"{name}/sessions"])]
         records = [body for body in bodies.values() if body["id"] not in tombstones]

@@ -11,9 +11,9 @@ from pathlib import Path
 from cmem import disk
 from cmem.errors import CmemError
 from cmem.model import KEPT, Json, make_id
+from cmem.store.aggregate import aggregate
 from cmem.store.cache import Cache
 from cmem.store.files import READERS_WAIT, TOMBSTONES, Store
-from cmem.store.fold import fold
 from cmem.store.scan import Fault, line_id
 from cmem.store.seal import Record
 
@@ -33,7 +33,7 @@ def wait(state: Path, tombstone: Record) -> None:
     disk.write_state(state / "withheld" / tombstone.body["id"], tombstone.body, durable=True)
 
 
-def deliver(state: Path, store: Store) -> None:
+def flush(state: Path, store: Store) -> None:
     """Move the waiting tombstones into the store."""
     if waiting := _waiting(state):
         store.add(*waiting)
@@ -82,7 +82,7 @@ class Tombstones:
         waiting = _waiting(state)  # before the stores: a tombstone may move from state/ to a store meanwhile
         values, faults = [], []
         for store in stores:
-            value, more = fold(store, [TOMBSTONES], _add, cache, "tombstones")
+            value, more = aggregate(store, [TOMBSTONES], _add, cache, "tombstones")
             values.append(value)
             faults += more
         for record in waiting:

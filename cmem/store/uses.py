@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from cmem.errors import CmemError
 from cmem.model import Json, short
+from cmem.store.aggregate import aggregate
 from cmem.store.files import READERS_WAIT
-from cmem.store.fold import fold
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
 
@@ -19,7 +19,7 @@ def _add(value: Json, record: Record) -> None:
 
 
 def _by_device(project: ProjectStore) -> Json:
-    return fold(project.store, [f"{name}/uses" for name in project.ids], _add, project.sealed, "uses")[0]
+    return aggregate(project.store, [f"{name}/uses" for name in project.ids], _add, project.sealed, "uses")[0]
 
 
 def read(project: ProjectStore) -> Counter[str]:

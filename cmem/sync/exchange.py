@@ -57,7 +57,7 @@ def sync(home: Home, remote: str = "", *, interactive: bool = False, patience: f
             relocation.refuse_key_inside(home, home.store.root)
             if home.store.exists():
                 _ = home.keys  # fail early without the keys: tombstones could not be applied
-                tombstones.deliver(home.folders.state, home.store)
+                tombstones.flush(home.folders.state, home.store)
             done = _Sync(home, History(home.folders.state / "git", time.monotonic() + patience, interactive)).run(url)
         except (CmemError, OSError) as error:
             with suppress(OSError):

@@ -9,7 +9,7 @@ import pytest
 from cmem.agents.base import Launch, Trail
 from cmem.agents.claude import AGENT
 from cmem.agents.claude.conventions import HOOKS
-from cmem.agents.delivery import hand_over
+from cmem.agents.delivery import deliver
 from tests.support import ROOT
 
 CMEM = ["/opt/my tools/cmem"]
@@ -40,9 +40,9 @@ def test_the_brief_joins_the_users_file_off_argv(plan, machine):
 
 def test_without_memfd_text_goes_by_a_pipe_or_a_private_file(machine, monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
-    piped = hand_over("short", machine.tmp, "brief", read_once=True)
+    piped = deliver("short", machine.tmp, "brief", read_once=True)
     assert os.read(piped.fds[0], 99) == b"short" and not any(machine.tmp.iterdir())
-    filed = Path(hand_over("long" * 500_000, machine.tmp, "brief", read_once=True).path)
+    filed = Path(deliver("long" * 500_000, machine.tmp, "brief", read_once=True).path)
     assert (filed.parent, filed.stat().st_mode & 0o777, filed.stat().st_size) == (machine.tmp, 0o600, 2_000_000)
 
 

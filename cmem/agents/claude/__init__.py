@@ -40,16 +40,6 @@ class Claude(HookedAgent):
 
         return converses(argv)
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.claude.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.claude.trail import locate
-
-        return locate(trail)
-
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
         if event.name == "StopFailure":  # its last message is the API's error, which no turn will hold

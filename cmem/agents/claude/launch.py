@@ -10,7 +10,7 @@ from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
 from cmem.agents.claude import trail
 from cmem.agents.claude.conventions import HOOKS, home
-from cmem.agents.delivery import hand_over, paragraphs
+from cmem.agents.delivery import deliver, paragraphs
 from cmem.lines import decode
 
 _SUBCOMMANDS = (
@@ -56,7 +56,7 @@ def plan(launch: Launch) -> Plan:
         # Name the file by cmem's pid if possible: a launcher script or a restart closes inherited descriptors.
         inherits = not os.path.isdir("/proc/self/fd")
         text = paragraphs(theirs, launch.brief)
-        path, fds = hand_over(text, launch.runtime, "brief.md", read_once=True, inherits=inherits)
+        path, fds = deliver(text, launch.runtime, "brief.md", read_once=True, inherits=inherits)
         argv = options.without(argv, _APPEND)
         ours += [_APPEND, path]
         # Without this flag, a resumed session keeps its old system prompt and so its old brief.

@@ -47,16 +47,6 @@ class Codex(HookedAgent):
         elsewhere = options.given(argv, "-h", "--help", "-V", "--version", "--remote", "--cloud")
         return not elsewhere and options.command(argv, VALUED) not in _NO_SESSION
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.codex.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.codex.trail import locate
-
-        return locate(trail)
-
     def settle(self, trail: Trail) -> None:
         from cmem.agents.codex import profile
 

@@ -35,16 +35,6 @@ class Copilot(HookedAgent):
         informs = options.given(argv, "-h", "--help", "-v", "--version")
         return all(word.startswith("-") for word in argv[1:2]) and not informs
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.copilot.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.copilot.trail import locate
-
-        return locate(trail)
-
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
         if payload.get("agent_id"):  # a subagent, whose session has no transcript

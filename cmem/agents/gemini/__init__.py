@@ -44,16 +44,6 @@ class Gemini(HookedAgent):
         manages = any(word in _COMMANDS for word in argv[1:2])
         return not manages and not options.given(argv, *_NO_SESSION)
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.gemini.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.gemini.trail import locate
-
-        return locate(trail)
-
     def event(self, payload: Json, env: Env) -> Event:
         # AfterAgent fires once the reply is on disk, and its `prompt_response` is not the last message alone.
         event = to_event(payload, KINDS, reply="")

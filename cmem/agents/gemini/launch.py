@@ -7,7 +7,7 @@ import re
 from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.delivery import hand_over, private_file
+from cmem.agents.delivery import deliver, private_file
 from cmem.agents.gemini.conventions import home
 from cmem.agents.gemini.settings import EVENTS
 from cmem.model import Json
@@ -25,7 +25,7 @@ def plan(launch: Launch) -> Plan:
     private_file(json.dumps(manifest), launch.runtime, "extension/gemini-extension.json")
     private_file(json.dumps({"hooks": hooks}), launch.runtime, "extension/hooks/hooks.json")
     text = f"{_inert(launch.brief)}\n{marks['mark']}\n".lstrip()
-    context = hand_over(text, launch.runtime, "brief.md", inherits=False)
+    context = deliver(text, launch.runtime, "brief.md", inherits=False)
     (launch.runtime / "extension" / f"{token}.md").symlink_to(context.path)
     link = disk.make_folder(folder / "extensions") / name
     link.symlink_to(launch.runtime / "extension")

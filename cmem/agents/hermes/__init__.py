@@ -39,16 +39,6 @@ class Hermes(HookedAgent):
         resumes = options.given(argv[:2], *RESUMING)  # a title may follow, in several words
         return (resumes or options.command(argv, _VALUED) in ("", "chat", "acp")) and not informs
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.hermes.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.hermes.trail import locate
-
-        return locate(trail)
-
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
         prompt = typed(event.prompt)

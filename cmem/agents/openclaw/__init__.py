@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan
+from cmem.agents.base import Env, Event, HookedAgent, Trail
 from cmem.agents.database import has_tables, is_database, reading
 from cmem.agents.openclaw import transcript as events
 from cmem.agents.openclaw.conventions import VALUED, home, state_folder
@@ -50,10 +50,8 @@ class OpenClaw(HookedAgent):
         informs = options.given(argv, "-h", "--help", "-V", "--version")
         return options.command(argv, VALUED) in ("", "agent", "chat", "terminal", "tui", "resume") and not informs
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.openclaw.launch import plan
-
-        return plan(launch)
+    def locate(self, trail: Trail) -> Iterable[Transcript]:
+        return ()  # only its plugin knows the sessions
 
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)

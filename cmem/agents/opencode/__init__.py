@@ -74,11 +74,6 @@ class OpenCode(HookedAgent):
         manages = options.command(argv, _VALUED) in _COMMANDS
         return not manages and not options.given(argv, "-h", "--help", "-v", "--version", "--attach")
 
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.opencode.launch import plan
-
-        return plan(launch)
-
     def locate(self, trail: Trail) -> Iterable[Transcript]:
         """The plugin notes each session before its first prompt is stored."""
         with suppress(OSError, KeyError):

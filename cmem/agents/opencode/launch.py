@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.agents import options
 from cmem.agents.base import Launch, Plan
-from cmem.agents.delivery import hand_over, private_file
+from cmem.agents.delivery import deliver, private_file
 from cmem.agents.opencode.settings import plugin
 from cmem.agents.payload import mapping
 from cmem.errors import CmemError
@@ -23,7 +23,7 @@ def plan(launch: Launch) -> Plan:
     settings["plugin"] = [*settings.get("plugin", ()), script.as_uri()]
     fds: tuple[int, ...] = ()
     if launch.brief:
-        brief, fds = hand_over(launch.brief, launch.runtime, "brief.md", inherits=False)
+        brief, fds = deliver(launch.brief, launch.runtime, "brief.md", inherits=False)
         settings["instructions"] = [*settings.get("instructions", ()), brief]
     if launch.mcp:
         settings["mcp"] = {"cmem": {"type": "local", "command": [*launch.cmem, "mcp"]}, **settings.get("mcp", {})}

@@ -4,15 +4,14 @@ It keeps no replies, so a turn's reply is made of the observations and the summa
 """
 
 import json
-import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmem.agents.database import SIGNATURE, connect
 from cmem.errors import CmemError
 from cmem.model import Action, Draft, Found, Json, Note, Report, Source, make_id
 from cmem.text import one_line
@@ -45,10 +44,10 @@ def default_path(env: Mapping[str, str]) -> Path:
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    if not head.startswith(b"SQLite format 3\0"):
+    if not head.startswith(SIGNATURE):
         return False
     try:
-        with closing(_open(path)) as database:  # the tables may be in the write-ahead log alone
+        with connect(path.resolve()) as database:  # the tables may be in the write-ahead log alone
             return bool(_columns(database, "sdk_sessions"))
     except sqlite3.Error:
         return b"sdk_sessions" in head  # `read` then says what is wrong
@@ -56,22 +55,13 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def read(path: Path, report: Report) -> Iterator[Found]:
     try:
-        with closing(_open(path)) as database:
+        with connect(path.resolve()) as database:
             database.execute("BEGIN")  # one view of a file that its daemon may be writing
             yield from _everything(database, path.stat().st_mtime)
     except sqlite3.Error as error:
         cause = getattr(error, "sqlite_errorname", type(error).__name__)
         hint = "stop claude-mem, and keep its -wal and -shm files beside the database"
         raise CmemError(f"{path}: claude-mem's database is locked or damaged ({cause})", hint) from error
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    path = path.resolve()
-    # Without `immutable`, even a reader would leave a new -wal and -shm file behind.
-    live = any(os.path.exists(f"{path}-{suffix}") for suffix in ("wal", "journal"))
-    database = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={int(not live)}", uri=True, isolation_level=None)
-    database.text_factory = lambda data: data.decode("utf-8", "replace")
-    return database
 
 
 def _columns(database: sqlite3.Connection, table: str) -> list[str]:

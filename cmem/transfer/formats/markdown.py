@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from cmem import lines
 from cmem.errors import CmemError
 from cmem.model import NOTE_TYPES, Found, Note, Report, Source
-from cmem.notes.front_matter import describe, flag, shorten, split
+from cmem.notes.front_matter import clip_at_word, describe, flag, split
 from cmem.text import fold, one_line
 from cmem.times import parse_time
 from cmem.transfer.formats.markdown_export import INDEX, NOT_A_NOTE
@@ -185,7 +185,7 @@ def _plain_notes(prose: list[str]) -> Iterator[tuple[str, str]]:
         body = "\n".join(rows).strip()
         table_head = all(row.startswith("|") for row in body.split("\n")) and body.count("\n") < 2
         if any(map(str.isalnum, body)) and not table_head:
-            yield name or shorten(describe(body), 60), body
+            yield name or clip_at_word(describe(body), 60), body
 
 
 def _entry(line: str) -> _Entry | None:

@@ -10,7 +10,7 @@ from cmem.store.scan import Fault, Scan, faults_in
 from cmem.store.seal import DAMAGED, Record
 
 
-def fold(
+def aggregate(
     store: Store, folders: Iterable[str], step: Callable[[Json, Record], None], cache: Cache, name: str
 ) -> tuple[Json, list[tuple[str, Fault]]]:
     """Reduce the folders' records to one cached value. `step` adds a record, in any order and maybe twice."""
