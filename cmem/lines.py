@@ -12,30 +12,32 @@ from cmem.model import Report
 
 MAX_LINE = 64 << 20
 _PIECE = 1 << 20
-_LONG = 8 << 20  # from here on, how wide Python makes a string matters
-_ASTRAL = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w"
+_LONG = 8 << 20  # bytes; a longer line is escaped to ASCII before it is parsed, to save memory
 _REPORTS = 3  # lines that are named one by one; the rest are counted
 _PADDING = " \t\r\n\0\ufeff"  # a crash leaves NULs, and joined files have a BOM in the middle
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def encoding_of(head: bytes) -> str:
-    """The encoding of a file that starts with `head`, told by its BOM or by where the zeros are."""
-    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        first = head[: len("\n".encode(name))].decode(name, "replace")
-        if first == "\ufeff" or "\0" < first < "\x7f":
-            return name
-    return "utf-8"
+    """The Unicode encoding of a file that starts with `head`. The codec keeps a BOM, so edits and offsets do too."""
+    name = json.detect_encoding(head[:4].replace(bytes(4), b""))  # four NULs are left by a crash, and are no UTF-32
+    if name in ("utf-16", "utf-32"):
+        return f"{name}-le" if head.startswith(codecs.BOM_LE) else f"{name}-be"
+    return name.removesuffix("-sig")
 
 
-def is_code_page(data: bytes | bytearray) -> bool:
-    """Whether it is in a Windows code page and not damaged UTF-8, as no multi-byte character in it is valid."""
-    return not data.isascii() and data.decode("utf-8", "ignore").isascii()
+def codec_for(data: bytes | bytearray, encoding: str) -> str:
+    """`encoding`, or Windows-1252 for supposed UTF-8 in which no multi-byte character is valid.
+
+    Charset detectors will not do: one stray byte makes them garble every accent of a UTF-8 file.
+    """
+    legacy = encoding == "utf-8" and not data.isascii() and data.decode(encoding, "ignore").isascii()
+    return "cp1252" if legacy else encoding
 
 
 def decode(data: bytes) -> str:
     """Text without its BOM. Never fails."""
-    return _text(data, encoding_of(data)).removeprefix("\ufeff")
+    return data.decode(codec_for(data, encoding_of(data)), "replace").removeprefix("\ufeff")
 
 
 def json_lines(path: str | Path, offset: int, report: Report) -> Iterator[tuple[int, int, Any]]:
@@ -85,7 +87,7 @@ def _records(file: BufferedReader, encoding: str) -> Iterator[tuple[int, int, bo
         piece += file.read(-len(piece) % len(newline))  # the rest of a wide character
         if not size:
             first = number
-            lone_bracket = len(piece) < 20 and _text(piece, encoding).strip(_PADDING) in ("{", "[")
+            lone_bracket = len(piece) < 20 and piece.decode(encoding, "replace").strip(_PADDING) in ("{", "[")
             indented = lone_bracket and piece.endswith(newline) and _continues(file, encoding)
         elif ended and piece.startswith(closers):
             indented = False
@@ -111,11 +113,9 @@ def _parse(data: bytearray | None, encoding: str) -> list[Any]:
     """The values in a line: several where a newline is missing. Empties `data`, to halve the peak memory."""
     if data is None:
         raise ValueError
-    long = len(data) > _LONG
-    text = _ascii(data, encoding) if long else _text(data, encoding)
+    encoding = codec_for(data, encoding)
+    text = _ascii(data, encoding) if len(data) > _LONG else data.decode(encoding, "replace")
     data.clear()
-    if long and re.search(_ASTRAL, text):
-        text = re.sub(r'"(?:[^"\\]++|\\.)*+"?', _narrowed, text)
     values: list[Any] = []
     position = 0
     while True:
@@ -127,14 +127,6 @@ def _parse(data: bytearray | None, encoding: str) -> list[Any]:
         values.append(value)
 
 
-def _text(data: bytes | bytearray, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        legacy = encoding == "utf-8" and "end of data" not in error.reason and is_code_page(data)
-        return data.decode("cp1252" if legacy else encoding, "replace")
-
-
 def _ascii(data: bytearray, encoding: str) -> str:
     """The same JSON with escapes, since a single emoji makes Python spend four bytes on every character."""
     pieces = (bytes(data[start : start + _PIECE]) for start in range(0, len(data), _PIECE))
@@ -142,8 +134,3 @@ def _ascii(data: bytearray, encoding: str) -> str:
         re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text if index else text.removeprefix("\ufeff"))
         for index, text in enumerate(codecs.iterdecode(pieces, encoding, "replace"))
     )
-
-
-def _narrowed(string: re.Match[str]) -> str:
-    """A string far over the limit for a message gives up its emoji, to take a quarter of the memory."""
-    return re.sub(_ASTRAL, r"\\u003f", string[0]) if string.end() - string.start() > _LONG else string[0]

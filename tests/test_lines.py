@@ -74,15 +74,26 @@ def test_a_line_over_the_limit_is_skipped(read, monkeypatch):
     assert (values(found), reports) == ([[1]], ["skipped line 1, which is over 2 MB"])
 
 
-def test_a_long_line_loses_only_the_emoji_of_a_huge_string(read):
-    piece = "x" * 999 + 'é连🙂"\\'
-    found, _ = read("\ufeff" + json.dumps([piece * 2_000, piece * 9_000], ensure_ascii=False))
-    assert values(found) == [[piece * 2_000, piece.replace("🙂", "?") * 9_000]]
+def test_a_long_line_keeps_every_character(read):
+    value = {"text": ("x" * 999 + 'é连🙂"\\') * 9_000}
+    assert values(read("\ufeff" + json.dumps(value, ensure_ascii=False))[0]) == [value]
+
+
+@pytest.mark.parametrize("nuls", [4, 5, 4096])
+def test_nuls_at_the_start_are_not_taken_for_utf32(read, nuls):
+    assert values(read("\0" * nuls + TEXT)[0]) == VALUES
+
+
+def test_each_line_may_be_utf8_or_windows_1252(read):
+    line = '["decisão"]\n'
+    assert values(read(line.encode() + line.encode("cp1252") + line.encode())[0]) == [["decisão"]] * 3
 
 
 def test_bytes_that_are_not_utf8():
     assert lines.decode("decisão é".encode("cp1252") + b"\n") == "decisão é\n"
     assert lines.decode("é".encode() + b"\xff!") == "é\ufffd!"
+    assert lines.decode("café".encode("cp1252")) == "café"
+    assert lines.decode("A decisão é usar centavos.\n".encode() + b"it\x92s") == "A decisão é usar centavos.\nit\ufffds"
 
 
 @given(st.binary())

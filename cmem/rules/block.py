@@ -3,7 +3,7 @@
 import re
 
 from cmem.errors import CmemError, UsageError
-from cmem.lines import encoding_of, is_code_page
+from cmem.lines import codec_for, encoding_of
 from cmem.text import fold, one_line
 
 START = "<!-- cmem:rules -->"
@@ -14,7 +14,7 @@ HEADING = "## Rules approved in cmem"
 def add_rule(content: bytes, text: str) -> bytes:
     """The file with the rule at the end of its block, which is appended if need be. Unchanged if the rule is there."""
     rule = f"- {_inert(text)}"
-    encoding = _encoding(content)
+    encoding = codec_for(content, encoding_of(content))
     lossless = "surrogatepass" if encoding.endswith(("-le", "-be")) else "surrogateescape"
     try:
         old = content.decode(encoding, lossless)
@@ -39,7 +39,7 @@ def add_rule(content: bytes, text: str) -> bytes:
 
 
 def _inert(text: str) -> str:
-    """One line that cannot open or close a comment. Agents follow `@path` as an import, except in a code span."""
+    """The rule as one line that cannot open or close a comment. `@path` goes in a code span, or agents import it."""
     text = one_line(text).removeprefix("- ").replace("<!--", "&lt;!--").replace("-->", "--&gt;")
     if not text.strip("- "):
         raise UsageError("the rule is empty", "give its wording with --text")
@@ -50,7 +50,7 @@ def _inert(text: str) -> str:
 
 
 def _block(lines: list[str]) -> tuple[int, int] | None:
-    """The markers' lines. Those in a closed code fence are an example, not a block."""
+    """The indexes of the block's two marker lines. Markers in a closed code fence are an example, not a block."""
     marks: list[tuple[int, str]] = []
     fence, fenced_from = "", 0
     for index, line in enumerate(lines):
@@ -74,7 +74,7 @@ def _block(lines: list[str]) -> tuple[int, int] | None:
 
 
 def _gap(lines: list[str], newline: str) -> str:
-    """What it takes to have a blank line before the block."""
+    """The newlines to append so that a blank line precedes the block."""
     if not lines or lines == ["\ufeff"]:
         return ""
     ending = "" if lines[-1].endswith(("\r", "\n")) else newline
@@ -83,11 +83,6 @@ def _gap(lines: list[str], newline: str) -> str:
 
 def _essence(line: str) -> str:
     return " ".join(fold(line).split()).lstrip("-*+ ").rstrip(".。")
-
-
-def _encoding(content: bytes) -> str:
-    encoding = encoding_of(content)
-    return "cp1252" if encoding == "utf-8" and is_code_page(content) else encoding
 
 
 def _encoded(text: str, encoding: str) -> bytes:
