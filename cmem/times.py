@@ -8,12 +8,18 @@ from cmem.model import DAY
 
 _UNITS = {"h": 3_600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 _LAST = 4_102_444_800  # the year 2100: an epoch above it counts in smaller units
-_SPELLED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+# Forms that dateutil refuses or misreads.
+_RESPELLINGS = (
+    (r"(\d+)年(\d+)月(\d+)日?", r"\1-\2-\3 "),
+    (r"^[A-Z]+, ", ""),  # a weekday, in any language
+    (r"(?:UTC|GMT)(?=[+-])", ""),  # it takes GMT+1 for an hour behind
+    (r"^([^:]*\d) *(?:Z|UTC|GMT)$", r"\1 00:00Z"),  # a zone without a clock
+    (r"(?<![\d:])((?:1[3-9]|2\d):[\d:.]+) ?PM", r"\1"),  # 13:30 PM
+)
 
 
 def parse_time(value: object) -> float | None:
-    """None for what is no time, or could be two (01/02/2026). A time without a zone is local."""
+    """Epoch seconds, or None for what is no time or is ambiguous (01/02/2026). A time without a zone is local."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     try:
@@ -23,40 +29,37 @@ def parse_time(value: object) -> float | None:
             seconds = float(value)
             for _ in range(3):
                 seconds /= 1000 if seconds > _LAST else 1
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         return None
     return seconds if 0 <= seconds <= _LAST else None
 
 
 def _written(text: str) -> datetime | None:
-    if len(text) != 8 and text.replace(".", "", 1).isdigit():
+    """The date in a text. None or ValueError if there is no clear one."""
+    if re.fullmatch(r"(?!\d{8}$)\d+(\.\d*)?([eE]\+?\d+)?", text):  # an epoch, unless it is like 20260304
         return None
     try:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
-    text = re.sub(r"\s*(?:UTC|GMT|Z)$", "+00:00", text.upper())
-    if match := re.fullmatch(r"(\d{1,4})[-/.年](\d\d?)[-/.月](\d{1,4})日?[T ,]*(.*)", text):
-        return _numeric(*match.groups())
-    for form in (date + clock + zone for date in _SPELLED for clock in _CLOCKS for zone in ("", "%z", " %z")):
-        try:
-            return datetime.strptime(re.sub(r"^[A-Z]+, |,", "", text), form)
-        except ValueError:
-            continue
-    return None
-
-
-def _numeric(first: str, second: str, third: str, clock: str) -> datetime | None:
-    if len(first) == 4:
-        year, month, date = int(first), int(second), int(third)
-    elif len(third) == 4 and (int(first) == int(second) or max(int(first), int(second)) > 12):
-        year, (month, date) = int(third), sorted((int(first), int(second)))
-    else:
+    if not re.search(r"(?<![\d+:])(19|20)\d\d(?!\d)", text):  # without a full year, the order of the parts is a guess
         return None
-    if match := re.fullmatch(r"(\d\d?)(:[\d:.]+) ?([AP]M)?(.*)", clock):
-        hour = int(match[1]) % 12 + 12 * (match[3] == "PM") if match[3] else int(match[1])
-        clock = f"T{hour:02}{match[2]}{match[4].strip()}"
-    return datetime.fromisoformat(f"{year:04}-{month:02}-{date:02}{clock}")
+    from dateutil.parser import parse
+
+    text = text.upper()
+    for spelling, replacement in _RESPELLINGS:
+        text = re.sub(spelling, replacement, text)
+    # dateutil fills in missing parts and picks an order for 01/02. A date is clear if neither choice matters.
+    one = parse(text, default=datetime(2000, 1, 1), tzinfos=_zone)
+    other = parse(text, default=datetime(2004, 3, 3), tzinfos=_zone, dayfirst=not re.match(r"\d{4}", text))
+    return one if one == other else None
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """A zone's offset. A bare abbreviation is refused, since CST or IST names several zones."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset
 
 
 def parse_age(text: str) -> float:

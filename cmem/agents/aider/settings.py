@@ -1,7 +1,7 @@
 """Looks up one of aider's settings as aider does: command line, environment, .env files, then .aider.conf.yml."""
 
-import re
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,7 @@ class Settings:
         dotenvs = [folder / ".env" for folder in folders] + [launch.folder / name for name in self.get("env-file")]
         for path in dotenvs:
             with suppress(OSError):
-                found = re.findall(r"(?m)^(?:export +)?(AIDER_\w+) *= *(.*?)(?: +#.*)?\s*$", decode(path.read_bytes()))
-                self._env.update((name, value.strip("'\"")) for name, value in found)
+                self._env.update(_variables(decode(path.read_bytes())))
 
     def get(self, name: str) -> list[str]:
         return options.values(self._argv, f"--{name}") or self._configured(name)
@@ -42,3 +41,14 @@ class Settings:
             with suppress(yaml.YAMLError):
                 value = yaml.safe_load(value)
         return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def _variables(text: str) -> dict[str, str]:
+    """The variables in an env file, read by the library that aider uses."""
+    import logging
+
+    from dotenv import dotenv_values
+
+    logging.getLogger("dotenv").setLevel(logging.ERROR)  # aider warns of a bad line itself
+    values = dotenv_values(stream=StringIO(text, newline=None))
+    return {name: value for name, value in values.items() if value is not None}
