@@ -27,8 +27,8 @@ _EMPTY = ("", "~", "...", "...:", ">", "❯", "›")  # a frame, a pager's fille
 
 
 class Dialogue:
-    def __init__(self, deliver: Callable[[Draft], None]) -> None:
-        self._deliver = deliver
+    def __init__(self, on_turn: Callable[[Draft], None]) -> None:
+        self._on_turn = on_turn
         self._screen = Screen(self._on_newline, self._on_erase)
         self._keyboard = Keyboard()
         self._page = Page()
@@ -230,7 +230,7 @@ class Dialogue:
     def _send(self) -> None:
         draft = self._turn and self._turn._replace(reply=self._reply())
         if draft and draft != self._delivered:
-            self._deliver(draft)
+            self._on_turn(draft)
             self._delivered = draft
             if self._deliveries >= _UNSPACED:
                 self._not_before = time.monotonic() + min(2 ** (self._deliveries - _UNSPACED), _LONGEST_SPACE)

@@ -163,12 +163,12 @@ def _work(link: "socket.socket", close: Sequence[int], on_turn: Callable[[Draft]
         os.close(fd)
     silence(0, 1, 2)
 
-    def deliver(draft: Draft) -> None:
+    def guarded(draft: Draft) -> None:
         with callbacks.guarded():
             on_turn(draft)
 
     with callbacks.guarded():
-        _follow(link, deliver)
+        _follow(link, guarded)
     link.sendall(json.dumps([(problem.message, problem.hint) for problem in callbacks.problems.values()]).encode())
 
 
@@ -183,10 +183,10 @@ def _take_events(received: bytearray) -> Iterator[_Event]:
         del received[:end]
 
 
-def _follow(link: "socket.socket", deliver: Callable[[Draft], None]) -> None:
+def _follow(link: "socket.socket", on_turn: Callable[[Draft], None]) -> None:
     from cmem.terminal.dialogue import Dialogue
 
-    dialogue = Dialogue(deliver)
+    dialogue = Dialogue(on_turn)
     received = bytearray()
     while True:
         if not select.select([link], [], [], dialogue.patience())[0]:

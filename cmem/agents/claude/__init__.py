@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.claude.conventions import home
 from cmem.agents.payload import to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent, Trail
 from cmem.agents.codex.conventions import VALUED, home
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.copilot.conventions import home, transcript_of
 from cmem.agents.payload import to_event
 from cmem.lines import decode

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.database import has_tables, reading
 from cmem.agents.hermes.conventions import RESUMING, root_folder
 from cmem.agents.hermes.transcript import read, typed

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail, folder_in, modified
+from cmem.agents.base import Env, Event, HookedAgent, Trail, folder_in, modified
 from cmem.agents.payload import to_event
 from cmem.lines import decode
 from cmem.model import Found, Json, Report, Transcript
