@@ -9,7 +9,7 @@ from cmem.imports import deferring
 
 def main() -> None:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    with deferring("urllib.parse", "quote_from_bytes"):
+    with deferring("urllib.parse", "quote_from_bytes"):  # saves a hook 4%
         import pathlib  # noqa: F401
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):

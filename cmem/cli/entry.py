@@ -9,7 +9,6 @@ from typing import NoReturn
 
 from cmem.cli import output
 from cmem.errors import CmemError, explain
-from cmem.imports import deferring
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -43,8 +42,6 @@ def main(arguments: list[str]) -> NoReturn:
 
 
 def _run(arguments: list[str]) -> int:
-    with deferring("bz2"), deferring("lzma"):
-        import shutil  # noqa: F401 - typer and pexpect will
     if arguments[:1] == ["start"]:
         from cmem.cli import launch
 

@@ -1,4 +1,4 @@
-"""AES-GCM from cryptography. Its public module is one name for this class, beside imports that take 3 ms."""
+"""AES-GCM from cryptography. The public module exports the same class, but its other imports add 5% to a hook."""
 
 from cryptography.exceptions import InvalidTag
 

@@ -31,7 +31,7 @@ def find() -> Folders:
 
 @cache
 def _platform_dirs() -> "PlatformDirsABC":
-    with deferring("tempfile", "TemporaryFile", "gettempdir"), deferring("copy", "copy"):
+    with deferring("tempfile", "TemporaryFile", "gettempdir"):  # saves a hook 5%
         from platformdirs import PlatformDirs
 
     return PlatformDirs("cmem")

@@ -13,12 +13,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from cmem.imports import deferring
+import pexpect
+
 from cmem.terminal.signals import IGNORED_BY_PYTHON, shrug
 from cmem.terminal.user_terminal import Terminal, rows_and_columns
-
-with deferring("traceback"):
-    import pexpect
 
 _REPORT = struct.Struct("i")
 _FOREGROUND, _BACKGROUND = signal.SIGUSR1, signal.SIGUSR2
