@@ -1,4 +1,4 @@
-"""Uses. Each device keeps its own count for a memory, so counts add up across machines and survive repeats."""
+"""How often memories are used. Each device keeps its own count, so counts add up across machines."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from cmem.errors import CmemError
 from cmem.model import Json, short
+from cmem.store.aggregate import aggregate
 from cmem.store.files import READERS_WAIT
-from cmem.store.fold import fold
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
 
@@ -19,11 +19,11 @@ def _add(value: Json, record: Record) -> None:
 
 
 def _by_device(project: ProjectStore) -> Json:
-    return fold(project.store, [f"{name}/uses" for name in project.ids], _add, project.sealed, "uses")[0]
+    return aggregate(project.store, [f"{name}/uses" for name in project.ids], _add, project.sealed, "uses")[0]
 
 
 def read(project: ProjectStore) -> Counter[str]:
-    """By short id."""
+    """The uses of each memory, by its short id."""
     total: Counter[str] = Counter()
     for counts in _by_device(project).values():
         total.update(counts)
@@ -39,7 +39,7 @@ def count(project: ProjectStore, ids: Iterable[str]) -> None:
 
 
 def count_if_possible(project: ProjectStore, ids: Iterable[str]) -> None:
-    """For readers: a store that cannot be written can still be read."""
+    """Count uses, ignoring failure: a store that cannot be written can still be read."""
     if project.exists:
         with suppress(CmemError, OSError), project.store.lock(READERS_WAIT):
             count(project, ids)
