@@ -89,13 +89,15 @@ def _add_handoff(page: Page, material: Material, handoff: Handoff | None, share:
     return True
 
 
-def _unrepeated(handoff: Handoff | None, shown: Iterable[Entry]) -> Handoff | None:
-    """Without the sentences that have a line of their own, as facts. Real work keeps its goal."""
+def _unrepeated(handoff: Handoff | None, shown: list[Entry]) -> Handoff | None:
+    """Without the sentences that have a line of their own, as facts. Steps stay, and so does the goal of real work."""
     if not handoff:
         return None
     said = "\n".join(entry.gist for entry in shown if "." in entry.id)
     repeated = {each for each in handoffs.quotes(handoff) if quote(each.text).casefold().rstrip(".。") in said}
-    return handoffs.without(handoff, repeated - {*handoff.steps, *(handoff.goal if handoff.substantial else ())})
+    return handoffs.without(
+        handoff, repeated - {*handoff.steps, *(handoff.goal if handoff.files or handoff.cut else ())}
+    )
 
 
 def _beyond(entries: list[Entry], cap: int) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.gemini.conventions import ASKED, KINDS, home, typed
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
@@ -43,16 +43,6 @@ class Gemini(HookedAgent):
     def converses(self, argv: list[str]) -> bool:
         manages = any(word in _COMMANDS for word in argv[1:2])
         return not manages and not options.given(argv, *_NO_SESSION)
-
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.gemini.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.gemini.trail import locate
-
-        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         # AfterAgent fires once the reply is on disk, and its `prompt_response` is not the last message alone.
