@@ -1,4 +1,4 @@
-"""Gathers what recall adds to a prompt. `recall/` words it."""
+"""Gathers what recall adds to a prompt. `render.compact` words it."""
 
 import time
 from collections.abc import Collection

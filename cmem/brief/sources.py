@@ -1,4 +1,4 @@
-"""Gathers what the brief is made of. `recall/` composes it."""
+"""Gathers what the brief is made of. `layout` composes it."""
 
 import time
 from collections.abc import Callable

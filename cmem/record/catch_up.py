@@ -125,10 +125,10 @@ def _withhold(home: Home, session: str, turns: list[str]) -> None:
         known = home.tombstones() if home.store.exists() else None
     if ids := [each for each in (turns if recorded else [session, *turns]) if not (known and each in known)]:
         tombstones.wait(home.folders.state, tombstones.make(tombstones.PRIVATE, ids, [session] if recorded else []))
-    deliver(home)
+    flush_tombstones(home)
 
 
-def deliver(home: Home) -> None:
+def flush_tombstones(home: Home) -> None:
     with suppress(CmemError, OSError):
         if disk.names_in(home.folders.state / "withheld"):
             tombstones.flush(home.folders.state, home.store)
@@ -187,7 +187,7 @@ def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, atte
     Without `attended`, those that a wrapper or hooks are recording are left to them.
     """
     restrictions.publish_if_possible(home)
-    deliver(home)
+    flush_tombstones(home)
     for run in sorted(runs.all_open(home), key=lambda run: (not run.private, run.kind == runs.DETACHED)):
         if time.monotonic() > deadline:
             continue

@@ -30,7 +30,7 @@ def safe_text(project: ProjectStore) -> Callable[[str], str]:
     return lambda text: redact(clean(text)).strip()
 
 
-def shortened(text: str, longest: int) -> str:
+def head_and_tail(text: str, longest: int) -> str:
     """Head and tail of what is over `longest` bytes."""
     if len(text) * 4 <= longest or len(data := text.encode()) <= longest:
         return text
@@ -67,7 +67,7 @@ class Recorder:
     def _prepare(self, draft: Draft) -> Draft | None:
         """Cut only after redacting, so that no cut can split a secret or a private span from its mark."""
         prompt, reply, compaction = (
-            shortened(self._safe(text), LONGEST_MESSAGE) for text in (draft.prompt, draft.reply, draft.compaction)
+            head_and_tail(self._safe(text), LONGEST_MESSAGE) for text in (draft.prompt, draft.reply, draft.compaction)
         )
         if not prompt and (draft.prompt.strip() or not reply):  # the answer to a wholly private prompt is private too
             return None
@@ -80,7 +80,11 @@ class Recorder:
         )
 
     def _fields(self, target: str, status: int | None, excerpt: str) -> tuple[str, int | None, str]:
-        return shortened(self._safe(target), LONGEST_TARGET), status, shortened(self._safe(excerpt), LONGEST_TARGET)
+        return (
+            head_and_tail(self._safe(target), LONGEST_TARGET),
+            status,
+            head_and_tail(self._safe(excerpt), LONGEST_TARGET),
+        )
 
 
 def _batches(drafts: Iterable[Draft]) -> Iterator[list[Draft]]:

@@ -78,9 +78,29 @@ class Scenario:
     def hook(self, session, name, **fields):
         self.run("hook", "claude", name, stdin=session.event(name, **fields))
 
-    def text(self):
-        text = "".join(f"$ {step}\n[{status}]\n{out}\n{err}\n" for step, status, out, err in self.steps)
-        return text.replace(str(self.machine.root), "ROOT").replace(sys.executable, "PYTHON")
+
+def offered(steps):
+    """For each command, the exit statuses and the JSON fields that it gave."""
+    found = {}
+    for step, status, printed, _ in steps:
+        words = step.split()
+        parts = found.setdefault(" ".join(words[:2]) if words[0] == "mcp" else words[0], set())
+        parts.add(f"exit {status}")
+        for line in (line for line in printed.splitlines() if line.startswith('{"')):
+            parts.update(_fields(json.loads(line), ""))
+    return found
+
+
+def _fields(value, path):
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _fields(inner, f"{path}.{name}")
+    elif isinstance(value, list):
+        for inner in value:
+            tool = inner["name"] if isinstance(inner, dict) and "inputSchema" in inner else ""
+            yield from _fields(inner, f"{path}[{tool}]")
+    elif value is not None:
+        yield f"{path}: {'number' if type(value) in (int, float) else type(value).__name__}"
 
 
 def _write_history(path):
