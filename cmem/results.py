@@ -66,6 +66,7 @@ class Saved(NamedTuple):
     note: Note
     replaced: Note | None = None
     similar: Note | None = None  # one that says nearly the same, and was left as it is
+    retired: Fact | None = None  # the fact whose place it took
 
 
 class Overview(NamedTuple):
@@ -119,6 +120,18 @@ class Status(NamedTuple):
     store: Path
     summaries: Json
     vectors: tuple[int, int] | None  # how many are made, and of how many
+
+
+class Backlog(NamedTuple):
+    """What `summarise` is about to write."""
+
+    sessions: list[tuple[Session, int]]  # oldest first, each with the calls that it needs
+    allowed: int  # the calls that are left today
+    more: bool  # whether older sessions are unwritten too
+
+    @property
+    def calls(self) -> int:
+        return min(sum(calls for _, calls in self.sessions), self.allowed)
 
 
 class PrunePlan(NamedTuple):

@@ -108,7 +108,9 @@ class Setting(NamedTuple):
 
 
 SEARCH_MODES = ("auto", "keyword", "semantic", "hybrid")
-PROVIDERS = ("local", "claude", "gemini", "openai", "anthropic", "deepseek", "ollama", "command")
+OWN_AGENT = "agent"  # the provider under which each session is written by the agent that had it
+WRITERS = ("claude", "codex", "opencode")  # the agents that can run without tools and a transcript
+PROVIDERS = ("local", OWN_AGENT, *WRITERS, "gemini", "openai", "anthropic", "deepseek", "ollama", "command")
 TABLE = {
     "agent": Setting("", _command, "What `start` runs when it is given no command"),
     "store": Setting("", _path, "The store's folder"),
@@ -130,7 +132,7 @@ TABLE = {
     "summary.model": Setting("", _text, "The provider's model"),
     "summary.base_url": Setting("", _text, "An OpenAI-compatible endpoint"),
     "summary.command": Setting("", _command, "A program that reads the prompt on stdin"),
-    "summary.timeout": Setting(20, _at_least(0.1, float), "Seconds that one model call may take"),
+    "summary.timeout": Setting(60, _at_least(0.1, float), "Seconds that one model call may take"),
     "summary.daily_calls": Setting(50, _at_least(0), "Model calls allowed in a day"),
     "decay.summary": Setting(7, _at_least(0, float), "Effective age in days from which a memory is a summary"),
     "decay.line": Setting(30, _at_least(0, float), "Effective age from which it is one line"),

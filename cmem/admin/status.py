@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from cmem import disk
+from cmem import agents, disk
 from cmem.admin import stop
 from cmem.brief import sources
 from cmem.model import short
 from cmem.results import Overview, Size, Status
 from cmem.search import semantic
-from cmem.settings import excluded, private
+from cmem.settings import OWN_AGENT, WRITERS, excluded, private
 from cmem.state import runs
 from cmem.store import verdicts
 from cmem.store.project import ProjectStore
@@ -32,6 +32,8 @@ def status(project: ProjectStore, folder: Path, size: Size) -> Status:
         if stop.is_in(run, project)
     ]
     own = {name: project.settings[f"summary.{name}"] for name in ("provider", "daily_calls")}
+    if own["provider"] == OWN_AGENT:
+        own |= {"writers": list(WRITERS), "local_agents": [name for name in agents.NAMES if name not in WRITERS]}
     recording = not private() and not excluded(project.settings, project.name, str(folder))
     vectors = semantic.progress(project) if project.exists else None
     return Status(size, running, recording, project.store.root, calls.usage(project.home) | own, vectors)

@@ -72,6 +72,7 @@ class Agent:
     hook_cap = 9_500  # characters that one hook can inject
     # Start causes for which the agent ignores a hook's answer; the next prompt gets the brief.
     deaf_to: tuple[str, ...] = ()
+    has_hooks = False
     after_install = ""  # what the user still has to do
 
     def recognises(self, path: Path, head: bytes) -> bool:
@@ -93,6 +94,10 @@ class Agent:
     def memories(self, env: Env) -> Iterable[Path]:
         """The Markdown files of the agent's own memory."""
         return ()
+
+    def served_by(self, source: str, env: Env) -> str | None:
+        """The `vendor/model` that had a session: empty for an agent with one vendor, None if it cannot be told."""
+        return ""
 
     def converses(self, argv: list[str]) -> bool:
         """False for a command line that opens no session, such as `--version`; it is then run untouched."""
@@ -139,6 +144,8 @@ class _Modules(Protocol):
 
 class HookedAgent(Agent):
     """An agent with hooks. Its package has `settings` and `launch` modules and, for `locate`, a `trail` module."""
+
+    has_hooks = True
 
     def launch(self, launch: Launch) -> Plan:
         return self._module("launch").plan(launch)

@@ -18,6 +18,8 @@ from cmem.agents.payload import mapping
 from cmem.model import Json
 
 SERVER = "cmem"
+# Allowed without a prompt. The code tools are not: they read files, which the user may have denied the agent.
+MEMORY_TOOLS = ("search", "timeline", "get_observations", "remember")
 _SERVER_KEYS = ("mcpServers", SERVER)
 Events = Mapping[str, Json]
 """An event's name to its hook's other fields, such as the timeout, and to its group's `matcher`."""

@@ -15,6 +15,7 @@ _PIPED_HELP, _WIDEST_HELP = 80, 100  # columns
 
 # A command, its module and its function or group. Only the module of the one that is run gets imported.
 COMMANDS = {
+    "setup": "setup.setup",
     "start": "sessions.start",
     "stop": "sessions.stop",
     "status": "status.status",
@@ -37,6 +38,7 @@ COMMANDS = {
     "prune": "erase.prune",
     "reindex": "reindex.reindex",
     "import": "import_.import_",
+    "summarise": "summarise.summarise",
     "export": "export.export",
     "projects": "projects.group",
     "sync": "sync.sync",
@@ -66,9 +68,9 @@ def _root(
     """An encrypted, local memory for coding agents.
 
     \b
+      cmem setup                       # find your agents, and bring in their history
       cmem start                       # run your agent with the brief, and record it
       cmem search "why integer cents"  # find what was said
-      cmem import                      # bring in the history already on disk
     """
     if not context.invoked_subcommand:
         print(context.get_help())

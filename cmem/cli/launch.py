@@ -69,6 +69,8 @@ def _after(ended: wrapper.Ended) -> None:
             print_report(report, output.aside, output.width(sys.stderr))
         if made:
             advise_backup()
+            if Cmem().admin().take_setup_mention():
+                output.hint("`cmem setup` can import your history, and let your agent's model write a better memory.")
 
 
 def advise_backup() -> None:

@@ -42,6 +42,7 @@ def remember(
     everywhere: Annotated[bool, typer.Option("--global", help="Keep it for every project.")] = False,
     name: Annotated[str, typer.Option(metavar="TEXT", help="Its name. A note of that name is updated.")] = "",
     description: Annotated[str, typer.Option(metavar="TEXT", help="Its line in the brief.")] = "",
+    replaces: Annotated[str, typer.Option(metavar="ID", help="Retire this fact, or take this note's place.")] = "",
     as_json: common.AsJson = False,
 ) -> None:
     """Keep a note. It never ages out.
@@ -49,6 +50,7 @@ def remember(
     \b
       cmem remember "We deploy on Tuesdays"
       cmem remember --global --type user "I write Go, not React"
+      cmem remember --replaces t7h3b2qd "Orders are locked in Postgres now"
       cmem remember - < decision.md
 
     The types are user (who I am), feedback (corrections and confirmations), project (what the code cannot show) and
@@ -67,14 +69,19 @@ def remember(
         pin=pin,
         is_global=everywhere,
         by_agent=by_agent,
+        replaces=replaces,
         updates=lambda old: output.can_ask() and output.confirm(f'Update {short(old.id)}, "{old.description}"?'),
     )
     if as_json:
         similar = short(saved.similar.id) if saved.similar else None
-        output.as_json(_fields(saved.note) | {"updated": bool(saved.replaced), "similar": similar})
+        retired = short(saved.retired.id) if saved.retired else None
+        output.as_json(_fields(saved.note) | {"updated": bool(saved.replaced), "similar": similar, "retired": retired})
         return
-    where = "for every project" if everywhere else f"in {here.name}"
+    where = "for every project" if saved.note.is_global else f"in {here.name}"
     output.say(f"{'Updated' if saved.replaced else 'Kept'} note {short(saved.note.id)} {where}.")
+    if saved.retired:
+        fact = short(saved.retired.id)
+        output.hint(f'Retired "{saved.retired.text}" To bring it back: cmem reinstate {fact}')
     if saved.replaced and saved.replaced.description != saved.note.description:
         output.hint(f'It said: "{saved.replaced.description}"')
     if saved.similar:

@@ -70,6 +70,9 @@ def _print(fields: Json) -> None:
     spend = fields["summaries"]
     calls = f", {spend['calls']} of {spend['daily_calls']} calls today" if spend["provider"] != "local" else ""
     rows.append(("summaries", spend["provider"] + calls))
+    if "writers" in spend:
+        writers, local = (", ".join(spend[name]) for name in ("writers", "local_agents"))
+        rows.append(("", f"{writers} write their own sessions; {local} keep the local summary"))
     if vectors := fields["vectors"]:
         rows.append(("vectors", f"{vectors['done']:,} of {vectors['total']:,}"))
     for label, text in (*rows, ("store", fields["store"])):

@@ -28,9 +28,10 @@ MEMORY: dict[str, tuple[str, Json, Json]] = {
     ),
     "remember": (
         "Keep a note for later sessions: who the user is, their feedback, project facts, where things live. "
-        "Not what the code, git or CLAUDE.md already says. The same name updates.",
+        "Not what the code, git or CLAUDE.md already says. The same name updates. "
+        "replaces: the id of a fact or note of yours that this makes wrong.",
         {"text": _TEXT},
-        {"type": {"type": "string", "enum": list(NOTE_TYPES)}, "name": _TEXT},
+        {"type": {"type": "string", "enum": list(NOTE_TYPES)}, "name": _TEXT, "replaces": _TEXT},
     ),
 }
 CODE: dict[str, tuple[str, Json, Json]] = {
@@ -39,6 +40,7 @@ CODE: dict[str, tuple[str, Json, Json]] = {
     "smart_unfold": ("One symbol's source.", {"file_path": _TEXT, "symbol_name": _TEXT}, {}),
 }
 _ALL = MEMORY | CODE
+_GEMINIS_OWN = "wait_for_previous"  # Gemini CLI adds this parameter to every tool, and passes it on
 
 
 def listed() -> list[Json]:
@@ -59,7 +61,7 @@ def checked(name: str, arguments: Json) -> Json:
     if name not in _ALL:
         raise UsageError(f"there is no tool {name[:40]!r}")
     _, required, optional = _ALL[name]
-    given = {key: value for key, value in arguments.items() if value is not None}
+    given = {key: value for key, value in arguments.items() if value is not None and key != _GEMINIS_OWN}
     if missing := required.keys() - given.keys():
         raise UsageError(f"{name} needs {', '.join(sorted(missing))}")
     for key, value in given.items():

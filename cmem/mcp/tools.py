@@ -76,17 +76,18 @@ class Tools:
             if hits:
                 Cmem(wait=_LOCK_WAIT, current=False).project(self._name, self._folder, self._id).count_uses(hits)
 
-    def remember(self, text: str, type: str = "project", name: str = "") -> str:
-        project = self._project()
+    def remember(self, text: str, type: str = "project", name: str = "", replaces: str = "") -> str:
+        project = self._readable() if replaces else self._project()  # a refusal may quote facts
         if project.is_private(self._run):
             raise CmemError("this session is not recorded, so nothing is kept")
-        saved = project.remember(text, type=type, name=name, by_agent=True)
+        saved = project.remember(text, type=type, name=name, replaces=replaces, by_agent=True)
         self._id = project.id
         like = saved.similar
         similar = (
             f' It is like {short(like.id)}; to update a note of yours, give its name: "{like.name}".' if like else ""
         )
-        return f"{'Updated' if saved.replaced else 'Kept'} {short(saved.note.id)}.{similar}"
+        retired = f" Retired {short(saved.retired.id)}." if saved.retired else ""
+        return f"{'Updated' if saved.replaced else 'Kept'} {short(saved.note.id)}.{retired}{similar}"
 
     def _root(self) -> Path:
         return self._cmem.root_of(self._folder)

@@ -70,12 +70,18 @@ def save(project: ProjectStore, note: Note, over: Note | None = None) -> Note:
     return note
 
 
+def is_users(note: Note) -> bool:
+    """Whether the user wrote, edited or pinned it, which puts it out of an agent's reach."""
+    return not note.by_agent or note.pinned or note.is_global
+
+
 def keep(project: ProjectStore, note: Note, named: bool, updates: Callable[[Note], bool]) -> Saved:
-    """`updates` is asked about a note that says nearly the same. An agent's note never replaces the user's unasked."""
+    """`updates` is asked about a note that says nearly the same. An agent's note never replaces the user's."""
     old, covers = nearest(project, note, named)
-    if old and not covers and updates(old):
+    allowed = old and not (note.by_agent and is_users(old))
+    if old and allowed and not covers and updates(old):
         return Saved(save(project, note, old), replaced=old)
-    if old and covers and (old.by_agent or not note.by_agent):
+    if old and covers and allowed:
         return Saved(save(project, note, old), replaced=old)
     if old and covers and terms(old.body) == terms(note.body):
         return Saved(old, replaced=old)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cmem.admin import config, keys
+from cmem.admin import config, keys, setup
 from cmem.agents.base import Agent
 from cmem.errors import CmemError
 from cmem.project.base import Conditions, Facade
@@ -56,6 +56,12 @@ class Admin(Facade):
 
     def backup_advice(self) -> str:
         return keys.backup_advice(self._home)
+
+    def take_setup_mention(self) -> bool:
+        return setup.take_mention(self._home)
+
+    def end_setup_mentions(self) -> None:
+        setup.end_mentions(self._home)
 
     def remote_address(self, written: str) -> str:
         from cmem.sync.exchange import address

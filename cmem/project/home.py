@@ -18,7 +18,7 @@ from cmem.project.base import Conditions, Facade
 from cmem.project.one import Project
 from cmem.project.runs import OpenRun
 from cmem.record import catch_up
-from cmem.settings import Settings
+from cmem.settings import WRITERS, Settings
 from cmem.state import due, erasure, log, runs
 from cmem.store import restrictions
 from cmem.store.files import LOCK_WAIT
@@ -299,6 +299,14 @@ class Cmem(Facade):
         from cmem.erase.forget import stores
 
         return sum(map(rehome, stores(self._home))) if self._caught_up().store.exists() else 0
+
+    def model_calls_a_day(self, name: str | None) -> int | None:
+        """What the recent work of one project, or of all, would have taken if each agent wrote its own sessions."""
+        from cmem.admin.setup import calls_a_day
+
+        projects = self.projects(all=False) if name is None else [self.project(name)]
+        sessions = (session for project in projects for session in project.sessions() if session.agent in WRITERS)
+        return calls_a_day(sessions, self.settings()["summary.every"])
 
     def model_problems(self) -> list[str]:
         from cmem.summarise.calls import problems

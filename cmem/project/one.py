@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from cmem import disk, settings
 from cmem.errors import CmemError, UnknownId, UsageError
-from cmem.model import AUTOMATIC, PINNED, Card, Fact, Hit, Json, Note, Rule, Session, short
+from cmem.model import AUTOMATIC, PINNED, RETIRED, Card, Fact, Hit, Json, Note, Rule, Session, short
 from cmem.project.base import Conditions, Facade
 from cmem.state import runs
 from cmem.store import restrictions
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cmem.catalog.ids import Target
     from cmem.catalog.memories import Reader
     from cmem.catalog.watch import Watch
-    from cmem.results import Brief, Opened, Overview, Saved, Size, Stated, Status
+    from cmem.results import Backlog, Brief, Opened, Overview, Saved, Size, Stated, Status
 
 _T = TypeVar("_T")
 
@@ -254,17 +254,25 @@ class Project(Facade):
 
     def judge(self, written: str, verdict: str) -> list[Fact | Note]:
         """An id is a fact's, a turn's (for all its facts) or, to pin and unpin, a note's. Returns what changed."""
-        from cmem.catalog.facts import Facts, judge
+        from cmem.catalog.facts import judge
         from cmem.store import notes
 
-        for store in (self._store, *self._others):
-            if store.exists and (judged := Facts(store).judged(written)):
-                return [*judge(store, [judged], verdict, [])]
-        target, ending = self._find(written), written.strip().lower().partition(".")[2]
-        if target.kind == "note" and verdict in (PINNED, AUTOMATIC):
+        if _is_notes(written) and verdict in (PINNED, AUTOMATIC):
+            target = self._find(written)
             note = next(note for note in target.project.notes() if note.id == target.id)
             notes.save(target.project, note._replace(pinned=verdict == PINNED))
             return [note]
+        store, chosen, of_turn = self._facts_named(written)
+        return [*judge(store, chosen, verdict, of_turn)]
+
+    def _facts_named(self, written: str) -> tuple[ProjectStore, list[Stated], list[Stated]]:
+        """The project that holds them, the facts that the id names, and all of their turn's."""
+        from cmem.catalog.facts import Facts
+
+        for store in (self._store, *self._others):
+            if store.exists and (judged := Facts(store).judged(written)):
+                return store, [judged], []
+        target, ending = self._find(written), written.strip().lower().partition(".")[2]
         if target.kind != "turn":
             hint = (
                 "`cmem edit` changes it; `cmem forget` erases it"
@@ -277,7 +285,7 @@ class Project(Facade):
         if not (chosen := [each for each in of_turn if each.fact.id.endswith(ending)]):
             hint = "`cmem facts` lists them; `cmem remember --pin` keeps anything"
             raise CmemError(f"{written[:40]} names no fact", hint)
-        return [*judge(target.project, chosen, verdict, of_turn)]
+        return target.project, chosen, of_turn
 
     def notes(self) -> list[Note]:
         """Its own and the global ones, oldest first."""
@@ -300,6 +308,7 @@ class Project(Facade):
         pin: bool = False,
         is_global: bool = False,
         by_agent: bool = False,
+        replaces: str = "",
         updates: Callable[[Note], bool] = lambda _: False,
     ) -> Saved:
         """`updates` is asked whether this takes the place of a note that says nearly the same."""
@@ -309,7 +318,25 @@ class Project(Facade):
         if self._create and not is_global:
             self._store = self._create()
         note = note._replace(pinned=pin, is_global=is_global, by_agent=by_agent)
+        if replaces:
+            return self._replace(replaces, note, bool(name))
         return drafts.keep(self._store, note, bool(name), updates)
+
+    def _replace(self, written: str, note: Note, named: bool) -> Saved:
+        """A note becomes the next revision of the one that it replaces. A fact is retired, once the note is safe."""
+        from cmem.catalog.facts import judge
+        from cmem.notes import drafts, replacement
+        from cmem.results import Saved
+
+        if _is_notes(written):
+            target = self._find(written)
+            old = next(each for each in self.notes() if each.id == target.id)
+            replacement.check_note(old, note)
+            return Saved(drafts.save(self._store, note, old), replaced=old)
+        store, facts, of_turn = self._facts_named(written)
+        fact = replacement.choose_fact(facts, note)
+        saved = drafts.keep(self._store, note, named, lambda _: False)
+        return saved._replace(retired=judge(store, [fact], RETIRED, of_turn)[0])
 
     def is_private(self, run_id: str) -> bool:
         """Whether nothing may be kept of the session that a run, or else this folder, stands for."""
@@ -411,6 +438,17 @@ class Project(Facade):
 
         return work.estimate(self._store, sessions) if calls.uses_model(self._store) else None
 
+    def backlog(self, most: int, *, afresh: bool) -> Backlog:
+        """The sessions to give to the model next. With `afresh`, also those that were given up."""
+        from cmem.summarise import calls
+        from cmem.summarise.backlog import backlog
+
+        if not calls.uses_model(self._store):
+            raise CmemError(f"{self.name} has no model to write its memory", "`cmem setup --model` turns one on")
+        if afresh:
+            calls.start_afresh(self._store)
+        return backlog(self._store, self.sessions(), most)
+
     def summarise(self, sessions: Collection[str]) -> None:
         """For a user who asks in person: a pause after a failure ends, and what was given up is tried again."""
         from cmem.summarise import calls, work
@@ -420,6 +458,13 @@ class Project(Facade):
             if progress := self._conditions.progress:
                 progress("summarising with the model", done, len(sessions))
             work.summarise_due(self._store, session, ended=True, deadline=float("inf"))
+
+
+def _is_notes(written: str) -> bool:
+    """Whether an id is that of a note."""
+    from cmem.catalog.ids import prefix_of
+
+    return prefix_of(written).startswith("n")
 
 
 def _hit_of(target: Target, reader: Reader) -> Hit:

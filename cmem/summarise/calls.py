@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from cmem.errors import CmemError
-from cmem.model import Json, make_id
+from cmem.model import Json, Session, Turn, make_id
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.summarise import ledger
+from cmem.summarise.choices import choice_for, configured
 from cmem.summarise.provider import Choice, Fault, Question
 from cmem.times import ago
 
@@ -25,15 +26,23 @@ def uses_model(project: ProjectStore) -> bool:
     return project.settings["summary.provider"] != "local" and not os.environ.get("CMEM_SUMMARISER")
 
 
-def call(project: ProjectStore, question: Question, use: Callable[[Json], T], about: list[str]) -> T | None:
+def call(
+    project: ProjectStore,
+    question: Question,
+    use: Callable[[Json], T],
+    about: list[str],
+    origin: Session | Turn | None = None,
+) -> T | None:
     """One counted call. `about` holds the ids whose tries it uses up."""
     from cmem.summarise.connection import connect
 
-    book = ledger_of(project)
+    if not (choice := choice_for(project, origin)):
+        return None
+    book = ledger_of(project, choice.provider)
     if book.is_paused() or book.given_up().issuperset(about):
         return None
     try:
-        ask = connect(_choice(project))
+        ask = connect(choice)
     except CmemError as error:
         book.failed(error)
         return None
@@ -71,9 +80,9 @@ def usage(home: Home) -> Json:
 def problems(home: Home) -> list[str]:
     """The last failure in each project that still has the settings it failed with."""
     book, found = ledger.read(home.folders.state), []
-    for identifier, fault in book["faults"].items():
-        project = home.project_with_id(identifier)
-        if project and _digest(_choice(project)) == fault["choice"]:
+    for key, fault in book["faults"].items():
+        project = home.project_with_id(key.partition(" ")[0])
+        if project and _digest(configured(project)) == fault["choice"]:
             when = ago(fault["time"], time.time())
             found.append(
                 f"the summariser ({fault['provider']}) last failed {when}: {fault['message']}. "
@@ -87,13 +96,10 @@ def problems(home: Home) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def ledger_of(project: ProjectStore) -> ledger.Ledger:
-    choice = _choice(project)
-    return ledger.Ledger(project.home.folders.state, project.id, choice.provider, _digest(choice))
-
-
-def _choice(project: ProjectStore) -> Choice:
-    return Choice(*(project.settings[f"summary.{name}"] for name in Choice._fields))
+def ledger_of(project: ProjectStore, provider: str = "") -> ledger.Ledger:
+    """`provider` is the one that is really asked, where the setting leaves that to the session."""
+    choice = configured(project)
+    return ledger.Ledger(project.home.folders.state, project.id, provider or choice.provider, _digest(choice))
 
 
 def _digest(choice: Choice) -> str:

@@ -1,12 +1,15 @@
 """From the user's choice to a function that asks the model."""
 
 from cmem.errors import CmemError
-from cmem.summarise import compatible, programs
+from cmem.summarise import codex, compatible, opencode, programs
 from cmem.summarise.provider import Ask, Choice
 
-PROVIDERS = {"claude": programs.claude, "command": programs.command} | dict.fromkeys(
-    compatible.PRESETS, compatible.connect
-)
+PROVIDERS = {
+    "claude": programs.claude,
+    "codex": codex.connect,
+    "opencode": opencode.connect,
+    "command": programs.command,
+} | dict.fromkeys(compatible.PRESETS, compatible.connect)
 
 
 def connect(choice: Choice) -> Ask:

@@ -21,7 +21,7 @@ KEEP = 30 * DAY
 
 _FILE = "summariser.json"
 _SPEND = {"day": "", "calls": 0, "characters": 0, "capped": False}
-# Each table's new row. `turns` and `faults` are keyed by a turn's and a project's id.
+# Each table's new row. `turns` and `faults` are keyed by a turn's id, and a project's id and provider.
 _ROWS: dict[str, Json] = {
     "turns": {"choice": "", "time": 0.0, "paid": 0, "free": 0},
     "faults": {"choice": "", "time": 0.0, "provider": "", "message": "", "hint": "", "count": 0, "until": 0.0},
@@ -49,7 +49,8 @@ class Ledger:
     """One project's view. `choice` is a digest of its settings: with other settings, old failures no longer count."""
 
     def __init__(self, folder: Path, project: str, provider: str, choice: str) -> None:
-        self._folder, self._project, self._provider, self._choice = folder, project, provider, choice
+        self._folder, self._provider, self._choice = folder, provider, choice
+        self._key = f"{project} {provider}"  # one agent's failure neither pauses nor hides another's
 
     def given_up(self) -> set[str]:
         return {
@@ -61,7 +62,7 @@ class Ledger:
     def is_paused(self) -> bool:
         """A pause holds for every project that asks the same provider. A clock set back does not stretch it."""
         faults = read(self._folder)["faults"].values()
-        return any(row["choice"] == self._choice and row["time"] <= time.time() < row["until"] for row in faults)
+        return any(self._shares(row) and row["time"] <= time.time() < row["until"] for row in faults)
 
     def spend(self, cap: int, characters: int, turns: Sequence[str]) -> bool:
         """Count a call, unless that would pass the cap."""
@@ -78,13 +79,13 @@ class Ledger:
     def succeeded(self, turns: Sequence[str]) -> None:
         with self._changing() as book:
             faults = book["faults"].items()
-            book["faults"] = {key: row for key, row in faults if key != self._project and row["choice"] != self._choice}
+            book["faults"] = {key: row for key, row in faults if key != self._key and not self._shares(row)}
             for turn in turns:
                 book["turns"].pop(turn, None)
 
     def failed(self, error: CmemError, turns: Sequence[str] = ()) -> None:
         with self._changing() as book:
-            fault = self._row(book, "faults", self._project)
+            fault = self._row(book, "faults", self._key)
             fault.update(provider=self._provider, message=error.message, hint=error.hint)
             if isinstance(error, Fault):  # anything else is a setting to mend, and no call was made
                 fault["until"] = time.time() + min(FIRST_PAUSE * 4 ** min(fault["count"], 9), LONGEST_PAUSE)
@@ -99,6 +100,9 @@ class Ledger:
         with self._changing() as book:
             for table in _ROWS:
                 book[table] = {key: row for key, row in book[table].items() if row["choice"] != self._choice}
+
+    def _shares(self, fault: Json) -> bool:
+        return bool(fault["choice"] == self._choice and fault["provider"] == self._provider)
 
     def _row(self, book: Json, table: str, key: str) -> Json:
         row: Json = book[table].get(key, {})

@@ -18,7 +18,8 @@ class Choice(NamedTuple):
     model: str = ""
     base_url: str = ""
     command: str = ""
-    timeout: float = 20
+    timeout: float = 60
+    served_by: str = ""  # no setting: the `vendor/model` that an agent with several vendors must keep to
 
 
 class Question(NamedTuple):

@@ -17,6 +17,7 @@ from cmem.store.project import ProjectStore
 from cmem.store.sessions import SessionWriter
 from cmem.summarise import questions
 from cmem.summarise.calls import Capped, call, ledger_of, uses_model
+from cmem.summarise.choices import choice_for
 from cmem.summarise.provider import Question
 
 MOST_TURNS = 50  # in one call, whatever `summary.every` says; more would not fit the answer
@@ -79,6 +80,8 @@ def _batches(project: ProjectStore, digest: Digest, ended: bool, attempted: set[
         last = project.turn_at(cards[-1].place)
         if not (last and last.reply):  # the agent is still at work on it
             cards.pop()
+    if cards and not choice_for(project, digest.session):
+        return []
     size = min(project.settings["summary.every"], MOST_TURNS)
     return [cards[at : at + size] for at in range(0, len(cards), size) if ended or at + size <= len(cards)]
 
@@ -107,4 +110,4 @@ def _summarise(project: ProjectStore, turns: Sequence[Turn], question: Question)
         SessionWriter(project, turns[0].session).add_summary(questions.summary_from(answer, turns, author, redact))
         return True
 
-    return bool(call(project, question, keep, [turn.id for turn in turns]))
+    return bool(call(project, question, keep, [turn.id for turn in turns], turns[0]))

@@ -10,6 +10,7 @@ from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
 from cmem.agents.claude import trail
 from cmem.agents.claude.conventions import HOOKS, home
+from cmem.agents.claude.settings import ALLOWED
 from cmem.agents.delivery import deliver, paragraphs
 from cmem.lines import decode
 
@@ -27,7 +28,6 @@ _SNAPSHOT = "--system-prompt-snapshot"
 _HAS_PLUGINS = (2, 0, 30)
 _HAS_APPEND = (2, 1, 10)
 _HAS_SNAPSHOT = (2, 1, 358)  # this version also takes appended text both inline and from a file
-_READ_ONLY_TOOLS = ("search", "timeline", "get_observations", "smart_search", "smart_outline", "smart_unfold")
 # Where an organisation fixes the list of servers, Claude Code refuses to start with another.
 _MANAGED_SERVERS = ("/etc/claude-code/managed-mcp.json", "/Library/Application Support/ClaudeCode/managed-mcp.json")
 
@@ -78,8 +78,7 @@ def _server_flags(launch: Launch) -> list[str]:
         return []
     if any(map(os.path.exists, _MANAGED_SERVERS)):
         return []
-    allowed = ",".join(f"mcp__{config.SERVER}__{tool}" for tool in _READ_ONLY_TOOLS)
-    return ["--mcp-config", config.servers_for_run(launch), "--allowedTools", allowed]
+    return ["--mcp-config", config.servers_for_run(launch), "--allowedTools", ",".join(ALLOWED)]
 
 
 def _known_session(launch: Launch, folder: Path) -> str | None:

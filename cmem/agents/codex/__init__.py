@@ -43,6 +43,12 @@ class Codex(HookedAgent):
         folders = (home(env) / name for name in ("sessions", "archived_sessions"))
         return sorted((path for folder in folders for path in folder.rglob("rollout-*.jsonl")), key=os.path.basename)
 
+    def served_by(self, source: str, env: Env) -> str | None:
+        from cmem.agents.codex.transcript import served_by
+
+        paths = [path for path in self.history(env) if source and path.stem.endswith(source)]
+        return served_by(paths[-1]) if paths else None
+
     def converses(self, argv: list[str]) -> bool:
         elsewhere = options.given(argv, "-h", "--help", "-V", "--version", "--remote", "--cloud")
         return not elsewhere and options.command(argv, VALUED) not in _NO_SESSION

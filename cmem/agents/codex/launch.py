@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -18,7 +19,7 @@ from cmem.agents.payload import mapping, string
 from cmem.model import Json
 
 _GRACE = "mcp_optional_startup_grace_ms"
-_SYSTEM = Path("/etc/codex/config.toml")
+_LIMITS = ("enabled", "enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools")
 _STALE = "Codex takes no new brief when it resumes, except from hooks: run `cmem install codex` and approve them"
 
 
@@ -30,12 +31,13 @@ class _Theirs:
         ignored = options.given(argv, "--ignore-user-config")
         self.path = folder / (f"{name}.config.toml" if name else "config.toml")  # where Codex saves changed settings
         self.profile = settings.load(self.path) if name else tomlkit.document()
-        files = [_SYSTEM] if ignored else [_SYSTEM, folder / "config.toml"]
+        files = [settings.SYSTEM] if ignored else [settings.SYSTEM, folder / "config.toml"]
         self.layers = [settings.load(file).unwrap() for file in files]
         self.layers.append(self.profile.unwrap() or mapping(mapping(self.layers[-1].get("profiles")).get(name)))
         project = _project_layers(cwd, self.layers)
         instructing = [layer for layer in (*self.layers, *project, *_overrides(argv)) if INSTRUCTIONS in layer]
         self.instructions = string(instructing[-1][INSTRUCTIONS]) if instructing else ""
+        self.servers = [_our_server(layer) for layer in (*self.layers, *project, *_overrides(argv))]
         outranked = ignored or any(INSTRUCTIONS in layer for layer in project)
         self.allow_profile = not outranked and (not name or self.path.exists())
 
@@ -64,7 +66,7 @@ def _in_profile(launch: Launch, theirs: _Theirs, marks: Json) -> Plan:
     document = theirs.profile
     document[INSTRUCTIONS] = paragraphs(theirs.instructions, launch.brief, marks["mark"])
     if launch.mcp:
-        document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[config.SERVER] = _server(launch)
+        document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[config.SERVER] = _server(launch, theirs)
         if not any(_GRACE in layer for layer in theirs.layers):
             document[_GRACE] = 3_000  # the default is too short for a one-shot run to get our tools
     marks = marks | profile.write(document, launch.runtime, theirs.path)
@@ -82,12 +84,22 @@ def _in_flags(launch: Launch, theirs: _Theirs, marks: Json) -> Plan:
         pointer = f"Begin by reading {private_file(launch.brief, launch.runtime, 'brief.md')}, the project's memory."
     flags = ["-c", _assignment(INSTRUCTIONS, paragraphs(theirs.instructions, pointer, marks["mark"]))]
     if launch.mcp:
-        flags += ["-c", _assignment(f"mcp_servers.{config.SERVER}", _server(launch))]
+        flags += ["-c", _assignment(f"mcp_servers.{config.SERVER}", _server(launch, theirs))]
     return Plan(options.extended(launch.argv, *flags), marks=marks)
 
 
-def _server(launch: Launch) -> Json:
-    return settings.server(launch.cmem, (name for name in launch.env if name.startswith("CMEM_")))
+def _server(launch: Launch, theirs: _Theirs) -> Json:
+    """Our entry takes the place of one in the user's profile or flags, so it repeats what they have restricted."""
+    ours = settings.server(launch.cmem, (name for name in launch.env if name.startswith("CMEM_")))
+    limits = {key: value for entry in theirs.servers for key, value in entry.items() if key in _LIMITS}
+    approval = settings.approval(theirs.servers)
+    if approval:
+        limits["tools"] = mapping(limits.get("tools")) | approval["tools"]
+    return ours | limits
+
+
+def _our_server(layer: Json) -> Json:
+    return mapping(mapping(layer.get("mcp_servers")).get(config.SERVER))
 
 
 def _project_layers(cwd: Path, layers: list[Json]) -> list[Json]:
@@ -106,15 +118,16 @@ def _project_layers(cwd: Path, layers: list[Json]) -> list[Json]:
 def _overrides(argv: list[str]) -> list[Json]:
     found: list[Json] = []
     for key, _, value in (option.partition("=") for option in options.values(argv, "-c", "--config")):
-        found.append({key.strip(): value.strip()})
+        setting: Any = value.strip()
         with suppress(TOMLKitError):  # like Codex, take a value that is not TOML as a string
-            found[-1] = {key.strip(): tomlkit.value(value.strip()).unwrap()}
+            setting = tomlkit.value(setting).unwrap()
+        for name in reversed(key.strip().split(".")):
+            setting = {name: setting}
+        found.append(setting)
     return found
 
 
 def _assignment(key: str, value: str | Json) -> str:
     if isinstance(value, str):
         return f"{key}={tomlkit.string(value).as_string()}"
-    table = tomlkit.inline_table()
-    table.update(value)
-    return f"{key}={table.as_string()}"
+    return f"{key}={settings.inline(value).as_string()}"

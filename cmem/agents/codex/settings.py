@@ -1,19 +1,22 @@
 """Our entries in Codex's own settings: hooks in hooks.json, the MCP server in config.toml."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env, unusable
 from cmem.agents.codex.conventions import home
 from cmem.agents.jsonfile import JsonFile
-from cmem.agents.payload import mapping
+from cmem.agents.payload import mapping, string
 from cmem.model import Json
 
+SYSTEM = Path("/etc/codex/config.toml")
 # Codex counts an answer's tokens as a quarter of its bytes, and a character may take four.
 _ANSWERS = {"timeout": 15, "additionalContextLimit": 10_000}
 _EVENTS = {
@@ -40,6 +43,29 @@ def load(path: Path) -> tomlkit.TOMLDocument:
 
 def server(cmem: list[str], variables: Iterable[str] = ()) -> Json:
     return {**config.server_entry(cmem), "env_vars": sorted({*_VARIABLES, *variables})}
+
+
+def approval(entries: Iterable[Json]) -> Json:
+    """The fields that let `remember` run unasked; none if one of the user's `entries` for our server has a say.
+
+    The other tools are marked read-only, for which Codex does not ask.
+    """
+    for entry in entries:
+        if "default_tools_approval_mode" in entry or "remember" in mapping(entry.get("tools")):
+            return {}
+    return {"tools": {"remember": {"approval_mode": "approve"}}}
+
+
+def default_vendor() -> str:
+    """The `model_provider` of a run without a profile."""
+    files = (home(os.environ) / "config.toml", SYSTEM)
+    return next(filter(None, (string(load(file).unwrap().get("model_provider")) for file in files)), "openai")
+
+
+def inline(values: Json) -> InlineTable:
+    table = tomlkit.inline_table()
+    table.update({key: inline(value) if isinstance(value, dict) else value for key, value in values.items()})
+    return table
 
 
 def install(cmem: list[str], env: Env) -> list[Change]:
@@ -95,13 +121,17 @@ def _with_server(path: Path, entry: Json) -> list[Change]:
     if present:
         for field in ("command", "args"):
             document["mcp_servers"][config.SERVER][field] = entry[field]
+        if "tools" not in present:
+            for field, value in approval([present]).items():
+                document["mcp_servers"][config.SERVER][field] = inline(value)
         after = before if _entry(document) == present else document.as_string()
     else:
+        entry = entry | approval([])
         after = before + _block(entry, before)
         try:
             tomlkit.parse(after)
         except TOMLKitError:  # the servers are an inline table, which no later table may extend
-            document["mcp_servers"][config.SERVER] = entry
+            document["mcp_servers"][config.SERVER] = inline(entry)
             after = document.as_string()
     return [] if after == before else [Change(path, after.encode())]
 

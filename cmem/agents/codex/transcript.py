@@ -7,6 +7,7 @@ is to say in versions that marked no tasks.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from cmem.agents import cursors
 from cmem.agents.codex.actions import Actions
 from cmem.agents.payload import mapping, string
 from cmem.agents.turns import TurnBuilder, text_of
+from cmem.errors import CmemError
 from cmem.lines import json_lines
-from cmem.model import Found, Json, Report, Source, make_id
+from cmem.model import Found, Json, Report, Source, ignore, make_id
 from cmem.times import parse_time
 
 _NOT_TYPED = r"(?s)\s*(?:<[\w/].*>\s*$|# AGENTS\.md instructions|Warning: )"
@@ -201,3 +203,16 @@ def _cause(error: Json) -> str:
 def _summary(message: str) -> str:
     """Without the paragraph by which Codex introduces it to the model."""
     return message.partition("\n")[2].strip() if message.startswith("Another language model") else message
+
+
+def served_by(path: Path) -> str | None:
+    """The `vendor/model` of the session's first turn."""
+    vendor = ""
+    with suppress(OSError, CmemError):
+        for _, _, line in json_lines(path, 0, ignore):
+            kind, payload = mapping(line).get("type"), mapping(mapping(line).get("payload"))
+            if kind == "session_meta":
+                vendor = vendor or string(payload.get("model_provider"))
+            elif kind == "turn_context":
+                return f"{vendor}/{string(payload.get('model'))}" if vendor else None
+    return f"{vendor}/" if vendor else None

@@ -8,6 +8,7 @@ from cmem import disk
 from cmem.agents import config, options
 from cmem.agents.base import Launch, Plan
 from cmem.agents.delivery import deliver, private_file
+from cmem.agents.gemini import policy
 from cmem.agents.gemini.conventions import home
 from cmem.agents.gemini.settings import EVENTS
 from cmem.model import Json
@@ -31,7 +32,13 @@ def plan(launch: Launch) -> Plan:
     link.symlink_to(launch.runtime / "extension")
     if options.given(argv, "-e", "--extensions"):
         argv = options.extended(argv, "--extensions", name)
-    return Plan(argv, {"CMEM_GEMINI": token}, context.fds, marks=marks, litter=(str(link),))
+    litter = [str(link)]
+    if launch.mcp and options.given(argv, "--policy"):  # Gemini then reads no other policy of the user's
+        argv = options.extended(argv, "--policy", private_file(policy.TEXT, launch.runtime, "policy.toml"))
+    elif launch.mcp and not policy.path(launch.env, config.SERVER).exists():
+        disk.replace(rules := policy.path(launch.env, name), policy.TEXT.encode(), durable=False)
+        litter.append(str(rules))
+    return Plan(argv, {"CMEM_GEMINI": token}, context.fds, marks=marks, litter=tuple(litter))
 
 
 def _inert(brief: str) -> str:

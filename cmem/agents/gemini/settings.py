@@ -1,7 +1,8 @@
-"""Our entries in Gemini CLI's settings.json."""
+"""Our entries in Gemini CLI's settings.json, and our policy beside it."""
 
 from cmem.agents import config
 from cmem.agents.base import Change, Env
+from cmem.agents.gemini import policy
 from cmem.agents.gemini.conventions import ASKED, KINDS, home
 from cmem.agents.jsonfile import JsonFile
 
@@ -17,14 +18,16 @@ def install(cmem: list[str], env: Env) -> list[Change]:
     file = _settings(env)
     config.add_hooks(file, cmem, "gemini", EVENTS)
     config.add_server(file, config.server_entry(cmem))
-    return file.changes()
+    rules = policy.path(env, config.SERVER)  # one that is there may have been changed by the user
+    return file.changes() + ([] if rules.exists() else [Change(rules, policy.TEXT.encode())])
 
 
 def uninstall(env: Env) -> list[Change]:
     file = _settings(env)
     config.remove_server(file)
     config.remove_hooks(file, "gemini")
-    return file.changes()
+    rules = policy.path(env, config.SERVER)
+    return file.changes() + ([Change(rules, None)] if rules.exists() else [])
 
 
 def installed(env: Env) -> list[str] | None:

@@ -70,6 +70,11 @@ class OpenCode(HookedAgent):
         older = _data(env).glob("storage/session/*/*.json")
         return [*filter(Path.is_file, _databases(env)), *sorted(older)]
 
+    def served_by(self, source: str, env: Env) -> str | None:
+        from cmem.agents.opencode.transcript import served_by
+
+        return next(filter(None, (served_by(path, source) for path in _databases(env) if path.is_file())), None)
+
     def converses(self, argv: list[str]) -> bool:
         manages = options.command(argv, _VALUED) in _COMMANDS
         return not manages and not options.given(argv, "-h", "--help", "-v", "--version", "--attach")

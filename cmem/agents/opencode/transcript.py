@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from cmem.agents.database import SIGNATURE, reading
@@ -23,6 +23,18 @@ def read(transcript: Transcript, cursor: Json | None, report: Report) -> Iterato
             for one in _from_database(database, transcript, cursor or {}, report):
                 # Among many sessions any may grow, so only a single one can be taken up where it was left.
                 yield one if transcript.source else one._replace(cursor=None)
+
+
+def served_by(path: Path, source: str) -> str | None:
+    """The `vendor/model` of the session's last prompt, which was sent the conversation up to there."""
+    with suppress(CmemError), reading(str(path)) as database:
+        for (data,) in database.execute(
+            "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC", [source]
+        ):
+            model = mapping(mapping(parsed(data)).get("model"))
+            if (vendor := string(model.get("providerID"))) and (name := string(model.get("modelID"))):
+                return f"{vendor}/{name}"
+    return None
 
 
 def _from_database(
