@@ -5,7 +5,9 @@ python -m training.fit SESSIONS [--without PROJECT] [--out FILE]
 
 import argparse
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from itertools import groupby, product
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,13 +18,15 @@ from cmem.distil import picker
 from cmem.distil.candidates import OFFER, REPLY, SIDES, Candidate, candidates
 from cmem.model import FACT_KINDS
 from training import synthetic
-from training.sessions import UNREAD, Label, Source, real_projects
+from training.sessions import ANY, UNREAD, Label, Source, real_projects
 
 PROJECTS = 3  # in how many sources a word must occur, so that none belongs to one project
-NEED = {1: 0.2, 2: 0.5, 3: 1.0}  # by importance
+NEED = {1: 0.35, 2: 0.7, 3: 1.0}  # by importance
 ENDED = 0.6  # what is left of it for a fact that did not last
 OWN = 0.6  # what a feature counts for on one side, beside 1 for all sides
-THEME = 1.0  # what a row of the glossary counts for
+TERSE = 0.25  # of a head's penalty, for the tables of short exchanges
+THEME=2.0;UW=1.5
+CONTEXT, FORM, INTERCEPT = 0.4, 0.5, 10.0  # beside 1 for a word of the sentence; more means less penalised
 
 
 class Example(NamedTuple):
@@ -33,7 +37,7 @@ class Example(NamedTuple):
 
     @property
     def facts(self) -> list[Label]:
-        return sorted((each for each in self.labels if each.kind in FACT_KINDS), key=lambda each: -each.importance)
+        return sorted((each for each in self.labels if each.kind in (*FACT_KINDS, ANY)), key=lambda each: -each.importance)
 
 
 class Head(NamedTuple):
@@ -53,7 +57,7 @@ def _alone(example: Example) -> float | None:
 
 def is_kind(kind: str) -> Callable[[Example], float | None]:
     """Tells one kind of fact from the others."""
-    return lambda example: float(example.facts[0].kind == kind) if example.facts else None
+    return lambda example: float(example.facts[0].kind == kind) if example.facts and example.facts[0].kind != ANY else None
 
 
 def is_labelled(kind: str) -> Callable[[Example], float | None]:
@@ -62,9 +66,9 @@ def is_labelled(kind: str) -> Callable[[Example], float | None]:
 
 
 HEADS = {
-    "need": Head(_need, 8, 3),
+    "need": Head(_need, 10, 4),
     "alone": Head(_alone, 8, 5),
-    **{kind: Head(is_kind(kind), 2, 10) for kind in FACT_KINDS},
+    **{kind: Head(is_kind(kind), 3, 12) for kind in FACT_KINDS},
 }
 
 
@@ -97,85 +101,97 @@ def _unsettled(earlier: list[Example], later: list[Example]) -> Iterator[Example
             yield each
 
 
-def _is_word(trait: str) -> bool:
-    return ":" in trait and "=" not in trait
+def _word(table: str, feature: str) -> tuple[str, str]:
+    """Where a feature's word stands (empty for the sentence itself), and the word. A trait of form has neither."""
+    if table.endswith("words"):
+        return "", feature
+    place, colon, word = feature.partition(":")
+    return (place, word) if colon and place.isalpha() else ("", "")
 
 
 class Table:
-    """Examples as rows. A column is a feature on one side; `ties` lets columns share what they learn."""
+    """Examples as rows. A column is a feature in one of the picker's tables."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self.examples = [example for source in sources for example in examples(source)]
         self.themes = synthetic.glossary()
-        self.columns: dict[tuple[str, str], int] = {(side, ""): at for at, side in enumerate(SIDES)}
-        self.holders: dict[str, set[str]] = {}
-        values, indices, ends = [], [], [0]
-        for source, candidate, *_ in self.examples:
-            scale, voice = picker.scale(candidate), picker.voice(candidate.side)
-            cells = [((voice, word), scale) for word in sorted(candidate.words)]
-            cells += [((candidate.side, trait), 1.0) for trait in ("", *sorted(candidate.traits))]
-            for column, value in cells:
-                self.holders.setdefault(self._word(column), set()).add(source.name)
-                indices.append(self.columns.setdefault(column, len(self.columns)))
-                values.append(value)
-            ends.append(len(values))
-        for word in self.themes:  # a word of the glossary has a weight even if no session holds it
-            for side in SIDES:
-                self.columns.setdefault((picker.voice(side), word), len(self.columns))
-        self.rows = sparse.csr_matrix((values, indices, ends), shape=(len(self.examples), len(self.columns)))
         self.general = {*self.themes, *synthetic.wording()}
+        self.columns: dict[tuple[str, str], int] = {}
+        values, indices, ends = [], [], [0]
+        for example in self.examples:
+            for table, features, size in picker.cells(example.candidate):
+                indices += [self.columns.setdefault((table, each), len(self.columns)) for each in sorted(features)]
+                values += [size] * len(features)
+            ends.append(len(values))
+        for table in sorted({table for table, _ in self.columns if table.endswith("words")}):
+            for word in self.themes:  # a word of the glossary has a weight even if no session holds it
+                self.columns.setdefault((table, word), len(self.columns))
+        self.rows = sparse.csr_matrix((values, indices, ends), shape=(len(self.examples), len(self.columns)))
+        self.words = [_word(*column)[1] for column in self.columns]
+        self.allowed = self._common(())
+        self.ties = self._ties(terse=False), self._ties(terse=True)
 
-    @staticmethod
-    def _word(column: tuple[str, str]) -> str:
-        """The word or pair of words that a column stands for, if any."""
-        table, feature = column
-        return feature if table not in SIDES else feature.partition(":")[2] if _is_word(feature) else ""
+    def _common(self, without: Collection[str]) -> np.ndarray:
+        """Which columns may have a weight."""
+        holders = defaultdict(set)
+        for source, rows in groupby(range(len(self.examples)), lambda at: self.examples[at].source.name):
+            for column in np.unique(self.rows[list(rows)].indices) if source not in without else ():
+                holders[self.words[column]].add(source)
+        return np.array([not word or len(holders[word]) >= PROJECTS or word in self.general for word in self.words])
 
-    def _ties(self, without: str, seen: np.ndarray) -> sparse.csr_matrix:
+    def _ties(self, terse: bool) -> sparse.csr_matrix:
+        """Each column's weight as a sum of parameters, so that tables and the words of a theme share what is learned."""
         parameters: dict[tuple[str, ...], int] = {}
         cells = []
         for (table, feature), column in self.columns.items():
-            word = self._word((table, feature))
-            common = len(self.holders.get(word, set()) - {without}) >= PROJECTS or word in self.general
-            if not feature:
-                shares = [((table,), 10.0)]
-            elif word and not common:
+            if table.startswith("terse") != terse or not self.allowed[column]:
                 continue
-            elif table in SIDES:
-                size, mark = (picker.CONTEXT, feature.partition(":")[0]) if word else (1.0, "")
-                shares = [(("trait", feature), size), ((table, feature), size * OWN)] * bool(seen[column] > 1)
-                shares += [((table, mark, theme), size * THEME) for theme in self.themes.get(word, ())]
-            else:
-                shares = [(("word", word), 1.0), ((table, word), OWN)] * bool(seen[column] > 0)
-                for theme in self.themes.get(word, ()):
-                    shares += [(("theme", theme), THEME), ((table, "theme", theme), THEME)]
-            cells += [(column, parameters.setdefault(name, len(parameters)), size) for name, size in shares]
+            place, word = _word(table, feature)
+            size = CONTEXT if place else 1.0 if word else FORM if feature else INTERCEPT
+            meanings = [(str(bool(word)), feature), *((f"theme {place}", each) for each in self.themes.get(word, ()))]
+            for meaning, (scope, share) in product(meanings, (("", 1.0), (table, OWN))):
+                cells.append((column, parameters.setdefault((scope, *meaning), len(parameters)), size * share * (THEME if meaning[0][:5]=='theme' else 1)*(UW if table=='user words' and scope else 1)))
         columns, places, sizes = zip(*cells, strict=True)
         return sparse.csr_matrix((sizes, (columns, places)), shape=(len(self.columns), len(parameters)))
 
-    def fit(self, without: str = "", heads: dict[str, Head] = HEADS) -> picker.Weights:
-        """`without` names a source that is left out."""
-        used = [at for at, example in enumerate(self.examples) if example.source.name != without]
-        ties = self._ties(without, self.rows[used].getnnz(axis=0))
-        names = list(self.columns)
+    def fit(self, without: Collection[str] = (), heads: dict[str, Head] = HEADS) -> picker.Weights:
+        """`without` names the sources that are left out."""
+        used = [at for at, example in enumerate(self.examples) if example.source.name not in without]
+        common, names = sparse.diags(self._common(without).astype(float)), list(self.columns)
+        general, terse = (common @ each for each in self.ties)
         weights: picker.Weights = {}
         for name, head in heads.items():
             known = {at: target for at in used if (target := head.target(self.examples[at])) is not None}
+            rows, targets = self.rows[list(known)], np.array(list(known.values()))
+            short = np.array([self.examples[at].candidate.terse for at in known])
             counts = np.array([self.examples[at].source.weight for at in known])
-            found = ties @ _regress(self.rows[list(known)] @ ties, np.array(list(known.values())), counts, head.penalty)
+            # Synthetic text would mislead about long turns, so it mostly teaches the tables for short ones.
+            found = _regress(rows, general, 0, targets, counts, head.penalty)
+            rows = rows[short]
+            found += _regress(rows, terse, rows @ found, targets[short], np.ones(short.sum()), head.penalty * TERSE)
             whole = np.rint(found * picker.UNIT).astype(int)
-            weights[name] = {table: {} for side in SIDES for table in (side, picker.voice(side))}
-            for column in [*range(len(SIDES)), *np.flatnonzero(abs(whole) >= head.least)]:
+            weights[name] = {}
+            for column in np.flatnonzero(abs(whole) >= head.least):
                 table, feature = names[column]
-                weights[name][table][feature] = int(whole[column])
+                weights[name].setdefault(table, {})[feature] = int(whole[column])
         return weights
 
 
-def _regress(rows: sparse.csr_matrix, targets: np.ndarray, counts: np.ndarray, penalty: float) -> np.ndarray:
-    """Logistic regression, with targets anywhere from 0 to 1."""
+def _regress(
+    features: sparse.csr_matrix,
+    ties: sparse.csr_matrix,
+    offsets: np.ndarray | float,
+    targets: np.ndarray,
+    counts: np.ndarray,
+    penalty: float,
+) -> np.ndarray:
+    """Logistic regression with targets anywhere from 0 to 1. Returns each column's weight."""
+    rows = features @ ties
+    seen = np.flatnonzero(rows.getnnz(axis=0))
+    rows = rows[:, seen]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = rows @ weights
+        odds = rows @ weights + offsets
         lost = counts @ (np.logaddexp(0, odds) - targets * odds) + penalty / 2 * weights @ weights
         return lost, rows.T @ (counts * (special.expit(odds) - targets)) + penalty * weights
 
@@ -187,7 +203,8 @@ def _regress(rows: sparse.csr_matrix, targets: np.ndarray, counts: np.ndarray, p
         return lost, slope * step
 
     start = np.zeros(rows.shape[1])
-    return step * optimize.minimize(scaled, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+    best = optimize.minimize(scaled, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    return ties[:, seen] @ (step * best)
 
 
 def table_of(folder: Path) -> Table:
@@ -204,7 +221,7 @@ def main() -> None:
     parser.add_argument("--without", default="", help="a project to leave out")
     parser.add_argument("--out", type=Path, default=picker.WEIGHTS)
     args = parser.parse_args()
-    weights = table_of(args.sessions).fit(args.without)
+    weights = table_of(args.sessions).fit([args.without])
     write(weights, args.out)
     print({head: sum(map(len, tables.values())) for head, tables in weights.items()})
 

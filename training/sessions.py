@@ -11,6 +11,7 @@ from cmem.model import Draft, Transcript, Turn, make_id
 
 LABELS = Path(__file__).with_name("labels")
 UNREAD = "unread"
+ANY = "fact"  # of a kind that is not recorded
 _CHECKED = 40  # characters at the start of a passage
 
 
@@ -32,7 +33,7 @@ class Source(NamedTuple):
     name: str
     sessions: list[list[Turn]]
     labels: list[Label]
-    weight: float = 1.0  # of each of its sentences in training
+    weight: float = 1.0  # of each of its sentences, in the tables that serve every turn
     real: bool = True
 
 

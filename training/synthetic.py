@@ -9,9 +9,9 @@ from pathlib import Path
 from cmem.distil.candidates import accepts
 from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import spellings
-from cmem.model import FACT_KINDS, Action, Turn
-from tests.distil.chats import load, session
-from training.sessions import Label, Source
+from cmem.model import Action, Turn
+from tests.distil.chats import CONVERSATIONS, load, session
+from training.sessions import ANY, UNREAD, Label, Source
 
 HERE = Path(__file__).parent
 FILLINGS = 6  # of each pattern
@@ -19,7 +19,7 @@ _SLOT = r"\{(\w+)\}"
 
 
 def sources() -> Iterator[Source]:
-    yield from map(_chat, sorted(HERE.glob("chats/*.txt")))
+    yield from map(_chat, [*sorted(HERE.glob("chats/*.txt")), *CONVERSATIONS])
     yield _statements()
 
 
@@ -44,13 +44,13 @@ def wording() -> set[str]:
 
 
 def _chat(path: Path) -> Source:
-    """Its labels give words. Each is taken to mean the sentences that hold the most of them."""
+    """Its labels give words. Each is taken to mean the sentence that holds the most of them."""
     sessions, marks = load(path)
     turns = [turn for turns in sessions for turn in turns]
     labels = []
     for kind, words, identifier in marks:
         at = next(at for at, turn in enumerate(turns) if turn.id == identifier)
-        places = [(turns[at], "prompt"), (turns[at], "reply")]
+        places = [(turns[at], "reply"), (turns[at], "prompt")][:: -1 if kind in ("preference", "next") else 1]
         places += [(turns[at - 1], "reply")] * (at > 0 and accepts(turns[at].prompt))
         held = [
             (sum(word.casefold() in each.text.casefold() for word in words), turn.id, side, each)
@@ -58,13 +58,12 @@ def _chat(path: Path) -> Source:
             for each in sentences(getattr(turn, side))
             if not (side == "prompt" and each.asks)
         ]
-        most = max((count for count, *_ in held), default=0)
-        for count, turn_id, side, each in held:
-            if count == most > 0 and kind != "nothing":
-                # A fact that was retired mattered when it was said, but its kind is not recorded.
-                labels.append(Label(turn_id, side, each.start, each.end, kind, 3, "-"))
-    known = [label._replace(kind="unread") if label.kind not in FACT_KINDS else label for label in labels]
-    return Source(path.stem, sessions, known, real=False)
+        count, turn_id, side, best = max(held, key=lambda each: each[0])
+        if count and kind != "nothing":  # a fact that was later retired mattered when it was said
+            labels.append(Label(turn_id, side, best.start, best.end, ANY if kind == "retired" else kind, 3, "-"))
+            others = (each for each in held if each[0] == count and each[3] != best)
+            labels += [Label(turn_id, side, each.start, each.end, UNREAD) for _, turn_id, side, each in others]
+    return Source(path.stem, sessions, labels, 0.02, real=False)
 
 
 def _patterns() -> tuple[dict[str, list[str]], list[tuple[str, list[str]]]]:
@@ -97,4 +96,4 @@ def _statements() -> Source:
                 turn, side = turns[len(earlier) + at // 2], ("prompt", "reply")[at % 2]
                 labels.append(Label(turn.id, side, part.index("«"), part.index("»") - 1, kind, 3))
         sessions.append(turns)
-    return Source("statements", sessions, labels, real=False)
+    return Source("statements", sessions, labels, 0.08, real=False)

@@ -7,6 +7,7 @@ a kind  of fact: how well the sentence fits it, to be compared with the other ki
 
 import json
 import math
+from collections.abc import Collection
 from functools import cache
 from itertools import repeat
 from pathlib import Path
@@ -16,10 +17,9 @@ from cmem.model import FACT_KINDS
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are whole numbers, so that their sum does not depend on the order of a set
-CONTEXT = 0.35  # what a word around the sentence counts for in training, beside 1 for a trait
 
 Weights = dict[str, dict[str, dict[str, int]]]
-"""By head, then by side for traits or by `voice` for words, then by feature."""
+"""By head, then by table, then by feature."""
 
 
 @cache
@@ -28,21 +28,21 @@ def weights() -> Weights:
     return loaded
 
 
-def voice(side: str) -> str:
-    return "user words" if side == USER else "agent words"
-
-
-def scale(candidate: Candidate) -> float:
-    """What each of its words counts for: less in a long sentence."""
-    return 4 / math.sqrt(len(candidate.words) + 8)
+def cells(candidate: Candidate) -> list[tuple[str, Collection[str], float]]:
+    """The tables that weigh it, each with the features to look up and what one counts for."""
+    voice = "user words" if candidate.side == USER else "agent words"
+    scale = 4 / math.sqrt(len(candidate.words) + 8)  # a word says less of a long sentence
+    found = [(candidate.side, candidate.traits, 1.0), (voice, candidate.words, scale)]
+    return found + [(f"terse {table}", features, size) for table, features, size in found if candidate.terse]
 
 
 def odds(head: str, candidate: Candidate) -> float:
     """As a logarithm."""
     tables = weights()[head]
-    traits, words = tables[candidate.side], tables[voice(candidate.side)]
-    said = sum(map(words.get, candidate.words, repeat(0)))
-    return (traits[""] + sum(map(traits.get, candidate.traits, repeat(0))) + said * scale(candidate)) / UNIT
+    total = 0.0
+    for table, features, size in cells(candidate):
+        total += size * sum(map(tables.get(table, {}).get, features, repeat(0)))
+    return total / UNIT
 
 
 def chance(head: str, candidate: Candidate) -> float:

@@ -18,7 +18,7 @@ NOW = 1_800_000_000.0
 DAY = 86400
 FAINT = 0.65  # a fact of less weight is a remark that is more likely not to matter, and only fills spare room
 CONVERSATIONS = sorted(Path(__file__).with_name("conversations").glob("*.txt"))
-EXAMPLES = sorted(Path(__file__).with_name("examples").glob("*.txt"))
+EXAMPLES = sorted(Path(__file__).parents[2].glob("training/chats/*.txt"))
 
 
 def session(*pairs, name="s", days_ago=1, **fields):
