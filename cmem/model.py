@@ -40,12 +40,22 @@ AGENT = "agent"
 RETELLINGS = ("title", "recap")
 """The kinds of signal that speak of the whole session, and so may restate a private or forgotten turn."""
 NOTE_TYPES = ("user", "feedback", "project", "reference")
+SEARCH_TYPES = tuple(dict.fromkeys((*TURN_TYPES, *FACT_KINDS, *NOTE_TYPES, "turn", "summary", "note")))
 STAGES = ("full", "summary", "line", "archived")
+CURRENT, PINNED, RETIRED, REPLACED, IN_A_RULE = "current", "pinned", "retired", "replaced", "in a rule"
+"""A fact's status. The user pins, retires or reinstates it (the first three are verdicts); a later turn replaces it."""
+AUTOMATIC = "none"
+"""The verdict that takes an earlier one back."""
 
+LARGEST_NOTE = 64_000  # bytes
 DAY = 86_400
 ID_LENGTH = 16
 SHORT_ID = 8
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def ignore(*_: object) -> None:
+    """A `Report` or `Progress` for when nobody is listening."""
 
 
 def make_id(letter: str, *parts: str) -> str:
@@ -79,6 +89,7 @@ class Signal(NamedTuple):
     pull_request  its address
     title         the session's title        "user", if the user gave it
     recap         the agent's recap
+    closing       how the reply's last message starts, if other messages came before it
     cut                                      interrupt, limit, error or crash
 
     Steps without a key are the whole list, and replace the last such list. One with a key holds only what changed.
@@ -125,6 +136,7 @@ class Draft(NamedTuple):
     signals: tuple[Signal, ...] = ()
     speaker: str = ""  # of the prompt: AGENT for a plan that opens a session, else a person
     updates: int = 0  # what was read beyond text and actions; it raises the revision
+    ended: float = 0.0  # when the agent last spoke or acted in it, if it took any action
 
 
 class Turn(NamedTuple):
@@ -144,6 +156,7 @@ class Turn(NamedTuple):
     revision: int = 0
     signals: tuple[Signal, ...] = ()
     speaker: str = ""
+    ended: float = 0.0
 
     @property
     def typed(self) -> str:
@@ -181,6 +194,52 @@ class Summary(NamedTuple):
     author: str = "local"
 
 
+class Quote(NamedTuple):
+    text: str
+    turn: str
+    time: float
+
+
+class Failure(NamedTuple):
+    """A check whose last run failed."""
+
+    command: str
+    reason: str
+    turn: str
+    edited: bool = False  # whether files were changed after that run
+
+
+class Handoff(NamedTuple):
+    """Where a session left the work."""
+
+    session: str
+    agent: str = ""
+    branch: str = ""
+    time: float = 0.0
+    cut: str = ""  # interrupt, limit, error or crash, if it was cut short
+    substantial: bool = False  # false for a side question or a scripted run
+    goal: tuple[Quote, ...] = ()
+    outcome: tuple[Quote, ...] = ()  # in the order in which it was said
+    request: tuple[Quote, ...] = ()  # the last one, if it was not finished and is not the goal
+    steps: tuple[Quote, ...] = ()  # of the agent's task list, those not done
+    open: tuple[Quote, ...] = ()  # what else was said to be left
+    recap: tuple[Quote, ...] = ()  # the agent's own, if nothing was said after it
+    failing: tuple[Failure, ...] = ()
+    files: tuple[str, ...] = ()  # the last changed first
+    uncommitted: tuple[str, ...] = ()  # those of `files` that no commit of the session followed
+    commits: tuple[str, ...] = ()  # each its hash and subject, as far as known
+    pull_requests: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> "Handoff":
+        def restored(name: str, value: Any) -> Any:
+            kind = Failure if name == "failing" else Quote
+            return tuple(each if isinstance(each, str) else kind(*each) for each in value)
+
+        pairs = zip(cls._fields, values, strict=True)
+        return cls._make(restored(name, value) if isinstance(value, list) else value for name, value in pairs)
+
+
 class Card(NamedTuple):
     """What the catalog knows of a turn without opening it."""
 
@@ -206,6 +265,7 @@ class Session(NamedTuple):
     branch: str = ""
     headless: bool = False  # true if every turn was
     version: str = ""  # changes whenever its cards or facts do
+    closed: float = 0.0  # when its work ended: a commit until then is its own
 
 
 class Note(NamedTuple):
@@ -247,5 +307,14 @@ class Hit(NamedTuple):
     tokens: int  # the cost of opening it
     score: float
     session: str | None = None
-    replaced_by: str | None = None  # the turn that retired a fact of this one
+    replaced_by: str | None = None  # the turn that replaced a fact of this one
     highlights: tuple[tuple[int, int], ...] = ()  # spans of the snippet that match
+
+
+class RunOptions(NamedTuple):
+    project: str | None = None
+    record: bool = True
+    inject: bool = True
+    budget: int | None = None
+    about: str = ""
+    chosen: str = ""  # the session to hand over, in place of the last

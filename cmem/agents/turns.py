@@ -18,6 +18,7 @@ Tools = Mapping[str, tuple[str, ...]]
 MAX_ACTIONS = 2_000
 MAX_REPLY = 4 << 20  # bounds memory while reading; the store has a tighter limit of its own
 MAX_SIGNALS = 200
+_CLOSING_MARK = 80  # characters by which the last message is found in the reply
 
 _STEP_SUBJECTS = ("content", "step", "description", "title")
 _OWN_COMMAND = r"""(?x)
@@ -72,7 +73,7 @@ def _status(status: str) -> str:
 
 
 class TurnBuilder:
-    """One open turn. A reader may set `finished`, `compaction` and `speaker` as it goes."""
+    """One open turn. A reader may set `finished`, `compaction`, `speaker` and `ended` as it goes."""
 
     def __init__(
         self, origin: str, time: float, prompt: str, *, folder: str = "", branch: str = "", headless: bool = False
@@ -86,6 +87,7 @@ class TurnBuilder:
         self.finished = False
         self.compaction = ""
         self.speaker = ""
+        self.ended = 0.0
         self._signals: dict[tuple[str, str], Signal] = {}
         self._updates = 0
         self._spoke_last = True
@@ -101,7 +103,9 @@ class TurnBuilder:
     def say(self, text: str) -> None:
         """Add a paragraph to the reply. Past the limit, only the newest is kept."""
         if text := text.strip():
-            self._go_on(speaking=True)
+            if self._reply and not self._spoke_last:
+                self.note(Signal("closing", text[:_CLOSING_MARK]))
+            self.go_on(speaking=True)
             if self._reply_size > MAX_REPLY:
                 self._reply[-1] = f"[…]\n\n{text}"
             else:
@@ -163,14 +167,15 @@ class TurnBuilder:
             subject = next(filter(None, (string(step.get(field)) for field in _STEP_SUBJECTS)), "")
             self.note(Signal("step", subject, _status(string(step.get("status"))) or "pending"), str(number))
 
-    def _go_on(self, *, speaking: bool) -> None:
+    def go_on(self, *, speaking: bool) -> None:
+        """The agent speaks or acts, so the turn was not cut short."""
         self._signals.pop(("cut", ""), None)
         self._spoke_last = speaking
 
     def start(self, call: str, kind: str, target: str) -> None:
         """Begin an action: read, change, command or tool. One call may begin several, as a patch does."""
         target = relative(target, self.folder) if kind in ("read", "change") else target.strip()
-        self._go_on(speaking=False)
+        self.go_on(speaking=False)
         own = is_own_command(target) if kind == "command" else kind == "tool" and is_own_tool(target)
         if target and not own and len(self._actions) < MAX_ACTIONS:
             self._running.setdefault(call, []).append(len(self._actions))
@@ -226,6 +231,7 @@ class TurnBuilder:
             self.compaction,
             signals=tuple(self._signals.values()),
             speaker=self.speaker,
+            ended=self.ended if self._actions else 0.0,
             # A turn that ends on an action does not grow as it ends, yet must replace its unfinished revision.
             updates=self._updates + (self.finished and not self._spoke_last),
         )

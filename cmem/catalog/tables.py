@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import KEPT, Card, Fact, Json, Session
+from cmem.model import KEPT, Card, Fact, Handoff, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
 
 # The files beside the tables.
 OVERVIEW = "overview"
-STANDING = "standing"
+RECENT = "recent"
 REPLACED = "replaced"
+HANDOFFS = "handoffs"
 LEDGER = "ledger"
 WORDINGS = "wordings"
 SIGNALS = "signals"
@@ -39,10 +40,12 @@ class TurnRow(NamedTuple):
     place: str
     headless: bool
     branch: str
+    ended: float
     title: str = ""
     type: str = ""  # empty until the turn has been distilled
     tokens: int = 0
     facts: list[list[Any]] = []  # noqa: RUF012 - kind, text, files, weight and keys
+    trace: Sequence[Any] = ()  # what the handoff needs of it
 
 
 class Digest:
@@ -55,6 +58,15 @@ class Digest:
         self.summaries: dict[str, Json] = kept.get("summaries", {})
         self.lent: list[str] = kept.get("lent", [])  # turns that belong to the session this one was forked from
         self.session = Session(*kept["session"]) if kept else Session(identifier, "", "", 0, 0, 0, "")
+        self._handoff: Any = kept.get("handoff")
+
+    @property
+    def handoff(self) -> Handoff:
+        return Handoff.from_json(self._handoff) if self._handoff else Handoff(self.id)
+
+    @handoff.setter
+    def handoff(self, handoff: Handoff) -> None:
+        self._handoff = handoff
 
     def content(self) -> Json:
         return {name: getattr(self, name) for name in ("about", "entries", "compactions", "summaries", "lent")}
@@ -115,14 +127,14 @@ class Digest:
 class Replacements(NamedTuple):
     """Those of one stretch of a history."""
 
-    first: float  # the retired facts are from between these times, with room for an export's rounding
+    first: float  # the replaced facts are from between these times, with room for an export's rounding
     last: float
-    ids: str  # a fact's, then that of the turn that retired it; thousands load far faster as one text
+    ids: str  # a fact's, then that of the turn that replaced it; thousands load far faster as one text
 
     @classmethod
-    def of(cls, retired: Sequence[tuple[Fact, str]]) -> "Replacements":
-        times = [fact.time for fact, _ in retired]
-        ids = " ".join(f"{fact.id} {turn}" for fact, turn in retired)
+    def of(cls, replaced: Sequence[tuple[Fact, str]]) -> "Replacements":
+        times = [fact.time for fact, _ in replaced]
+        ids = " ".join(f"{fact.id} {turn}" for fact, turn in replaced)
         return cls(min(times, default=0) - 1, max(times, default=0) + 1, ids)
 
     def by_fact(self) -> dict[str, str]:
@@ -153,7 +165,12 @@ def _database(cache: Cache) -> Any:
 
 class Catalog:
     def __init__(self, project: ProjectStore) -> None:
-        self._cache = project.sealed
+        self._project = project
+
+    @property
+    def _cache(self) -> Cache:
+        """Not opened before it is needed, since that makes the key on a machine that has none."""
+        return self._project.sealed
 
     @cached_property
     def _tables(self) -> Any:
@@ -196,7 +213,7 @@ class Catalog:
         return {session: row["facts"] for session, row in self._sessions.items()}
 
     def replaced(self) -> dict[str, str]:
-        """Each retired fact's id, to the id of the turn that retired it."""
+        """Each replaced fact's id, to the id of the turn that replaced it."""
         return {fact: turn for each in self._replacements for fact, turn in each.by_fact().items()}
 
     def replaced_in(self, turn: str, time: float) -> dict[str, str]:
@@ -228,7 +245,8 @@ class Catalog:
         return set(disk.names_in(self._cache.folder / _DIGESTS))
 
     def save_digest(self, digest: Digest) -> None:
-        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | {"session": digest.session}, compress=True)
+        derived = {"session": digest.session, "handoff": digest.handoff}
+        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | derived, compress=True)
 
     def drop_digest(self, session: str) -> None:
         self._cache.remove(f"{SIGNALS}/{session}")
