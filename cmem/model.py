@@ -217,7 +217,6 @@ class Handoff(NamedTuple):
     branch: str = ""
     time: float = 0.0
     cut: str = ""  # interrupt, limit, error or crash, if it was cut short
-    substantial: bool = False  # false for a side question or a scripted run
     goal: tuple[Quote, ...] = ()
     outcome: tuple[Quote, ...] = ()  # in the order in which it was said
     request: tuple[Quote, ...] = ()  # the last one, if it was not finished and is not the goal

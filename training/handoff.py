@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, sparse, special
 
-from cmem.distil import handoff, passages
+from cmem.distil import handoff, passages, traces
 from training.sessions import Source, real_projects
 
 ROLES = ("goal", "outcome", "open")
@@ -35,7 +35,7 @@ def examples(source: Source) -> Iterator[tuple[list[str], list[bool]]]:
     for turns in source.sessions:
         if not any(labels[turn.id, side] for turn in turns for side in (False, True)):
             continue
-        for place in handoff.places(list(map(handoff.trace, turns))):
+        for place in handoff.places(list(map(traces.trace, turns))):
             turn = turns[place[0]]
             for side, sentence, features in passages.described(turn):
                 over = labels[turn.id, side == "reply"]

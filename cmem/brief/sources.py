@@ -63,7 +63,7 @@ def _with_handoff(project: ProjectStore, material: Material, compacted: str, cho
     material = material._replace(closed=closed)
     session = compacted or chosen
     if session and project.exists and session in catalog.digest_names():
-        handoff = standing(catalog.digest(session).handoff)
+        handoff = standing(handoffs.made(project, catalog.digest(session)))
         if compacted:
             return material._replace(handoff=handoff._replace(cut=""), handoff_title="This session", compacted=True)
         return material._replace(handoff=handoff, handoff_title="Session to continue")

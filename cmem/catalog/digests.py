@@ -5,7 +5,7 @@ import json
 from collections import deque
 
 from cmem.catalog.tables import Digest, TurnRow
-from cmem.distil import facts, handoff, titles
+from cmem.distil import facts, titles, traces
 from cmem.model import Handoff, Session, Turn
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
@@ -65,19 +65,29 @@ def distil(project: ProjectStore, digest: Digest) -> None:
                 type=kind,
                 tokens=estimate(f"{turn.prompt}\n{turn.reply}{actions}"),
                 facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys] for fact in found],
-                trace=handoff.trace(turn, handoff.is_quoted(index, len(order))),
+                trace=traces.trace(turn),
             )
         before.append(turn)
-    for index, name in enumerate(order):  # so that a grown digest stays small, and equals a rebuilt one
-        entry = digest.entries[name]
-        if entry.trace and entry.trace[-1] and not handoff.is_quoted(index, len(order)):
-            digest.entries[name] = entry._replace(trace=handoff.Trace(*entry.trace)._replace(passages=[]))
 
 
-def handoff_of(digest: Digest) -> Handoff:
+def is_substantial(digest: Digest) -> bool:
+    """False for a side question or a scripted run."""
+    return not digest.session.headless and traces.is_substantial(_traces(digest))
+
+
+def handoff_of(project: ProjectStore, digest: Digest) -> Handoff:
     """A fork's includes the turns that it has from its parent."""
-    rows = ((turn, digest.entries[turn].trace) for turn in digest.in_order())
-    return handoff.handoff(digest.session, [(turn, handoff.Trace._make(trace)) for turn, trace in rows if trace])
+    from cmem.distil.handoff import handoff
+
+    def read(name: str) -> Turn | None:
+        turn = project.turn_at(digest.entries[name].place)
+        return turn if turn and turn.id == name else None
+
+    return handoff(digest.session, _traces(digest), read)
+
+
+def _traces(digest: Digest) -> list[traces.Trace]:
+    return [traces.Trace._make(trace) for turn in digest.in_order() if (trace := digest.entries[turn].trace)]
 
 
 def describe_session(digest: Digest) -> Session:

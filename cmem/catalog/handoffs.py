@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cmem.catalog.tables import HANDOFFS, Catalog
+from cmem.catalog.tables import HANDOFFS, Catalog, Digest
 from cmem.model import DAY, Fact, Handoff, Quote, Session
 from cmem.store.project import ProjectStore
 from cmem.text import terms
@@ -29,15 +29,22 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
     rows = catalog.rows("sessions")
     sessions = [each for each in reversed(catalog.sessions()) if each.turns]
     worthy = [each for each in sessions if rows[each.id]["substantial"]]
-    branches: dict[str, str] = {}
+    branches: dict[str, tuple[str, float]] = {}
     for each in worthy:
         if each.branch and len(branches) < _BRANCHES:
-            branches.setdefault(each.branch, each.id)
+            branches.setdefault(each.branch, (each.id, each.closed))
     known = (project.sealed.read(HANDOFFS) or {}).get("latest", {})
     wanted = worthy[:_LATEST] or sorted(sessions, key=lambda each: each.headless)[:1]
-    latest = {_key(each): known.get(_key(each)) or catalog.digest(each.id).handoff for each in wanted}
+    latest = {_key(each): known.get(_key(each)) or made(project, catalog.digest(each.id)) for each in wanted}
     closed = {each.id: each.closed for each in sessions[:_CLOSED]}
     project.sealed.write(HANDOFFS, {"latest": latest, "branches": branches, "closed": closed})
+
+
+def made(project: ProjectStore, digest: Digest) -> Handoff:
+    """Afresh, from a few turns. Scoring their sentences is too slow to do for every session of an import."""
+    from cmem.catalog.digests import handoff_of
+
+    return handoff_of(project, digest)
 
 
 def _key(session: Session) -> str:
@@ -54,10 +61,10 @@ def choose(project: ProjectStore, branch: str) -> Chosen:
     if not latest:
         return Chosen()
     lead = newest = latest[0]
-    if session := kept["branches"].get(branch):
-        own = next((each for each in latest if each.session == session), None) or catalog.digest(session).handoff
-        if branch not in _TRUNKS or newest.time - own.time < _TRUNK_DAYS * DAY:
-            lead = own
+    session, time = kept["branches"].get(branch, ("", 0))
+    if session and (branch not in _TRUNKS or newest.time - time < _TRUNK_DAYS * DAY):
+        own = next((each for each in latest if each.session == session), None)
+        lead = own or made(project, catalog.digest(session))
     others = [
         each
         for at, each in enumerate(latest)

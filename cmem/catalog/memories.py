@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from cmem.catalog import recent
+from cmem.catalog import handoffs, recent
 from cmem.catalog.facts import Facts, marked
 from cmem.catalog.file_changes import Files
-from cmem.catalog.handoffs import as_it_stands
 from cmem.catalog.ids import Target
 from cmem.catalog.tables import CacheDamaged, Catalog, Digest
 from cmem.model import AGENT, PINNED, Card, Handoff, Hit, Note, Session, short
@@ -54,7 +53,8 @@ class Reader:
 
     def handoff(self, session: str) -> Handoff:
         digest, _, facts = self._digest(session)
-        return as_it_stands(digest.handoff, [each.fact for each in facts if not each.in_force], self.files)
+        ended = [each.fact for each in facts if not each.in_force]
+        return handoffs.as_it_stands(handoffs.made(self.project, digest), ended, self.files)
 
     def recent_facts(self) -> list[Stated]:
         return self._facts.of_recent(recent.read(self.project))

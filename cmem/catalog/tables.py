@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import KEPT, Card, Fact, Handoff, Json, Session
+from cmem.model import KEPT, Card, Fact, Json, Session
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
@@ -58,15 +58,6 @@ class Digest:
         self.summaries: dict[str, Json] = kept.get("summaries", {})
         self.lent: list[str] = kept.get("lent", [])  # turns that belong to the session this one was forked from
         self.session = Session(*kept["session"]) if kept else Session(identifier, "", "", 0, 0, 0, "")
-        self._handoff: Any = kept.get("handoff")
-
-    @property
-    def handoff(self) -> Handoff:
-        return Handoff.from_json(self._handoff) if self._handoff else Handoff(self.id)
-
-    @handoff.setter
-    def handoff(self, handoff: Handoff) -> None:
-        self._handoff = handoff
 
     def content(self) -> Json:
         return {name: getattr(self, name) for name in ("about", "entries", "compactions", "summaries", "lent")}
@@ -245,8 +236,7 @@ class Catalog:
         return set(disk.names_in(self._cache.folder / _DIGESTS))
 
     def save_digest(self, digest: Digest) -> None:
-        derived = {"session": digest.session, "handoff": digest.handoff}
-        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | derived, compress=True)
+        self._cache.write(f"{_DIGESTS}/{digest.id}", digest.content() | {"session": digest.session}, compress=True)
 
     def drop_digest(self, session: str) -> None:
         self._cache.remove(f"{SIGNALS}/{session}")

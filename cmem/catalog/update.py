@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import chain
 
 from cmem.catalog import handoffs, recent
-from cmem.catalog.digests import add_record, describe_session, distil, handoff_of
+from cmem.catalog.digests import add_record, describe_session, distil, is_substantial
 from cmem.catalog.tables import WORDINGS, Catalog, Digest
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.files import Listing
@@ -116,14 +116,13 @@ class Update:
 
     def _keep(self, digest: Digest) -> None:
         digest.session = describe_session(digest)
-        digest.handoff = handoff_of(digest)
         self.catalog.save_digest(digest)
         self._kept.add(digest.id)
         self.rows[digest.id] = {
             "session": digest.session,
             "ids": " ".join(digest.ids()),
             "facts": sum(_WEIGHT_OF_DONE if fact.kind == DONE else 1 for fact in digest.facts),
-            "substantial": digest.handoff.substantial,
+            "substantial": is_substantial(digest),
             "lends": bool(digest.lent),
             "empty": not digest.session.turns and not digest.summaries,
             "touched": self.project.tombstones.touching(digest.id),

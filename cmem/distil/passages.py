@@ -1,21 +1,19 @@
 """The sentences of a turn, each scored as its session's goal, its outcome, and work left open.
 
-A score is a sum of learned weights (training/handoff.py). Those for the turn's place in its session are added later.
+A score is a sum of learned weights (training/handoff.py).
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from cmem.distil.sentences import Sentence, sentences, shorten, width
 from cmem.model import AGENT, Turn
 from cmem.text import is_wide, pattern, terms
 
 WEIGHTS = Path(__file__).with_name("handoff_weights.json")
-ROLES = GOAL, OUTCOME, OPEN = range(3)
-_KEPT = (4, 9, 3)  # for each role, the best of a turn's sentences
+GOAL, OUTCOME, OPEN = range(3)
 _WIDEST = 400
 _DETAIL = 0.1  # added to a score for each term, since "All tests pass" is an outcome but tells little
 _CURT = 120  # in `width`
@@ -33,14 +31,6 @@ _INTENDS = (
     r"|^now (?:add|update|fix|check|run|create|remove|replace|I)\b|[让讓]我|我[来來先]|^[现現]在(?:更新|修改|[来來])"
 )
 _POINTERS = r"https?://\S+|(?<!\S)[/@]\S+|\[Image[^]]*\]"  # these say where a task is, and not what
-_NEVER = -99.0
-
-
-class Passage(NamedTuple):
-    start: int
-    side: str  # user, plan (one that opens the session) or reply
-    text: str
-    scores: tuple[float, ...]  # by role
 
 
 @cache
@@ -49,31 +39,22 @@ def weights() -> dict[str, list[float]]:
     return found
 
 
-def scores(features: Iterable[str]) -> tuple[float, ...]:
-    rows = filter(None, map(weights().get, features))
-    return tuple(round(sum(column), 2) for column in zip((0, 0, 0), *rows, strict=True))
-
-
-def best(turn: Turn) -> list[Passage]:
-    found = [_passage(side, sentence, scores(features)) for side, sentence, features in described(turn)]
-    kept = {each for role in ROLES for each in sorted(found, key=lambda each: -each.scores[role])[: _KEPT[role]]}
-    return [each._replace(text=shorten(each.text, _WIDEST).rstrip(":：")) for each in found if each in kept]
-
-
-def _passage(side: str, sentence: Sentence, learned: tuple[float, ...]) -> Passage:
-    """A sentence is ruled out of a role in which it would mislead, and gains by what it tells."""
-    text = sentence.text[:_WIDEST]
-    told = sum(0.5 if is_wide(term) else 1 for term in terms(pattern(_POINTERS).sub("", text)))
-    reports = side == "reply" and (told >= 5 or not text.endswith((":", "：")))
-    fits = (
-        told >= 4 and not (side == "reply" and sentence.asks),
-        reports and not sentence.asks and not pattern(_INTENDS).search(text),
-        reports and told >= 2 and (sentence.asks or _is_undone(sentence)),
-    )
-    detail = _DETAIL * min(told, 12)
-    adjusted = (learned[GOAL] + detail, learned[OUTCOME] + detail, learned[OPEN])
-    final = tuple(round(score, 2) if fit else _NEVER for score, fit in zip(adjusted, fits, strict=True))
-    return Passage(sentence.start, side, sentence.text, final)
+def scored(turn: Turn, place: tuple[int, int, int]) -> Iterator[tuple[tuple[int, int], str, dict[int, float]]]:
+    """Each sentence's position, its text, and its score for each role in which it would not mislead."""
+    for side, sentence, features in described(turn):
+        rows = filter(None, map(weights().get, features + placed(side, *place)))
+        goal, outcome, left = map(sum, zip((0, 0, 0), *rows, strict=True))
+        text = shorten(sentence.text, _WIDEST)
+        told = sum(0.5 if is_wide(term) else 1 for term in terms(pattern(_POINTERS).sub("", text)))
+        reports = side == "reply" and (told >= 5 or not text.endswith((":", "：")))
+        scores = {}
+        if told >= 4 and not (side == "reply" and sentence.asks):
+            scores[GOAL] = goal + _DETAIL * min(told, 12)
+        if reports and not sentence.asks and not pattern(_INTENDS).search(text):
+            scores[OUTCOME] = outcome + _DETAIL * min(told, 12)
+        if reports and told >= 2 and (sentence.asks or _is_undone(sentence)):
+            scores[OPEN] = left
+        yield (side == "reply", sentence.start), text.rstrip(":："), scores
 
 
 def _is_undone(sentence: Sentence) -> bool:

@@ -84,7 +84,7 @@ def parts(handoff: Handoff) -> list[Part]:
     for at, run in enumerate(reversed(_runs(earlier)[-2:])):
         found.append(Part("Before that", _prose(run), run[-1].turn, 4 + at))
     found += (Part("The agent's recap", _prose(run), run[0].turn) for run in _runs(handoff.recap))
-    found += (Part("Last asked, not finished", text, turn) for text, turn, _ in handoff.request)
+    found += (Part("Last asked, not finished", _prose(run), run[0].turn) for run in _runs(handoff.request)[:1])
     if handoff.steps:
         steps = _some([step.text for step in handoff.steps], "; ", _LINE)
         found.append(Part("Open steps", steps, handoff.steps[-1].turn))
