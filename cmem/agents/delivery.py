@@ -1,4 +1,4 @@
-"""Hands text to an agent as a file's name, keeping it off argv and, where the system allows, off the disk."""
+"""Delivers text to an agent as a file's name, keeping it off argv and, where the system allows, off the disk."""
 
 import os
 from pathlib import Path
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from cmem import disk
 
 
-class Handoff(NamedTuple):
+class Delivery(NamedTuple):
     path: str
     fds: tuple[int, ...] = ()  # for `Plan.fds`
 
 
-def hand_over(text: str, runtime: Path, name: str, *, read_once: bool = False, inherits: bool = True) -> Handoff:
+def deliver(text: str, runtime: Path, name: str, *, read_once: bool = False, inherits: bool = True) -> Delivery:
     """A file in memory; else a pipe, for an agent that reads it once; else a private file in `runtime`.
 
     `inherits` is false for an agent whose launcher closes descriptors: it is sent to this process's own.
@@ -24,12 +24,12 @@ def hand_over(text: str, runtime: Path, name: str, *, read_once: bool = False, i
         if fd is None and read_once:
             fd = _in_pipe(data)
         if fd is not None:
-            return Handoff(f"{folder}/{fd}", (fd,))
-    return Handoff(private_file(text, runtime, name))
+            return Delivery(f"{folder}/{fd}", (fd,))
+    return Delivery(private_file(text, runtime, name))
 
 
 def private_file(text: str, runtime: Path, name: str) -> str:
-    """For an agent that needs a real path. `name` may hold folders."""
+    """Write the text under `runtime`, for an agent that needs a real path. `name` may hold folders."""
     disk.replace(runtime / name, text.encode("utf-8", "replace"), durable=False)
     return str(runtime / name)
 
@@ -51,7 +51,7 @@ def _in_memory(data: bytes, name: str) -> int | None:
 
 
 def _in_pipe(data: bytes) -> int | None:
-    """None if the pipe cannot hold it all, since nobody reads before the agent starts."""
+    """A pipe that holds the data. None if it does not fit, since nobody reads before the agent starts."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.claude.conventions import home
 from cmem.agents.payload import to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript
@@ -39,16 +39,6 @@ class Claude(HookedAgent):
         from cmem.agents.claude.launch import converses
 
         return converses(argv)
-
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.claude.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.claude.trail import locate
-
-        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)

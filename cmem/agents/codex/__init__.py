@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent, Trail
 from cmem.agents.codex.conventions import VALUED, home
 from cmem.agents.payload import to_answer, to_event
 from cmem.lines import decode
@@ -46,16 +46,6 @@ class Codex(HookedAgent):
     def converses(self, argv: list[str]) -> bool:
         elsewhere = options.given(argv, "-h", "--help", "-V", "--version", "--remote", "--cloud")
         return not elsewhere and options.command(argv, VALUED) not in _NO_SESSION
-
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.codex.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.codex.trail import locate
-
-        return locate(trail)
 
     def settle(self, trail: Trail) -> None:
         from cmem.agents.codex import profile

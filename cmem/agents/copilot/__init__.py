@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.copilot.conventions import home, transcript_of
 from cmem.agents.payload import to_event
 from cmem.lines import decode
@@ -31,19 +31,9 @@ class Copilot(HookedAgent):
         return sorted([*sessions.glob("*/events.jsonl"), *sessions.glob("*.jsonl")])
 
     def converses(self, argv: list[str]) -> bool:
-        # It takes no prompt without an option, so a leading word is a command.
+        # Copilot takes a prompt only through an option, so a leading word is a subcommand.
         informs = options.given(argv, "-h", "--help", "-v", "--version")
         return all(word.startswith("-") for word in argv[1:2]) and not informs
-
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.copilot.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.copilot.trail import locate
-
-        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmem.agents import options
-from cmem.agents.base import Env, Event, HookedAgent, Launch, Plan, Trail
+from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.database import has_tables, reading
 from cmem.agents.hermes.conventions import RESUMING, root_folder
 from cmem.agents.hermes.transcript import read, typed
@@ -38,16 +38,6 @@ class Hermes(HookedAgent):
         informs = options.given(argv, "-h", "--help", "-V", "--version")
         resumes = options.given(argv[:2], *RESUMING)  # a title may follow, in several words
         return (resumes or options.command(argv, _VALUED) in ("", "chat", "acp")) and not informs
-
-    def launch(self, launch: Launch) -> Plan:
-        from cmem.agents.hermes.launch import plan
-
-        return plan(launch)
-
-    def locate(self, trail: Trail) -> Iterable[Transcript]:
-        from cmem.agents.hermes.trail import locate
-
-        return locate(trail)
 
     def event(self, payload: Json, env: Env) -> Event:
         event = to_event(payload)
