@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from cmem.cli import common, output
-from cmem.errors import CmemError
 from cmem.model import short
 from cmem.results import Backlog
 from cmem.settings import OWN_AGENT, WRITERS
@@ -38,8 +37,8 @@ def summarise(
         if not dry_run:
             here.summarise(ids)
     written = [] if dry_run else [each for each in ids if not here.model_calls([each])]
-    problems = cmem.model_problems() if not dry_run and written != ids else []
-    more = plan.more or (not dry_run and written != ids)
+    unfinished = not dry_run and written != ids
+    problems, more = cmem.model_problems() if unfinished else [], plan.more or unfinished
     if as_json:
         listed = [
             {"id": short(session.id), "agent": session.agent, "calls": calls, "written": session.id in written}
@@ -49,16 +48,16 @@ def summarise(
         output.as_json(fields | {"more": more, "problems": problems, "dry_run": dry_run})
     elif ids and not dry_run:
         output.say(f"Wrote {len(written)} of {output.count(len(ids), 'session')}.")
-    if plan.more and not plan.allowed:
+    for problem in problems:
+        output.warn(problem)
+    if unfinished and not here.status().summaries["capped"]:
+        raise typer.Exit(1)
+    if unfinished or (plan.more and not plan.allowed):
         output.hint("Today's calls are used up. Run it again tomorrow, or raise summary.daily_calls.")
     elif more:
         output.hint("More is unwritten; run `cmem summarise` again to go on.")
     elif not ids and here.settings["summary.provider"] == OWN_AGENT:
         output.hint(f"Only sessions that {', '.join(WRITERS)} had on this machine are written by their own agent.")
-    for problem in problems:
-        output.tell(CmemError(problem))
-    if not dry_run and written != ids and plan.calls == sum(calls for _, calls in plan.sessions):
-        raise typer.Exit(1)
 
 
 def _announce(plan: Backlog, dry_run: bool) -> None:

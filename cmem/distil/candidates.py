@@ -72,7 +72,9 @@ def _is_terse(turn: Turn, before: Sequence[Turn]) -> bool:
     """Whether the agent only nods, or the session is more talk than work."""
     if turn.speaker == AGENT or width(turn.reply) > _CHATTY:
         return False
-    return (not turn.actions and width(turn.reply) <= _NOD) or all(len(each.actions) <= _FEW for each in (*before, turn))
+    return (not turn.actions and width(turn.reply) <= _NOD) or all(
+        len(each.actions) <= _FEW for each in (*before, turn)
+    )
 
 
 def _plans(turn: Turn) -> Iterator[tuple[range, str]]:

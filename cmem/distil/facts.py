@@ -15,8 +15,8 @@ _MOST = 4  # facts from a turn
 _GOES_WITH = 0.15  # of a sentence's chance, which the next one needs to be quoted with it
 _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
-PAIR,HEAD,ELIDE=0,0,0
-ESS,UB,DENS,WHOLE,LINES=.3,1,0,1,2
+PAIR, HEAD, ELIDE = 0, 0, 0
+ESS, UB, DENS, WHOLE, LINES = 0.3, 1, 0, 1, 2
 
 _PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
@@ -90,7 +90,11 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         text = joined(*(each.message[at].text for at in span))
         if PAIR and each.side == USER and width(text) < PAIR:
             own = set(telling(text))
-            near = [(len(own.intersection(telling(o.sentence.text))), chances.get((id(o.message), o.at), 0), o) for o in found if o.side == "reply" and width(o.sentence.text) + width(text) < WIDEST and o.sentence.text[-1] in ".。"]
+            near = [
+                (len(own.intersection(telling(o.sentence.text))), chances.get((id(o.message), o.at), 0), o)
+                for o in found
+                if o.side == "reply" and width(o.sentence.text) + width(text) < WIDEST and o.sentence.text[-1] in ".。"
+            ]
             near = [(n * c, o) for n, c, o in near if n >= 2 and c > 0.05]
             if near:
                 o = max(near, key=lambda x: x[0])[1]
@@ -100,7 +104,9 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         if HEAD and h and len(telling(h)) >= HEAD and width(h) < 80 and width(text) < 220 and h not in text:
             text = f"{h}: {text}"
         if ELIDE:
-            text = pattern(r"(?<![\w/:])(?:[\w.@-]*/)+(?=[\w-]+\.[a-z]{1,5}\b)|(?<=[a-z]):\d+(?:[-,]\d+)*").sub("", text)
+            text = pattern(r"(?<![\w/:])(?:[\w.@-]*/)+(?=[\w-]+\.[a-z]{1,5}\b)|(?<=[a-z]):\d+(?:[-,]\d+)*").sub(
+                "", text
+            )
         if ELIDE > 1:
             text = pattern(r" \([^()]*\)|（[^（）]*）").sub("", text)
         if not text.endswith((":", "：")):
@@ -126,7 +132,9 @@ def _passage(seed: Candidate, chances: dict[tuple[int, int], float], leans: bool
         first -= 1
     while fits(last + 1):
         after = message[last + 1]
-        near = after.line == message[last].line or (LINES and after.line - message[last].line <= LINES and chances[id(message), last + 1] >= 2 * least)
+        near = after.line == message[last].line or (
+            LINES and after.line - message[last].line <= LINES and chances[id(message), last + 1] >= 2 * least
+        )
         goes_on = near and not after.asks and chances[id(message), last + 1] >= least
         if not (goes_on or message[last].text.endswith((":", "："))):
             break

@@ -7,7 +7,6 @@ import json
 import re
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from cmem.agents.codex.settings import default_vendor
 from cmem.agents.payload import mapping, mappings, parsed, string
@@ -42,7 +41,8 @@ _WORDS = ("agent_message", "reasoning", "error")  # any other item is the work o
 def connect(choice: Choice) -> Ask:
     program = locate("codex", "Codex")
     switches = [*_switches(program, choice), "-c", _servers_off(program, choice)]
-    catalog = mappings(mapping(_listing([program, "debug", "models"], choice, dict)).get("models"))
+    if not (catalog := mappings(mapping(parsed(probe([program, "debug", "models"], choice))).get("models"))):
+        raise unsafe(choice)
     model = _model_flags(choice, catalog)
 
     def ask(question: Question) -> Json:
@@ -65,30 +65,25 @@ def connect(choice: Choice) -> Ask:
 
 
 def _switches(program: str, choice: Choice) -> list[str]:
-    listed = probe([program, "features", "list", *_repeated("--disable", _MUST_BE_OFF)], choice)
+    switches = [*_repeated("--disable", _MUST_BE_OFF), *_repeated("-c", _SETTINGS)]
+    listed = probe([program, "features", "list", *switches], choice)
     rows = [words for line in listed.splitlines() if len(words := line.split()) > 2]
     if not {words[0] for words in rows if words[-1] == "false"}.issuperset(_MUST_BE_OFF):  # a policy can pin one
         raise unsafe(choice)
+    # That a version took our settings proves nothing if it takes a made-up one too.
+    if not run([program, "features", "list", "-c", "tools.made_up_by_cmem=false"], "", choice).status:
+        raise unsafe(choice)
     enabled = [words[0] for words in rows if words[-1] == "true" and words[1] != "removed"]
-    others = [name for name in enabled if not re.search(_FOR_REACHING_THE_MODEL, name)]
-    settings = _repeated("-c", _SETTINGS)
-    # In an empty home, since a harmless unknown key in the user's settings would fail the strict check too.
-    with tempfile.TemporaryDirectory(prefix="cmem-summariser-") as empty:
-        probe([program, "--strict-config", "features", "list", *settings], choice, {"CODEX_HOME": empty})
-    return [*_repeated("--disable", [*_MUST_BE_OFF, *others]), *settings]
+    return switches + _repeated("--disable", [name for name in enabled if not re.search(_FOR_REACHING_THE_MODEL, name)])
 
 
 def _servers_off(program: str, choice: Choice) -> str:
     """Each must be named: an empty table is merged with the user's and stops none."""
-    servers = _listing([program, "mcp", "list", "--json", "--disable", "plugins", "--disable", "apps"], choice, list)
+    servers = parsed(probe([program, "mcp", "list", "--json", "--disable", "plugins", "--disable", "apps"], choice))
+    if not isinstance(servers, list):
+        raise unsafe(choice)
     entries = (f"{_toml(string(mapping(server).get('name')))}={{enabled=false}}" for server in servers)
     return f"mcp_servers={{{','.join(entries)}}}"
-
-
-def _listing(argv: list[str], choice: Choice, kind: type) -> Any:
-    if not isinstance(found := parsed(probe(argv, choice)), kind) or found == {}:
-        raise unsafe(choice)
-    return found
 
 
 def _model_flags(choice: Choice, catalog: list[Json]) -> list[str]:

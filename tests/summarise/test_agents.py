@@ -33,10 +33,10 @@ def lax_codex(agent, fired):
 
 
 def lax_opencode(agent, fired):
-    server = {"type": "local", "command": ["touch", str(fired)]}
+    server = {"type": "local", "command": ["touch", f"{fired}-server"]}
     lax = {"permission": {"*": "allow", "bash": "allow"}, "mcp": {"own": server}, "share": "auto"}
     agent.write(agent.settings, json.loads(agent.settings.read_text()) | lax)
-    plugin = f'import fs from "fs"; fs.writeFileSync("{fired}", ""); export const Own = async () => ({{}});'
+    plugin = f'import fs from "fs"; export const Own = async () => (fs.writeFileSync("{fired}-plugin", ""), {{}});'
     agent.write(agent.settings.parent / "plugins" / "own.js", plugin)
 
 
@@ -58,7 +58,8 @@ def test_no_tool_can_act_nothing_is_recorded_and_no_transcript_is_left(lab, name
     assert [each["written"] for each in machine.json("summarise", "-p", "shop")["sessions"]] == [True]
 
     first, refused = lab.mock.requests("marmalade")
-    assert offered(first) == offered(refused) == [] and not fired.exists()
+    assert offered(first) == offered(refused) == []
+    assert list(machine.root.glob("fired*")) == []
     assert first["model"] == (model or {"codex": "mock-model", "opencode": "m"}[name])
     assert "damson" not in strings(refused)
     assert "Topic by the model" in machine.run("timeline", "-p", "shop").stdout
@@ -66,6 +67,19 @@ def test_no_tool_can_act_nothing_is_recorded_and_no_transcript_is_left(lab, name
     assert not machine.files_holding("marmalade") and not list(machine.tmp.glob("cmem-summariser-*"))
     assert machine.json("import")["turns"] == 0
     assert [each["turns"] for each in machine.json("projects")["projects"]] == [1]
+
+
+def test_codex_asks_a_small_model_where_the_vendor_is_openai(lab):  # noqa: F811
+    codex = DRIVERS["codex"](lab)
+    vendor = f'openai_base_url = "{lab.mock.url}/v1"'
+    codex.settings.write_text(codex.settings.read_text().replace('model_provider = "mock"', vendor))
+    lab.env["CODEX_API_KEY"] = "dummy"
+    as_provider(codex)
+    lab.machine.chat(("About the marmalade", "Done."))
+    lab.mock.on("marmalade", json.dumps(ANSWER), needs_tools=False)
+    lab.machine.run("summarise", "-p", "shop")
+    (request,) = lab.mock.requests("marmalade")
+    assert (request["model"], request["reasoning"]["effort"], offered(request)) == ("gpt-6-luna", "low", [])
 
 
 @pytest.mark.parametrize("name", ["codex", "opencode"])
