@@ -9,15 +9,15 @@ from typing import NamedTuple
 from cmem.search.index import Snapshot
 from cmem.search.segment import LENGTHS
 
-K1, B = 2.0, 0.75  # BM25's, for a document
-GROUP_K1 = 3.0  # and for a session, where a term goes on counting for longer
+K1, B = 2.0, 0.75  # BM25's constants for one document
+GROUP_K1 = 3.0  # K1 for a whole session, where a term's repeats saturate later
 MANY = 1000
-_LOOK_UP = 12  # postings that can be scanned in the time of finding one
+_LOOK_UP = 12  # postings that can be scanned in the time that one look-up takes
 
 
 class Term(NamedTuple):
     text: str
-    weight: float  # in the query, times its rarity
+    weight: float  # the term's weight in the query, times its rarity
     documents: Sequence[int]
     counts: Sequence[int]
 
@@ -26,7 +26,7 @@ class Term(NamedTuple):
         return self.counts[at] if at < len(self.documents) and self.documents[at] == document else 0
 
     def within(self, among: Collection[int] | None) -> Iterable[tuple[int, int]]:
-        """Its documents and counts; with `among`, only of those."""
+        """The documents that have the term, with its counts; only those in `among`, if that is given."""
         pairs = zip(self.documents, self.counts, strict=True)
         if among is None:
             return pairs
@@ -80,7 +80,7 @@ def group_bm25(index: Snapshot, terms: Iterable[Term], groups: Iterable[int]) ->
 
 
 def best(index: Snapshot, scores: Mapping[int, float], count: int) -> list[int]:
-    """Among equals the newer wins, then the stamp decides: the order never depends on how the index was built."""
+    """Ties go to the newer document, then by stamp, so the order never depends on how the index was built."""
     least = sorted(scores.values())[-count] if len(scores) > count else -math.inf
     leaders = [document for document, score in scores.items() if score >= least]
     score_of, time_of = scores.__getitem__, index.column("time").__getitem__

@@ -12,14 +12,14 @@ from cmem.store.project import ProjectStore
 from cmem.text import fold, is_wide, terms
 
 _COMPLETIONS = 3  # from each project
-_CONSIDERED = 100  # terms of a segment
+_CONSIDERED = 100  # terms read from each segment
 _SHORTEST = 2  # letters that are worth completing
-_LONGEST_ENDING = 3  # letters typed past a stem, as in "migratio"
-_SHORTEST_STEM = 5  # for which that is tried
+_LONGEST_ENDING = 3  # letters that may be typed past a stem, as in "migratio"
+_SHORTEST_STEM = 5  # the shortest stem that such an ending may follow
 
 
 def complete(projects: Sequence[ProjectStore], word: str, progress: Progress | None = None) -> list[str]:
-    """The commonest words that begin so; or only the word, if it is one already or nothing begins so."""
+    """The commonest words with this prefix; only the prefix, if it is a word already or no word has it."""
     if len(fold(word)) < _SHORTEST or not word.isalpha() or is_wide(word) or not terms(word):
         return [word]
     found: list[str] = []
@@ -48,7 +48,7 @@ def _commonest(index: Snapshot, start: str) -> list[str]:
 
 
 def _outgrown(index: Snapshot, start: str) -> list[str]:
-    """The longest stem that the typing has already passed."""
+    """The longest indexed stem that the typed word extends."""
     shortened = (start[:-cut] for cut in range(1, _LONGEST_ENDING + 1))
     return index.known(stem for stem in shortened if len(stem) >= _SHORTEST_STEM)[:1]
 

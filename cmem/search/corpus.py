@@ -12,7 +12,7 @@ from cmem.search.index import Snapshot
 from cmem.store.project import ProjectStore
 from cmem.text import fold
 
-LATEST_FACTS = 30  # of those whose turns are indexed too, so that a long session's summary stays cheap to index
+LATEST_FACTS = 30  # of indexed turns, repeated in a session's summary; more would make it slow to index
 MOST_ACTIONS = 4000  # characters of commands and failures
 MOST_FILES = 200
 _ENDINGS = "py js jsx ts tsx go rs java kt rb php c h cpp cs swift sh sql md json toml yaml yml css html vue"

@@ -12,7 +12,7 @@ _MONTHS = {
     )
     for number, name in enumerate(names.split())
 }
-_DAYS_AGO = {  # to the first and the last day meant
+_DAYS_AGO = {  # a phrase, to how many days ago its first and last day are
     **dict.fromkeys(("today", "hoje", "今天"), (0, 0)),
     **dict.fromkeys(("yesterday", "ontem", "昨天"), (1, 1)),
     **dict.fromkeys(("this week", "esta semana", "这周", "本周"), (7, 0)),
@@ -22,7 +22,7 @@ _DAYS_AGO = {  # to the first and the last day meant
 
 
 def named_period(folded: str, now: float, latest: float) -> tuple[float, float] | None:
-    """In local time. Without a year, a day or month is the last one up to `latest`."""
+    """The period that the words name, in local time. Without a year, it is the last such one up to `latest`."""
     try:
         days = _named_days(folded, date.fromtimestamp(now), date.fromtimestamp(latest))
         return days and (_midnight(days[0]), _midnight(days[1] + timedelta(1)))

@@ -15,7 +15,7 @@ MOST = 255  # occurrences of a term that count
 
 class Document(NamedTuple):
     id: str
-    stamp: int  # changes whenever anything here does
+    stamp: int  # changes whenever any other field does
     text: str
     labels: str = ""  # a title, facts, file names and commands
     time: float = 0.0
@@ -25,7 +25,7 @@ class Document(NamedTuple):
 
     @property
     def content(self) -> int:
-        """Names the text, whose vectors stay good when only the rest changes."""
+        """A fingerprint of the text alone, so that its vectors outlive changes to the other fields."""
         return fingerprint(self.text)
 
 
@@ -47,7 +47,7 @@ def fingerprint(value: object) -> int:
 
 
 def tag_term(tag: str) -> str:
-    return "\0" + tag  # no text gives this term
+    return "\0" + tag  # the NUL keeps a tag apart from every term of a text
 
 
 @lru_cache(1 << 17)
@@ -73,7 +73,7 @@ def weigh(document: Document) -> tuple[dict[str, int], int]:
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
-    """As `chunk_terms`, of any text."""
+    """The telling terms and the stop words of any text."""
     telling: list[str] = []
     plain: list[str] = []
     for terms, stop_words in map(chunk_terms, text.split()):

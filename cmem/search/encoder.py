@@ -33,10 +33,10 @@ class ModelFiles(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Changes with the model, and with how text is cut into passages."""
+        """Names the model's vectors. It changes with the model, and with how text is cut into passages."""
         sizes = [os.stat(path).st_size for path in self]
         with open(self.network, "rb") as file:
-            file.seek(sizes[0] // 2)  # among the weights, which tell apart two models of one shape
+            file.seek(sizes[0] // 2)  # sample the weights, which tell apart two models of one shape
             return f"{fingerprint((sizes, file.read(1 << 16), PASSAGE, MOST_PASSAGES)):016x}"
 
 
@@ -81,12 +81,12 @@ class Encoder:
     """Turns text into unit vectors, a signed byte a dimension."""
 
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, when it would make a device id and start reporting
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import makes a device id and starts reporting
         import onnxruntime
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the agent and the user's builds come first
+        options.intra_op_num_threads = 1  # leave the other cores to the agent and the user's builds
         options.log_severity_level = 4
         try:
             onnxruntime.disable_telemetry_events()
@@ -103,7 +103,7 @@ class Encoder:
         self._reads_chinese = self._understands(self._tokens("数据库连接池泄漏已经修复"))
 
     def query(self, text: str) -> bytes:
-        """Empty if the model cannot read it."""
+        """The query's vector. Empty if the model cannot read the query."""
         tokens = self._tokens(text)[: 4 * PASSAGE]
         return _packed(self._vector(tokens)) if self._reads(text, tokens) else b""
 
@@ -124,7 +124,7 @@ class Encoder:
         return list(map(_packed, [whole, *vectors] if len(vectors) > 1 else vectors))
 
     def is_gibberish(self, text: str) -> bool:
-        """A real word is one or two tokens. The model would place anything else near some text all the same."""
+        """A real word is one or two tokens. Gibberish must be refused, as the model would match it to some text."""
         return text.isascii() and len(self._tokens(text)) > GIBBERISH * len(text.split())
 
     def _tokens(self, text: str) -> list[int]:

@@ -64,7 +64,7 @@ def search(
         if hits:
             break
     distinct: dict[tuple[str, str], Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):  # every project has the global notes
+    for hit in sorted(hits, key=lambda hit: -hit.score):  # keep a global note once, though every project finds it
         distinct.setdefault((hit.id, "" if hit.kind == "note" else hit.project), hit)
     return list(distinct.values())[:limit]
 
@@ -122,7 +122,7 @@ def relevant(
 
         return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
     except (Damaged, CacheDamaged):
-        due.note_project(project)  # the background job mends it
+        due.note_project(project)  # have the background job mend the index
         return []
 
 

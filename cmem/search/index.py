@@ -31,7 +31,7 @@ _warm: dict[tuple[Path, bytes], tuple[tuple[int, ...], "Snapshot"]] = {}
 class Manifest(NamedTuple):
     segments: dict[str, list[int]]  # a file's name to the numbers of its deleted documents
     groups: dict[str, list[Any]]  # a name to its number, its version and its documents' length
-    state: Json  # the writer's own
+    state: Json  # what the index was last brought up to date with
     owes_erasing: bool = False  # a document was removed, not just revised, and its words are still on disk
 
 
@@ -45,7 +45,7 @@ class Snapshot:
 
     @cached_property
     def segments(self) -> list["Segment"]:
-        """Opened on first use: to learn that nothing has changed takes neither them nor Whoosh."""
+        """Opened on first use, so that checking whether the index is current need not import Whoosh."""
         from cmem.search.segment import Segment
 
         try:
@@ -93,7 +93,7 @@ class Snapshot:
         return self.bases[-1] - len(self.deleted)
 
     def verify(self) -> None:
-        """A query checks only the chunks that it reads."""
+        """Check every chunk for damage. A query checks only those that it reads."""
         for segment in self.segments:
             segment.file.verify()
 
@@ -140,7 +140,7 @@ class Snapshot:
         return [term for term in listed if self.postings(term)[0]]
 
     def holding_prefix(self, prefix: str) -> set[int]:
-        """The documents that have a term that starts so."""
+        """The documents that have a term with this prefix."""
         encoded = prefix.encode("utf-8", "surrogatepass")
         found: set[int] = set()
         for segment, base in zip(self.segments, self.bases, strict=False):

@@ -44,7 +44,7 @@ def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
             self._ids, self._weights, self._maxweight = documents, weights, max(weights)
 
         def _mini_ids(self) -> Sequence[int]:
-            """The long lists, of common terms, have small gaps, and as bytes they load at once."""
+            """Encode a posting list's gaps. Those of common terms are small, and as bytes they load at once."""
             gaps = tuple(map(sub, self._ids, chain((0,), self._ids)))
             return bytes(gaps) if len(gaps) > _LONG and max(gaps) < 256 else gaps
 
@@ -53,7 +53,7 @@ def write(postings: Iterable[tuple[bytes, Postings]]) -> tuple[bytes, bytes]:
 
     class Codec(W3Codec):  # type: ignore[misc]
         def postings_writer(self, file: Any) -> WholeLists:
-            return WholeLists(file, blocklimit=sys.maxsize, compression=0)  # sealing compresses
+            return WholeLists(file, blocklimit=sys.maxsize, compression=0)  # the file is compressed when it is sealed
 
     codec, storage = Codec(), RamStorage()
     segment = codec.new_segment(storage, FIELD)
@@ -126,6 +126,6 @@ class Terms:
         offset, size = _EXTENT.unpack(entry[-_EXTENT.size :])
         data = self._postings.get(offset + _BLOCK_HEADER, size - _BLOCK_HEADER)
         block = io.BufferedReader(io.BytesIO(data))  # without `peek`, pickle calls `read` for every number
-        pickle.load(block)  # the block's statistics
+        pickle.load(block)  # skip the block's statistics
         gaps, weights, _ = pickle.load(block)
         return list(accumulate(gaps[1:], initial=base + gaps[0])), weights

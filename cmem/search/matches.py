@@ -12,7 +12,7 @@ from cmem.search.document import chunk_terms
 from cmem.text import fold, is_wide, one_line
 
 MOST_PLACES = 40  # of one term in one text
-NEAR = 80  # characters; Chinese says as much in a third of them
+NEAR = 80  # characters between terms that count as near; a third as many in Chinese
 SNIPPET = 150
 LONGEST_WORD = 200
 _WIDE = 3
@@ -58,7 +58,7 @@ class Marked:
         return found
 
     def snippet(self, weights: Mapping[str, float]) -> tuple[str, tuple[tuple[int, int], ...]]:
-        """From where the weightiest terms gather, with the spans of it that match."""
+        """An excerpt from where the weightiest terms gather, and the spans in it that match."""
         text, matches = self.text, self.matches
         width = SNIPPET // _WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else SNIPPET
 
@@ -81,7 +81,7 @@ class Marked:
 
 
 def _matches(text: str, folded: str, term: str) -> Iterator[Match]:
-    """Only the words that open like the term are split and stemmed, which spares nearly all of them."""
+    """Where a term occurs. Only words that begin like it are split and stemmed, which skips nearly all."""
     word = term.lstrip("\1")
     wide = is_wide(word)
     for opening in [word] if wide else openings(word):

@@ -30,7 +30,7 @@ def parse(text: str) -> Query:
 
 
 def readings(text: str) -> Iterator[Query]:
-    """The query and then, for when that finds nothing, its words without their quotes, if it has others too.
+    """The query, then a fallback without its quotes if it also has unquoted words.
 
     In a question or a pasted error, quotes are seldom meant as syntax.
     """
@@ -46,7 +46,7 @@ def _required(phrases: list[str]) -> list[str]:
 
 
 def _ends(terms: list[str]) -> list[str]:
-    """Each term once. Of a pasted log or file, the first and the last, where the question is."""
+    """Each term once. A pasted log or file keeps only its first and last terms, where the question is."""
     distinct = list(dict.fromkeys(terms))
     return distinct if len(distinct) <= MOST_TERMS else distinct[: MOST_TERMS // 2] + distinct[-MOST_TERMS // 2 :]
 
@@ -74,7 +74,7 @@ def misspelled(query: Query) -> list[str]:
 
 
 def corrections(word: str) -> set[str]:
-    """The terms of all that is one slip away: a letter missing, extra, wrong or swapped."""
+    """The terms of every word that is one typo away: a letter missing, extra, wrong or swapped."""
     return set(map(stem, _slips(word)))
 
 

@@ -19,19 +19,19 @@ from cmem.search.matches import Marked
 from cmem.search.query import Query, corrections, flatten, misspelled
 from cmem.text import fold
 
-TOGETHER = 0.6  # shares of the best own score
+TOGETHER = 0.6  # this and the next are bonuses, as shares of the best document's own score
 NEIGHBOUR = 0.2
 GROUP = 0.7
 OPENING = 0.1  # a session's first turn says what it is about
-DATE = 0.5  # twice within the period, once in the week after, when it is talked about
+DATE = 0.5  # added twice within the named period, and once in the week after, when it is talked about
 MEANING = 1.0
-NEIGHBOURS_MEANING = 0.1  # of how much nearer to the query they are than the usual document
+NEIGHBOURS_MEANING = 0.1  # the share that a document gains of its neighbours' above-usual nearness to the query
 NEAR = 0.2  # the cosine under which a document is not found by meaning alone
 COMMON = 0.4
 
 CANDIDATES = 300
 READ = 12  # how many leaders are opened to see where their terms stand
-MOST_CHECKED = 3000  # for a phrase
+MOST_CHECKED = 3000  # documents that are opened to look for a phrase
 
 Texts = Callable[[int], Sequence[str]]
 """Gives the parts of a document's text, or none if it is gone."""
@@ -75,7 +75,7 @@ def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
 
 
 def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning | None = None) -> Ranking:
-    """By keywords, and with `meaning` by both."""
+    """Rank by keywords; with `meaning`, by keywords and vectors together."""
     terms = _matching(index, query)
     weights = {term.text: term.weight for term in terms if term.documents}
     allowed = selected(index, query, request)
@@ -121,7 +121,7 @@ def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Reques
 
 
 def subject(index: Snapshot, query: Query, terms: Sequence[Term]) -> str:
-    """The query for a model: without the words that much of the project has, which would draw it to all alike."""
+    """The query to embed, without the words that much of the project has: those match every document alike."""
     common = {term.text for term in terms if len(term.documents) > max(COMMON * index.count, 20)}
     kept = [word for word in query.text.split() if not common.issuperset(chunk_terms(word)[0] or ("",))]
     return " ".join(kept) if any(chunk_terms(word)[0] for word in kept) else query.text
@@ -143,7 +143,7 @@ def _with_phrases(query: Query, documents: Iterable[int], texts: Texts, enough: 
 
 
 def without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequence[Term]) -> dict[int, float]:
-    """Leaves out a summary whose session has a turn here, unless it has a term that none of the turns has."""
+    """Leave out a session's summary if one of its turns is listed, unless it matches a term that none of them do."""
     groups, positions = index.column("group"), index.column("position")
     with_turns = {groups[each] for each in scores if positions[each]}
 
@@ -161,7 +161,7 @@ def without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequenc
 
 
 def _matching(index: Snapshot, query: Query) -> list[Term]:
-    """The query's terms; if no whole word is anywhere, those of what it may have meant."""
+    """The query's terms; if the index has none of its whole words, the terms of likely corrections."""
     terms = look_up(index, query.terms)
     if any(term.documents for term in terms if query.terms[term.text] == 1):
         return terms
@@ -191,7 +191,7 @@ def _surroundings(
 
 
 def _neighbours(index: Snapshot, documents: Iterable[int]) -> list[tuple[int, int]]:
-    """The pairs of them that follow one another in a session."""
+    """The pairs of these documents that follow one another in a session."""
     groups, positions = index.column("group"), index.column("position")
     at = {(groups[each], positions[each]): each for each in documents if positions[each]}
     return [(each, at[group, position + 1]) for (group, position), each in at.items() if (group, position + 1) in at]

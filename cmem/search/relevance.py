@@ -22,9 +22,9 @@ CROWD = 0.17  # is added to the floor for each tenfold of documents, as one of m
 MOST_CROWDED = 10_000
 POWER = 0.85
 TOGETHER = 0.5  # what a term gains by standing next to another
-USUAL_LENGTH = 150  # a longer document shares more by chance
+USUAL_LENGTH = 150  # a longer document shares more terms with a prompt by chance
 LENGTH_POWER = 0.3
-BEHIND = 0.6  # of the first: a second or third with less is left out
+BEHIND = 0.6  # a later hit needs this share of the first one's score
 PRIOR = 30  # documents imagined beside the real ones, so that a word is not common for being in two turns of three
 PAIR = 0.5  # pairs of Chinese characters overlap, so a word gives about two
 STRADDLE = 0.3  # a pair that is nowhere is most likely the end of one word and the start of the next
@@ -32,7 +32,7 @@ CHORE = 0.2
 CANDIDATES = 200
 READ = 8
 
-# What is said to an agent whatever the subject.
+# Words that are said to an agent whatever the subject.
 _CHORES = """
     yes yeah yep ok okay sure fine good great nice perfect cool thanks thank hi hello hey go ahead continue proceed next
     stop wait retry undo try run rerun test build lint fix commit push pull merge rebase branch pr review check look see
@@ -52,7 +52,7 @@ def _chores() -> frozenset[str]:
 
 
 def subject(prompt: str) -> Query:
-    """The prompt's whole words, each with its weight; none if it is only a chore."""
+    """The prompt's whole words, each with its weight; none if the prompt names no subject."""
     query, chores = parse(prompt), _chores()
     whole = [term for term, weight in query.terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
     if all(term in chores or term.isdecimal() for term in whole):

@@ -19,7 +19,7 @@ from cmem.store.cipher import AESGCM, InvalidTag
 CHUNK = 8192
 SALT = 16
 KEPT_CHUNKS = 1024
-SMALL = 1 << 18  # read at once, so that many small files hold no descriptors
+SMALL = 1 << 18  # bytes up to which a file is read at once, so that it holds no descriptor
 _TABLE_NONCE = b"\xff" * 12
 
 
@@ -50,7 +50,7 @@ def save(path: Path, data: bytes, key: bytes, *, level: int = 3) -> None:
 
 
 def sweep(folder: Path, keep: Collection[str]) -> None:
-    """Remove all else from a folder, unfinished files too."""
+    """Remove from a folder every file that is not to be kept, unfinished ones too."""
     for name in set(os.listdir(folder) if folder.is_dir() else ()).difference(keep):
         disk.remove(folder / name)
 

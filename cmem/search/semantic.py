@@ -62,12 +62,12 @@ def _embed(project: ProjectStore, index: Snapshot, files: ModelFiles, deadline: 
         model, made = encoder.load(files), {}
         pause = min(deadline, time.monotonic() + SAVE_EVERY)
         while missing and time.monotonic() < pause:
-            key = missing.pop()  # the newest
+            key = missing.pop()  # the newest text first
             if parts := reader.read(contents[key]):
                 made[key] = model.document(parts[:2])
             if report:
                 report("embedding", total - len(missing), total)
-        with update.lock(project):  # so that nothing is written for a turn that was forgotten meanwhile
+        with update.lock(project):  # under the lock, no vector is written for a turn that was forgotten meanwhile
             wanted = made.keys() & _contents(update.as_it_is(project)).keys() - vectors.keys()
             vectors.add({key: made[key] for key in wanted}, model.width)
 
@@ -101,14 +101,14 @@ def tidy(project: ProjectStore) -> None:
 
 
 def require(project: ProjectStore, index: Snapshot, query: Query, report: Progress | None) -> ranker.Meaning:
-    """For a search that asked by name: downloads the model if need be, and finishes the vectors."""
+    """For a search that names a semantic mode: download the model if need be, and finish the vectors."""
     files = _choose(project, download=True)
     _embed(project, index, files, math.inf, report)
     return _meaning(encoder.load(files), _vectors(project, files), index, query)
 
 
 def at_hand(project: ProjectStore, index: Snapshot, query: Query) -> ranker.Meaning | None:
-    """With the vectors that there are, if any."""
+    """For a search in `auto` mode: use the vectors that exist, if any."""
     with suppress(CmemError, ImportError):
         if (files := _ready(project)) and (vectors := _vectors(project, files)).keys():
             return _meaning(encoder.load(files), vectors, index, query)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 WAIT = 1800  # another process may be building a large index
 QUICK = 150  # turns that may be indexed while a prompt waits
-UNTIDY = 8  # segments
+UNTIDY = 8  # segments beyond which the background job is asked to merge
 _RETRIES = 3
 _T = TypeVar("_T")
 
@@ -61,13 +61,13 @@ def use(
         index = as_it_is(project)
         if not is_current(project, index, overview, notes):
             with lock(project):
-                # Whoever held the lock may have been forgetting something.
+                # Refresh again: whoever held the lock may have forgotten something.
                 if overview != last_overview(project) or overview.tombstones != project.reread_tombstones().version:
                     overview = refresh(project, progress)
                 index = _write(project, overview, project.notes(), progress)
         return work(index)
 
-    for _ in range(_RETRIES):  # a merge may have taken a segment from under this reader
+    for _ in range(_RETRIES):  # a merge may remove a segment while it is being read
         with suppress(Damaged):
             return retry_if_damaged(attempt)
         let_go(folder(project), project.cache_key)

@@ -14,7 +14,7 @@ from pathlib import Path
 from cmem import disk
 from cmem.search.sealed import Damaged, SealedFile, save, sweep
 
-FULL = 20_000  # vectors in a file that needs no more
+FULL = 20_000  # vectors at which a file is no longer joined with others
 MOST_SMALL = 8
 WHOLE = 1 / 3  # the weight of a text as a whole, beside its nearest passage
 _HEAD = struct.Struct("=II")
@@ -33,7 +33,7 @@ class _File:
         self.keys = array("Q", self.sealed.get(_HEAD.size, 8 * count))
 
     def matrix(self) -> bytes:
-        """Empty if the file is damaged, which is then removed, so that its vectors are made again."""
+        """One file's vectors. A damaged file gives none and is removed, so that they are made again."""
         try:
             return self.sealed.get(_HEAD.size + 8 * len(self.keys), self.width * len(self.keys))
         except Damaged:
@@ -47,7 +47,7 @@ class _File:
 
 
 class Vectors:
-    """Those of one model. Whoever adds or tidies holds the index's lock."""
+    """The stored vectors of one model. Whoever adds or tidies holds the index's lock."""
 
     def __init__(self, folder: Path, key: bytes, model: str) -> None:
         self._folder, self._key, self._model = folder, key, model

@@ -73,7 +73,7 @@ class Writer:
         _save(self._index, self._new._replace(segments=live, state=state))
 
     def _delete(self, documents: Iterable[int], wanted: Iterable[IndexEntry]) -> int:
-        """Returns their length."""
+        """Mark documents as deleted, and return their total length."""
         revised = {entry.id for entry in wanted}
         length = 0
         for document in documents:
@@ -103,7 +103,7 @@ def merge_small(folder: Path, key: bytes, lock: Lock, deadline: float) -> None:
 
 
 def purge(folder: Path, key: bytes, lock: Lock, deadline: float, then: Callable[[], None]) -> None:
-    """Rewrite the segments that have deleted documents, and call `then` before the debt of erasing is struck off."""
+    """Rewrite the segments that have deleted documents, and call `then` before `owes_erasing` is cleared."""
     while True:
         with lock():
             index = open_index(folder, key)

@@ -21,12 +21,12 @@ class Capped(Exception):
 
 
 def uses_model(project: ProjectStore) -> bool:
-    """Never inside a summariser, which could otherwise set off the next."""
+    """Whether the project has a model. False inside a summariser, which could otherwise start another."""
     return project.settings["summary.provider"] != "local" and not os.environ.get("CMEM_SUMMARISER")
 
 
 def call(project: ProjectStore, question: Question, use: Callable[[Json], T], about: list[str]) -> T | None:
-    """One counted call. `about` holds the ids whose tries it uses up."""
+    """Make one call, counted against the daily cap. A failure uses up a try of each id in `about`."""
     from cmem.summarise.connection import connect
 
     book = ledger_of(project)

@@ -127,7 +127,7 @@ def _options(choice: Choice, preset: Preset, schema: Json) -> Json:
 
 
 def _content(completion: Any) -> str:
-    """The SDK checks nothing: a proxy's log-in page arrives as a string, and any field may be absent."""
+    """The SDK checks no answer: a proxy's log-in page arrives as a string, and fields may be absent."""
     if isinstance(completion, str):
         return completion
     try:

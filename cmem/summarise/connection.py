@@ -10,7 +10,7 @@ PROVIDERS = {"claude": programs.claude, "command": programs.command} | dict.from
 
 
 def connect(choice: Choice) -> Ask:
-    """Makes no call. Raises if something that a call needs is missing."""
+    """The chosen provider, without calling it. Raises if something that a call needs is missing."""
     if choice.provider not in PROVIDERS:
         raise CmemError("summary.provider is not one that cmem knows", f"choose local, {', '.join(PROVIDERS)}")
     return PROVIDERS[choice.provider](choice)

@@ -15,7 +15,7 @@ from cmem.summarise.provider import Fault, Outage
 from cmem.times import day
 
 PAID_TRIES = 3
-FREE_TRIES = 12  # of calls that the provider turned away
+FREE_TRIES = 12  # calls that the provider may turn away before they count as tries
 FIRST_PAUSE, LONGEST_PAUSE = 30, 6 * 3600
 KEEP = 30 * DAY
 
@@ -46,7 +46,7 @@ def read(folder: Path) -> Json:
 
 
 class Ledger:
-    """One project's view. `choice` is a digest of its settings: with other settings, old failures no longer count."""
+    """One project's calls and failures. `choice` hashes its settings: failures under other settings do not count."""
 
     def __init__(self, folder: Path, project: str, provider: str, choice: str) -> None:
         self._folder, self._project, self._provider, self._choice = folder, project, provider, choice
@@ -86,7 +86,7 @@ class Ledger:
         with self._changing() as book:
             fault = self._row(book, "faults", self._project)
             fault.update(provider=self._provider, message=error.message, hint=error.hint)
-            if isinstance(error, Fault):  # anything else is a setting to mend, and no call was made
+            if isinstance(error, Fault):  # any other error comes from a wrong setting, and no call was made
                 fault["until"] = time.time() + min(FIRST_PAUSE * 4 ** min(fault["count"], 9), LONGEST_PAUSE)
                 fault["count"] += 1
             if isinstance(error, Outage):

@@ -30,7 +30,7 @@ from cmem.summarise.provider import (
 
 OUTPUT_LIMIT = 1 << 20
 _NOT_FOUND = 127  # the shell's status
-# These tie a process to the session that is being summarised.
+# Variables that would tie the summariser to the session that it summarises.
 _WITHHELD = ("CMEM_RUN", "CMEM_CONTEXT_FILE", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "OLDPWD")
 
 # Claude Code's own retries would be requests that the daily cap never sees.
@@ -166,7 +166,7 @@ def _exchange(child: subprocess.Popen[bytes], data: bytes, deadline: float) -> t
 
 
 def _feed(fd: int, data: bytes) -> bytes:
-    """What is left to write; nothing, if the program does not read."""
+    """Write some input to the program. Returns the rest, or nothing if the program has stopped reading."""
     with suppress(BrokenPipeError):
         return data[os.write(fd, data) :]
     return b""

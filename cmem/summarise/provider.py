@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cmem.errors import CmemError
 from cmem.model import Json
 
-_MOST_BRACES = 100  # that are tried as the start of an answer
+_MOST_BRACES = 100  # opening braces that are tried as the start of the JSON answer
 
 
 class Choice(NamedTuple):
@@ -56,7 +56,7 @@ def timed_out(choice: Choice) -> Fault:
 
 
 def notice_in(text: str) -> Outage | None:
-    """Programs print these in place of an answer, often with exit status 0."""
+    """The fault in a log-in or quota notice. Programs print one in place of an answer, often with status 0."""
     if re.search(r"(?i)\b(?:log(?:ged)?|sign(?:ed)?)[ -]?in\b|authenticat|unauthori[sz]ed|api[ _]key", text[:500]):
         return Outage("got a log-in notice instead of an answer", "run the program yourself and log in")
     if re.search(r"(?i)\b(?:rate|usage|spend\w*|your)[ _]limit|limit reached|quota|credit balance", text[:500]):

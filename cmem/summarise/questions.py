@@ -77,7 +77,7 @@ def about_turns(turns: Sequence[Turn], topic: str, known: Sequence[Fact], redact
 
 
 def _told(turn: Turn, tokens: int, redact: Redact) -> Json:
-    """Of its actions only the files changed and the commands that failed; reads and output are noise."""
+    """A turn as the model sees it. Of the actions it keeps changed files and failed commands; the rest is noise."""
     changed = dict.fromkeys(action.target for action in turn.actions if action.kind == "change")
     commands = [action for action in turn.actions if action.kind == "command"]
     last = {action.target: action.status for action in commands}
@@ -97,7 +97,7 @@ def _told(turn: Turn, tokens: int, redact: Redact) -> Json:
 
 
 def _ends(text: str, tokens: int) -> str:
-    """A long message's point is at its start or its end."""
+    """Shorten a long message to its start and its end, where its point is."""
     if estimate(text) <= tokens:
         return text
     return f"{clip(text, tokens // 2)}\n{clip(text[::-1], tokens // 2)[::-1]}"
@@ -118,7 +118,7 @@ def _dump(value: Json) -> str:
 
 
 def summary_from(answer: Json, turns: Sequence[Turn], author: str, redact: Redact) -> Summary:
-    """A slip in one entry costs that entry. An answer of the wrong shape raises, so the local summary stands."""
+    """A malformed entry is dropped. An answer of the wrong shape raises, so the local summary stands."""
     topic, entries, claims = _line(answer.get("topic"), 40, redact), answer.get("turns", []), answer.get("facts")
     if not (topic and isinstance(entries, list) and isinstance(claims, list)):
         raise malformed()
@@ -149,7 +149,7 @@ def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fac
             keys = _keys(kind, text, replaces)
             fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, keys=keys)
             facts.setdefault(text, fact)
-            if replaces and kind in ("next", "blocker"):  # in other words, only a `done` would end the old one
+            if replaces and kind in ("next", "blocker"):  # open work is replaced only by a `done` fact
                 facts.setdefault(replaces, fact._replace(kind=DONE, text=replaces, files=()))
     return list(facts.values())
 
@@ -188,4 +188,4 @@ def _label(value: object, known: Sequence[str]) -> str:
 
 def _line(value: object, tokens: int, redact: Redact) -> str:
     line = clip(one_line(redact(clean(value))), tokens) if isinstance(value, str) else ""
-    return line if any(map(str.isalnum, line)) else ""  # not the dots of our example
+    return line if any(map(str.isalnum, line)) else ""  # a line of dots is the prompt's example, echoed

@@ -86,7 +86,7 @@ def _batches(project: ProjectStore, digest: Digest, ended: bool, attempted: set[
 def _next(project: ProjectStore, session: str, ended: bool, attempted: set[str]) -> tuple[list[Turn], Question] | None:
     """The turns for the next call, and what to ask about them."""
     catalog = _catalog(project)
-    if session not in catalog.ids():  # forgotten since it fell due
+    if session not in catalog.ids():  # the session was forgotten after it fell due
         return None
     digest = catalog.digest(session)
     for cards in _batches(project, digest, ended, attempted):
