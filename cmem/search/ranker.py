@@ -19,8 +19,8 @@ from cmem.search.matches import Marked
 from cmem.search.query import Query, corrections, flatten, misspelled
 from cmem.text import fold
 
-TOGETHER = 0.6  # this and the next are bonuses, as shares of the best document's own score
-NEIGHBOUR = 0.2
+TOGETHER = 0.6  # the bonus for terms that stand close together, as a share of their weight
+NEIGHBOUR = 0.2  # the share that a document gains of its neighbours' scores
 GROUP = 0.7
 OPENING = 0.1  # a session's first turn says what it is about
 DATE = 0.5  # added twice within the named period, and once in the week after, when it is talked about

@@ -15,7 +15,7 @@ from cmem.summarise.provider import Fault, Outage
 from cmem.times import day
 
 PAID_TRIES = 3
-FREE_TRIES = 12  # calls that the provider may turn away before they count as tries
+FREE_TRIES = 12  # unpaid tries, which the provider turned away, before a turn is given up
 FIRST_PAUSE, LONGEST_PAUSE = 30, 6 * 3600
 KEEP = 30 * DAY
 
