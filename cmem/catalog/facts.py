@@ -106,8 +106,10 @@ def _bind(facts: Sequence[Fact], given: list[Verdict]) -> dict[int, Verdict]:
         if fact.turn in of_turn:
             of_turn[fact.turn][at] = fact
     governors: dict[int, Verdict] = {}
-    for verdict in given:
-        governors |= {at: verdict for at, fact in of_turn[verdict.fact.turn].items() if fact.id == verdict.fact.id}
+    wordings = {fact.id: verdict for verdict in given for fact in verdict.earlier}
+    wordings |= {verdict.fact.id: verdict for verdict in given}
+    for own in of_turn.values():
+        governors |= {at: wordings[fact.id] for at, fact in own.items() if fact.id in wordings}
     for verdict in sorted(set(given) - set(governors.values()), key=lambda each: (each.word == RETIRED, each)):
         own = of_turn[verdict.fact.turn]
         governed = [at for at, fact in own.items() if _alike(fact, verdict.fact)]

@@ -48,7 +48,10 @@ def update(project: ProjectStore, catalog: Catalog) -> None:
     facts, gone = _replacements(project, catalog, _runs(catalog))
     turns = {fact.partition(".")[0] for fact in gone}
     recent = Recent([], [], [], [], _latest(sessions), {})
-    for fact in [fact for fact in facts if fact.kind != DONE][-_MOST_FACTS:]:
+    facts = [fact for fact in facts if fact.kind != DONE]
+    # Whole turns only: a verdict on a fact that was cut off would be bound to another fact of its turn.
+    latest = {fact.turn for fact in facts[-_MOST_FACTS:]}
+    for fact in (fact for fact in facts if fact.turn in latest):
         if fact.turn in turns and fact.id in gone:  # the first test spares working out most ids
             recent.replaced.append(fact._replace(keys=()))
             recent.replaced_by.append(gone[fact.id])

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from cmem.catalog import digests
+from cmem.catalog import digests, recent
 from cmem.model import Fact
 from cmem.store import bodies
 from cmem.store.home import Home
@@ -149,3 +149,30 @@ def test_a_reinstated_fact_is_marked_as_replaced_by_no_reader(machine):
     turn = released("use Redis")["id"].partition(".")[0]
     [hit] = (each for each in machine.hits("Redis") if each["id"] == turn)
     assert hit["replaced_by"] is None and machine.json("show", turn)["memories"][0]["replaced_by"] is None
+
+
+def test_a_verdict_governs_an_earlier_wording_that_comes_back(reworded, monkeypatch):
+    reworded.run("pin", id_of(reworded, "History stays linear"))
+    old = released("force-push")
+
+    def extract(turn, *_):
+        return [Fact(old["kind"], old["text"], turn.id, turn.session, turn.time)] * ("force-push" in turn.prompt)
+
+    monkeypatch.setattr(digests.facts, "extract", extract)
+    reworded.run("reindex")
+    assert statuses(reworded, "linear", "force-push") == [("History stays linear", "pinned")]
+
+
+def test_a_retirement_spares_its_turns_other_fact_where_the_recent_facts_begin(reworded, monkeypatch):
+    def extract(turn, *_):
+        texts = ("Invoices are numbered by year", "Refunds need a second approval") if "invoices" in turn.prompt else ()
+        return [Fact("decision", text, turn.id, turn.session, turn.time) for text in texts]
+
+    monkeypatch.setattr(digests.facts, "extract", extract)
+    reworded.chat(("Settle the invoices", "Done."), project="books")
+    first, _ = reworded.json("facts", "-p", "books")["facts"]
+    reworded.run("retire", first["id"], "-p", "books")
+    monkeypatch.setattr(recent, "_MOST_FACTS", 1)
+    reworded.run("reindex")
+    facts = reworded.json("facts", "--retired", "-p", "books")["facts"]
+    assert [fact["text"] for fact in facts if fact["status"] == "retired"] == [first["text"]]
