@@ -1,6 +1,5 @@
 """`export`."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -47,15 +46,15 @@ def export(
         if as_json:
             output.as_json({"files": [], "left": []})
         return
-    chat = (output.json_line(line) + "\n" for line in here.export())
     if not folder:
-        for line in chat:
-            print(line, end="")
+        for line in here.export():
+            print(output.json_line(line))
         return
-    files: Iterable[tuple[str, str]] = (
-        here.export_markdown() if format is Format.markdown else [(f"{here.name}.jsonl", "".join(chat))]
-    )
-    earlier = _earlier_export(folder) if format is Format.markdown else set()
+    if format is Format.markdown:
+        files, earlier = here.export_markdown(), _earlier_export(folder)
+    else:
+        chat = "".join(output.json_line(line) + "\n" for line in here.export())
+        files, earlier = iter([(f"{here.name}.jsonl", chat)]), set()
     written = []
     for name, text in files:
         disk.replace(folder.absolute() / name, text.encode("utf-8", "replace"), durable=False)
