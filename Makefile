@@ -54,5 +54,5 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 generate: $(READY)
-	$(BIN)/python -m cmem.cli.completions
+	$(BIN)/python -m tools.completions
 	$(BIN)/python docs/generate.py

@@ -151,10 +151,10 @@ def test_cmem_lists_the_names_that_completion_asks_for(machine):
 
 
 def test_the_completions_match_the_commands():
-    from cmem.cli.completions import scripts
+    from tools.completions import scripts
 
     committed = {path.name: path.read_text() for path in (ROOT / "completions").iterdir()}
-    assert committed == scripts(), "run: python -m cmem.cli.completions"
+    assert committed == scripts(), "run: make generate"
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")

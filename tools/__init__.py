@@ -1,0 +1,1 @@
+"""Build tools. They are not installed."""
