@@ -56,7 +56,7 @@ def _answer(agent: Agent, event: Event, began: float) -> str:
 
 
 def _note_told(run: OpenRun) -> bool:
-    """A fault is told once in a run. If even that cannot be noted, it is told only as a session starts."""
+    """Note that the user has been told of a fault, so that it is told once. False if that cannot be saved."""
     with suppress(CmemError):
         return run.change(told=True)
     return False

@@ -14,7 +14,7 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 
 DEADLINE = 300
-_GRACE = 120  # for a model call or a merge that began before the deadline
+_GRACE = 120  # seconds past the deadline, for a model call or a merge that began before it
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     os.chdir("/")
     deadline = time.monotonic() + DEADLINE
     with suppress(disk.Busy):
-        # Asked again once the lock is free, as whoever noted work meanwhile saw it held and started no job.
+        # Check again after each release of the lock: whoever noted work while it was held started no job.
         while due.ready(home) and time.monotonic() < deadline:
             with disk.locked(home.folders.lock(due.JOB_LOCK), 0.2):
                 work(Home(), deadline)
@@ -50,7 +50,7 @@ def work(home: Home, deadline: float) -> None:
 
 
 def _sync(home: Home, note: Json, deadline: float) -> None:
-    """One that fails, as when offline, goes along with the next job."""
+    """Sync if `sync.auto` is on. After a failure, as when offline, the note stays for the next job."""
     from cmem.sync import exchange
 
     try:
@@ -63,7 +63,7 @@ def _sync(home: Home, note: Json, deadline: float) -> None:
 
 
 def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> set[str]:
-    """Returns the sessions whose summaries must wait."""
+    """Index, summarise, tidy and embed one project. Returns the sessions whose summaries must wait."""
     update.update(project)
     left = set()
     if project.settings["summary.provider"] != "local":

@@ -24,7 +24,7 @@ Tell = Callable[[CmemError], None]
 
 class Ended(NamedTuple):
     outcome: relay.Outcome
-    sessions: list[str]  # those to report on
+    sessions: list[str]  # the ids of the sessions to report on
     private: bool = False
 
 
@@ -117,7 +117,7 @@ class _Wrapper:
             plan = Plan(argv, {"CMEM_CONTEXT_FILE": str(runtime / "brief.md")})
         if plan.notice:
             self._warn(plan.notice)
-        if not plan.briefed:  # the start hook gives the brief, and reads these
+        if not plan.briefed:  # the start hook gives the brief, and reads these variables
             budget = {} if options.budget is None else {"CMEM_BUDGET": str(options.budget)}
             plan = plan._replace(env={**plan.env, **budget, "CMEM_ABOUT": options.about})
         self.run.change(
@@ -140,7 +140,7 @@ class _Wrapper:
         if found is None:
             return Ended(outcome, [])
         run = self.run.state
-        if not self.agent:  # a transcript was read again just now; a screen cannot be
+        if not self.agent:  # closing reread an agent's transcript, but a screen's failed turns are lost
             for problem in outcome.problems:
                 self._fault("some turns were not recorded", problem)
         for message in skipped[:3]:

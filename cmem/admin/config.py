@@ -15,7 +15,7 @@ _LOCK_WAIT = 5
 
 
 def in_force(home: Home, project: str | None, report: Report) -> Settings:
-    """A project's restrictions are in the store, but settings must show without it, to find what is wrong."""
+    """The settings in force. If the store is broken they lack its restrictions, but still show, for diagnosis."""
     if project is None:
         return home.settings
     own = home.config.resolve(project)

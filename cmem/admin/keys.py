@@ -72,7 +72,7 @@ def import_(home: Home, theirs: Keys) -> Ring:
     path, damaged = home.key_path, None
     with disk.locked(home.folders.lock("keys"), home.lock_wait):
         fresh = not path.exists()
-        if fresh:  # not replaced, as a first run may be making its key this moment
+        if fresh:  # `publish` never overwrites: a first run may be making its key right now
             _drop_sealed_state(home)
             disk.publish(path, theirs.dump())
         try:
@@ -115,7 +115,7 @@ def _save(home: Home, old: Keys | None, ring: Keys) -> None:
 
 
 def _remove_copies(folder: Path) -> None:
-    """Of the keys, which a kill in the middle of `_save` leaves behind."""
+    """Remove the partial key files that a kill in the middle of `_save` leaves behind."""
     for left in folder.glob(f".*{disk.PARTIAL}"):
         with suppress(OSError):
             if left.read_bytes().startswith(b'{\n  "current"'):
@@ -136,7 +136,7 @@ def mark_advised(home: Home) -> None:
 
 
 def backup_advice(home: Home) -> str:
-    """The first time it is asked for, unless the key has been exported, imported or given to a secret manager."""
+    """The reminder to back up the key. Given once, and never if the key was exported, imported or is managed."""
     managed = home.settings["key.command"] or home.settings["key.file"]
     if managed or not home.key_path.exists() or (home.folders.state / "backup-advised").exists():
         return ""

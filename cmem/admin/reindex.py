@@ -29,7 +29,7 @@ def rehome(store: Store) -> int:
             for line in store.lines(name):
                 with suppress(Unreadable):
                     if misplaced(line, record := unseal(store.keys, line)):
-                        # A file to each, as writers find a session's lines by the name of their file.
+                        # One file for each line, as writers find a session's lines by their file's name.
                         store.append([record], {})
                         moved += 1
             if moved:

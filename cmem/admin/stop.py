@@ -33,7 +33,7 @@ def choose(project: ProjectStore, written: str | None, anywhere: bool) -> Run | 
         return next(named, None) if len(prefix) >= _SHORTEST_ID else None
     here = [run for run in every if is_in(run, project)]
     candidates = every if anywhere and not here and not project.exists else here
-    # A detached recording stands for the sessions inside it, and one that has been stopped is not open.
+    # A detached run stands for the runs inside it. A stopped run is private, and is taken only as a last resort.
     candidates = [run for run in candidates if run.kind == runs.DETACHED or not _inside(run, candidates)]
     candidates = [run for run in candidates if not run.private or run.kind == runs.DETACHED] or candidates[-1:]
     if len(candidates) > 1:

@@ -14,14 +14,14 @@ from cmem.text import count
 def point_store(
     home: Home, name: str | None, setting: str, move: bool | None, save: Callable[[], None], user: User
 ) -> None:
-    """A script is not asked: its records go along, unless it says --no-move."""
+    """Change `store`, moving the records if the user agrees. In a script they move unless it says --no-move."""
     target = home.store if name and not setting else home.store_at(setting)
     relocation.check(home, target)
     joining = is_store(target.root) and target.exists()
     try:
         loads = relocation.loads(home, name, target)
     except CmemError as error:
-        if move is not False and not joining:  # else it was moved by hand, or is given up
+        if move is not False and not joining:  # otherwise the old store was moved by hand, or is given up
             raise CmemError(error.message, "restore it, or change the setting without it: add --no-move") from None
         user.warn(f"{error.message}, so nothing is moved")
         loads = []

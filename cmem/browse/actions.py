@@ -15,7 +15,7 @@ from cmem.text import count, one_line
 
 def _facts(row: Row, project: Project) -> list[Stated]:
     if row.kind == "fact" and (listed := [each for each, _ in project.facts() if each.fact.id == row.id]):
-        return listed  # it may have outlived its turn
+        return listed  # a judged fact is listed even after its turn is pruned
     turn = row.id.partition(".")[0]
     own = (each for each in project.open(row.id, row.session).facts if each.fact.turn.startswith(turn))
     return [each for each in own if row.kind == "turn" or each.fact.id == row.id]
@@ -28,7 +28,7 @@ def _judge(project: Project, facts: list[Stated], verdict: str, done: str) -> st
 
 
 def pin(row: Row, project: Project) -> str:
-    """Or unpin, if it is pinned."""
+    """Pin the row's note or facts, or unpin them if they are pinned."""
     if row.kind == "note":
         pinned = any(note.pinned for note in project.notes() if note.id.startswith(row.id))
         project.judge(row.id, AUTOMATIC if pinned else PINNED)
@@ -41,7 +41,7 @@ def pin(row: Row, project: Project) -> str:
 
 
 def retire(row: Row, project: Project) -> str:
-    """Or reinstate, if it is out of force."""
+    """Retire the row's facts, or reinstate them if none is in force."""
     if not (facts := _facts(row, project)):
         raise CmemError("this turn has no fact to retire", "d forgets the turn itself")
     if in_force := [each for each in facts if each.in_force]:
@@ -86,7 +86,7 @@ def reject(row: Row, project: Project) -> str:
 
 
 def edit(row: Row, project: Project) -> str:
-    """The editor has the terminal meanwhile, and Ctrl-C is its own."""
+    """Edit a note in the user's editor, which has the terminal and Ctrl-C meanwhile."""
 
     def again(error: CmemError) -> bool:
         print(one_line(f"{error.message}; {error.hint}. Edit it again? [y/N]"), end=" ", flush=True)

@@ -21,7 +21,7 @@ from cmem.errors import CmemError
 from cmem.model import short
 from cmem.project import Project
 
-_MORE = 8  # times as much of a long turn
+_MORE = 8  # the factor by which `m` shows more of a long page
 _T = TypeVar("_T")
 
 
@@ -58,7 +58,7 @@ class Browser(App[None]):
         return self.view
 
     def on_ready(self) -> None:
-        if not self.is_headless:  # so that the terminal is given back as it was
+        if not self.is_headless:  # on SIGTERM, exit cleanly so that the terminal is restored
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         self.view.start_watching()
 
@@ -177,7 +177,7 @@ class Browser(App[None]):
         self.view.load()
 
     async def _ask(self, row: Row, dialog: ModalScreen[_T]) -> _T | None:
-        """Only once, and only of a user who is still at the row: a `y` meant for the search box must not agree."""
+        """Show a dialog, unless one is open or the user has left the row: a `y` meant for search must not agree."""
         view, current = self.view, self.view.rows.row
         if self.screen is not view or self.focused is view.box or not current or current.key != row.key:
             return None
@@ -217,8 +217,8 @@ class Browser(App[None]):
         self.say(f"Copied {short(row.id)}.")
 
     async def _edit(self, row: Row) -> None:
-        """On this thread, so that nothing is drawn over the editor."""
-        with self.suspend():  # which takes the terminal back only if nothing is raised
+        """Edit on the drawing thread, so that nothing is drawn over the editor."""
+        with self.suspend():  # Textual resumes only if nothing is raised in here
             try:
                 outcome = self.view.scope.named(row.project).run(partial(actions.edit, row)), "green"
             except Exception as error:

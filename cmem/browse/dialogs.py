@@ -34,7 +34,7 @@ class Confirm(ModalScreen[bool]):
 
 
 class Wording(ModalScreen[str]):
-    """Gives a rule as it is to be written, or nothing."""
+    """Lets the user reword a rule. Gives the wording, or nothing if they cancel."""
 
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss('')")]

@@ -8,7 +8,7 @@ from cmem.text import one_line
 
 
 def told(error: Exception) -> str:
-    """An unexpected one is logged too."""
+    """An error as one line. An unexpected error is also logged."""
     if not isinstance(error, CmemError):
         if os.environ.get("CMEM_DEBUG"):
             raise error

@@ -43,7 +43,7 @@ class Days:
             newest_first = project.sessions()[::-1]
             by_day = groupby(newest_first, lambda session: day(session.ended))
             self._days, self._version = {name: list(same) for name, same in by_day}, overview.version
-            self.unfolded.setdefault(newest_first[0].id, True)  # where a running session's turns arrive
+            self.unfolded.setdefault(newest_first[0].id, True)  # a running session's turns arrive in the newest
         rows, turns, today = [], {}, date.today()
         for name, sessions in self._days.items():
             turns[name] = sum(session.turns for session in sessions)
@@ -68,7 +68,7 @@ def _clock(moment: float) -> str:
 
 
 def _session_rows(session: Session, name: str, cards: list[Card] | None) -> Sequence[Row]:
-    """With `cards`, it is unfolded."""
+    """A session's row and, if `cards` is given, a row for each of its turns."""
     cells = (
         (f"{'▸' if cards is None else '▾'} {_clock(session.ended)} ", "dim"),
         (f"{count(session.turns, 'turn'):9} ", "cyan"),

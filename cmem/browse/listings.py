@@ -103,7 +103,7 @@ def projects(current: Project) -> Listing:
 
 
 def _size(project: Project) -> str:
-    """As last catalogued: listing the projects should not rebuild each of them."""
+    """A project's size as last catalogued: listing the projects should not rebuild each of them."""
     try:
         if not (size := project.size()):
             return "not read yet"

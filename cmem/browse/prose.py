@@ -68,7 +68,7 @@ def rendered(text: str) -> Iterator[RenderableType]:
 
 
 def shortened(text: str, room: int) -> Iterator[RenderableType]:
-    """Head and tail: a turn ends with its outcome."""
+    """A long text's head and tail. The tail is kept because a turn ends with its outcome."""
     if len(text) <= room:
         yield from rendered(text)
         return

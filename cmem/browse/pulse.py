@@ -7,7 +7,7 @@ from cmem.browse.scope import Scope
 from cmem.project import Cmem
 
 SHORTEST, _LONGEST = 1.0, 5.0  # seconds between two looks
-_SHARE = 0.01  # of one core, that looking may take
+_SHARE = 0.01  # the share of one core that watching may take
 
 
 class Pulse(NamedTuple):

@@ -16,7 +16,7 @@ _COLOURS = {"decision": "magenta", "bugfix": "red", "feature": "green", "refacto
 
 
 class RowKey(NamedTuple):
-    """The same from one listing to the next."""
+    """Identifies a row from one listing to the next."""
 
     project: str
     under: str
@@ -27,8 +27,8 @@ class Row(NamedTuple):
     kind: str  # day, session, turn, fact, note, rule, project, or text for a line that stands for nothing else
     id: str
     cells: Sequence[Cell]
-    session: str = ""  # where it is known, it saves a search of the catalog
-    project: str = ""  # if not the one being browsed
+    session: str = ""  # the memory's session, if known; it saves a search of the catalog
+    project: str = ""  # the memory's project, if that is not the one being browsed
     text: str = ""  # in full: a line of the brief, a rule's wording, or the ids of a day's sessions
     under: str = ""  # the id of the row that it is listed under
     matches: tuple[str, ...] = ()  # the words that a search found

@@ -23,5 +23,5 @@ class Scope(NamedTuple):
         return self._replace(name=name or self.name)
 
     def run(self, work: Callable[[Project], _T]) -> _T:
-        """On the project as last catalogued: the pulse brings that up to date, so that the cursor stays quick."""
+        """Run work on the project as last catalogued. The pulse refreshes the catalog, so the cursor stays quick."""
         return work(Cmem(progress=self.progress, current=False).project(self.name, self.folder))

@@ -53,7 +53,7 @@ def read(box: str) -> Typed:
 
 
 def listing(box: str, limit: int, project: Project) -> Listing:
-    """`limit` holds unless the box gives one."""
+    """The hits for what is in the box. A `--limit` there overrides `limit`."""
     text, options, unfinished = read(box)
     if not text and not options.keys() & {"type", "file"}:
         return Listing("Search", empty=HELP)

@@ -27,7 +27,7 @@ from cmem.project import Project
 _WIDTHS = [(0, "narrow"), (110, "wide")]  # classes of the style sheet, each from so many columns or lines
 _HEIGHTS = [(0, "short"), (16, "tall")]
 _TYPING = 0.06  # seconds in which the next keystroke makes a search needless
-_SLOW = 0.3  # after which a list says that it is on its way
+_SLOW = 0.3  # seconds after which a list says that it is being read
 _NEAR_END = 10  # rows from the last hit at which more are fetched
 
 Lister = Callable[[Project], Listing]
@@ -35,7 +35,7 @@ Lister = Callable[[Project], Listing]
 
 class Position(NamedTuple):
     pane: str
-    anchor: Row | None = None  # of the timeline that is shown over the pane
+    anchor: Row | None = None  # the row whose timeline is shown over the pane
 
 
 class View(Screen[None]):
@@ -69,7 +69,7 @@ class View(Screen[None]):
         yield self.hints
 
     def on_mount(self) -> None:
-        self.box.insert_text_at_cursor(self._first_query)  # which needs a running app
+        self.box.insert_text_at_cursor(self._first_query)  # needs a running app, so not in `__init__`
         self.go(self.place)
 
     def on_unmount(self) -> None:
@@ -79,7 +79,7 @@ class View(Screen[None]):
     def start(
         self, group: str, work: Callable[[], Coroutine[None, None, None]], exclusive: bool = True
     ) -> Worker[None]:
-        """If `exclusive`, in place of the group's earlier work."""
+        """Start a worker. If `exclusive`, it cancels the earlier workers of its group."""
         return self.run_worker(work, group=group, exclusive=exclusive)
 
     @property
@@ -120,11 +120,11 @@ class View(Screen[None]):
         self.start("list", partial(self._load, key, afresh, stay))
 
     def _reload(self) -> None:
-        """After the list that is on its way, if there is one: a busy session must not keep it from ever arriving."""
+        """Reload once the list being loaded has arrived: cancelling it could starve the view in a busy session."""
         loading = [each for each in self.workers if each.group == "list" and not each.is_finished]
 
         async def afterwards() -> None:
-            with suppress(WorkerCancelled):  # its successor is new enough
+            with suppress(WorkerCancelled):  # a newer load has taken its place, so no reload is needed
                 for worker in loading:
                     await worker.wait()
                 self.load()

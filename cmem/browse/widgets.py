@@ -26,7 +26,7 @@ _WIDEST = 500  # characters of a cell that a window could show
 _EDITS = {each.key: each.action for each in Binding.make_bindings(Input.BINDINGS)}
 _SHOWN = 8  # seconds that a message stays
 _PROGRESS_EVERY, _PROGRESS_SHOWN = 0.5, 2  # seconds
-_BRIEF_WORK = 50  # steps, which are over before their progress could be read
+_BRIEF_WORK = 50  # work of fewer steps ends before its progress could be read
 
 
 def _line(text: str) -> str:

@@ -91,7 +91,7 @@ class _Group(_OwnHelp, TyperGroup):
 
 
 def build(only: str = "") -> typer.Typer:
-    """With a command's name, the tree holds that one alone."""
+    """The command tree. Given a command's name it holds only that command, so that no other is imported."""
     app = typer.Typer(
         name="cmem",
         cls=_Group,

@@ -29,7 +29,7 @@ def browse(
         raise CmemError("this terminal cannot draw the browser (TERM=dumb)", "use `cmem search` or `cmem timeline`")
     cmem = Cmem(current=False).check_settings()  # so that a broken file is not reported on the browser's screen
     here = cmem.project() if project is None else cmem.existing(project)
-    if os.environ.get("NO_COLOR") == "":  # which means colour, but not to Textual
+    if os.environ.get("NO_COLOR") == "":  # an empty NO_COLOR allows colour, but Textual takes it as set
         del os.environ["NO_COLOR"]
     from cmem.browse.app import Browser
 

@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> NoReturn:
         status = told.exit_code
     with suppress(OSError, AttributeError, ValueError):
         sys.stdout.flush()
-    os._exit(status)  # taking the interpreter down in good order costs a tenth of a search
+    os._exit(status)  # a normal interpreter shutdown would add a tenth to a search's time
 
 
 def _run(arguments: list[str]) -> int:

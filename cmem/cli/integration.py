@@ -16,7 +16,7 @@ _Preview = Annotated[bool, typer.Option("--dry-run", help="Show the change, and 
 
 
 def _apply(changes: Iterable[tuple[Path, str]], dry_run: bool, as_json: bool) -> bool:
-    """True if any file differs."""
+    """Make and print each change to an agent's files. True if there was any."""
     differing = []
     for path, told in changes:
         differing.append(str(path))

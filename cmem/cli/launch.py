@@ -43,7 +43,7 @@ def everyday(arguments: list[str]) -> tuple[list[str], RunOptions] | None:
 
 
 def check_name(project: str | None) -> None:
-    """A bad name is wrong usage, not a fault of ours to run the agent through."""
+    """Refuse a bad project name before the wrapper starts, which would only warn and run without memory."""
     if project is not None or os.environ.get("CMEM_PROJECT"):
         valid_name(os.environ["CMEM_PROJECT"] if project is None else project)
 
@@ -60,7 +60,7 @@ def run(command: list[str], options: RunOptions) -> NoReturn:
 
 
 def _after(ended: wrapper.Ended) -> None:
-    """A script's stderr gets warnings only."""
+    """Settle the run's sessions and report on them. The report goes only to a terminal, not to a script's log."""
     made = Cmem(wait=wrapper.PATIENCE, patience=_REPORT_WAIT).reports(ended.sessions)
     if output.is_terminal(sys.stderr):
         if ended.private:

@@ -16,12 +16,12 @@ from cmem.model import Json, Progress
 from cmem.text import clean, one_line
 from cmem.text import count as count
 
-PIPE = 10_000  # columns
+PIPE = 10_000  # the width that is assumed for a pipe, so that no line is wrapped
 AFTER_ID = 10  # the column at which text follows a short id
-_LEAST_ROOM = 32  # for a table's last column
-_LEAST_BESIDE = 24  # for text beside a label
+_LEAST_ROOM = 32  # columns that a table's last column needs, or it goes below the others
+_LEAST_BESIDE = 24  # columns that text needs to stand beside its label
 _SHORTEST_FIT = 8
-_LONG_WORK = 0.3  # seconds
+_LONG_WORK = 0.3  # seconds of work after which a progress bar appears
 _WIDE = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"
 _WIDE_PUNCTUATION = "\u3001-\u3002\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36", "match": "1;33"}
@@ -37,7 +37,7 @@ def style(text: str, name: str, stream: TextIO | None = None) -> str:
 
 
 def width(stream: TextIO | None = None) -> int:
-    """Of the terminal. A pipe gets whole lines."""
+    """The terminal's width in columns; for a pipe, enough for whole lines."""
     try:
         return os.get_terminal_size((stream or sys.stdout).fileno()).columns or 80
     except (OSError, ValueError):
@@ -99,7 +99,7 @@ def continued(command: str, indent: str, room: int) -> str:
 
 
 def _message(text: str, room: int, indent: str = "") -> str:
-    """One line in a pipe. A command that ends it, after a colon, is not broken as prose is."""
+    """Format a message: one line in a pipe, else wrapped. A command after its last colon stays fit to paste."""
     text = one_line(text)
     if room == PIPE or cells(indent + text) <= room:
         return indent + text
@@ -154,14 +154,14 @@ def verbatim(text: str) -> None:
 
 
 def aside(text: str) -> None:
-    with suppress(OSError):  # so that a log of both streams keeps their order
+    with suppress(OSError):  # flush stdout first, so that a log of both streams keeps their order
         sys.stdout.flush()
     with suppress(OSError):  # the terminal may have hung up
         print(text, file=sys.stderr, flush=True)
 
 
 def remark(text: str) -> None:
-    """As `say`, on stderr."""
+    """A sentence on stderr, wrapped as `say` wraps it."""
     aside(_message(text, width(sys.stderr)))
 
 

@@ -15,7 +15,7 @@ from cmem.project import Project
 from cmem.text import one_line
 from cmem.times import ago, day, parse_moment, parse_time
 
-_USED_HITS = 3  # the best ones, which count as used
+_USED_HITS = 3  # how many of the best hits count as used
 _LEAD_IN = 12  # characters that are shown before a match
 _NAMED_PROJECTS = 3
 

@@ -97,7 +97,7 @@ def stop(
 
 
 def _confirm_discard(yes: bool, session: Session) -> None:
-    """After a private session, or a discard, the last recorded one is not the one that the user has in mind."""
+    """Ask first: after a private or discarded session, the last recorded one is not the one that the user means."""
     about = f"{output.count(session.turns, 'turn')}, {ago(session.ended, time.time())}"
     common.confirm_deletion(f'Forget the last recorded session, "{output.fit(session.topic, 60)}" ({about})?', yes)
 

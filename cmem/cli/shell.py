@@ -45,7 +45,7 @@ def init(
         if not (name[0].isalnum() and all(letter.isalnum() or letter in "_.-" for letter in name)) or name == "cmem":
             raise UsageError(f"cannot wrap {name!r}", "give the name that you type to run an agent, such as claude")
     parts = [(shipped("shell") / f"cmem.{shell}").read_text(encoding="utf-8")]
-    if os.path.basename(program := os.path.abspath(sys.argv[0])) == "cmem":  # which need not be on PATH
+    if os.path.basename(program := os.path.abspath(sys.argv[0])) == "cmem":  # cmem may not be on PATH
         if shell is Shell.fish:
             parts.append("set -g __cmem_program " + shlex.quote(program.replace("\\", "\\\\")))
         else:

@@ -41,7 +41,7 @@ def erasing(home: Home) -> Iterator[list[ProjectStore]]:
 
 
 def finish(home: Home) -> None:
-    """Erase what is owed, unless another process is at it."""
+    """Finish an erasure that was cut short, unless another process is erasing."""
     with ExitStack() as stack:
         try:
             stack.enter_context(erasure.under_way(home, 0))
@@ -98,7 +98,7 @@ def keep_summary(project: ProjectStore, digest: Digest, summary: Summary) -> str
 
 
 def forget_project(project: ProjectStore, sessions: Iterable[str]) -> None:
-    """Its sessions, notes, uses, verdicts and name."""
+    """Erase a project's sessions, notes, uses, verdicts and name."""
     targets = [Target(project, "session", session, session) for session in sessions]
     targets += [Target(project, "note", note.id) for note in project.notes() if not note.is_global]
     with erasing(project.home):
@@ -123,15 +123,15 @@ def forget_lines(home: Home, ids: Iterable[str]) -> None:
 
 
 def bury(project: ProjectStore, tombstone: Record) -> None:
-    """In the main store, which every project consults, and in the project's own, which may be moved without it."""
+    """Write a tombstone to the main store, which all projects read, and to the project's own, which may be moved."""
     project.home.store.add(tombstone)
     if project.has_own_store:
         project.store.add(tombstone)
 
 
 def stores(home: Home) -> list[Store]:
-    """Those that can be reached now. Another is swept when it is next read."""
-    # By the settings, as a project that has just been forgotten has a store but no record.
+    """The stores that can be reached now. An unreachable one is swept when it is next read."""
+    # Found by the settings, as a project that has just been forgotten has a store but no record.
     roots = [home.settings["store"], *(home.config.resolve(name)["store"] for name in home.config.projects)]
     return list({store.root: store for store in map(home.store_at, roots) if store.root.is_dir()}.values())
 

@@ -16,7 +16,7 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.times import parse_age
 
-_STALE = 90 * DAY  # after which a bookmark in state/ is dropped; its transcript is then read from the start
+_STALE = 90 * DAY  # the age at which a bookmark in state/ is dropped; its transcript is then read from the start
 _MERGING = 60
 
 
@@ -47,7 +47,7 @@ def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: boo
     refresh(project)
     catalog, ids = Catalog(project), set[str]()
     versions = {session.id: session.version for session in catalog.sessions()}
-    # One that differs was resumed or deleted while the user was being asked.
+    # Skip a session that was resumed or deleted while the user was being asked.
     for session in (each for each in sessions if versions.get(each.id) == each.version):
         digest = catalog.digest(session.id)
         gone = set(digest.ids()) - set(digest.lent)

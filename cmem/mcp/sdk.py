@@ -42,7 +42,7 @@ class _Incoming(anyio.AsyncFile[str]):
 
 
 class _Outgoing(anyio.AsyncFile[str]):
-    """Written at once: the SDK's own takes two trips to a thread for each answer."""
+    """Writes each answer directly. The SDK's own writer takes two trips to a thread for each."""
 
     async def write(self, text: Any) -> int:
         if REPLAYED in text and json.loads(text).get("id") == REPLAYED:

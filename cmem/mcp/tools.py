@@ -19,17 +19,17 @@ _UNFOLDED_TOKENS = 6000
 class Tools:
     def __init__(self, name: str | None, folder: Path, run: str) -> None:
         self._name, self._folder, self._run = name, folder, run
-        self._id = ""  # once known, so that neither a rename nor another `start` here moves this server
+        self._id = ""  # the project's id, kept so that neither a rename nor another `start` here moves this server
         self._warnings: list[str] = []
         self._cmem = Cmem(wait=_LOCK_WAIT, patience=_PATIENCE, warn=self._warnings.append, serving=True)
-        self._used: list[Hit] = []  # those whose uses are not written yet
+        self._used: list[Hit] = []  # hits whose uses are not written yet
 
     def _project(self) -> Project:
         if settings.switched_off():
             raise CmemError("cmem is switched off for this session")
         project = self._cmem.project(self._name, self._folder, self._id)
         self._id = project.id
-        self._warnings.clear()  # those about other sessions are for the user, and not for the agent
+        self._warnings.clear()  # warnings about other sessions are for the user, not the agent
         return project
 
     def _readable(self) -> Project:
@@ -70,7 +70,7 @@ class Tools:
         return "\n".join(parts)
 
     def count_uses(self) -> None:
-        """Apart from the tools, so that no answer waits for the disk."""
+        """Write the pending uses. It runs after a tool has answered, so that no answer waits for the disk."""
         hits, self._used = self._used, []
         with suppress(CmemError):
             if hits:
@@ -107,5 +107,5 @@ class Tools:
         return outline.unfold(self._path(file_path), symbol_name, self._root(), _UNFOLDED_TOKENS).text
 
     def _path(self, written: str) -> Path:
-        """From the agent's folder, else from the top of the repository."""
+        """A file's path, tried from the agent's folder first, else from the top of the repository."""
         return self._folder / written if (self._folder / written).exists() else Path(written)

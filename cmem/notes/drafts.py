@@ -19,7 +19,7 @@ _ALIKE = 0.6
 
 
 def draft(project: ProjectStore, text: str, *, type: str = "", name: str = "", description: str = "") -> Note:
-    """Without a type, it gets that of the note that it updates when it is saved, else `project`."""
+    """A redacted note, not yet saved. Without a type, `save` gives it that of the note it updates, else `project`."""
     if type and type.lower() not in NOTE_TYPES:
         raise UsageError(f"{type[:40]!r} is not a type of note", f"choose one of {', '.join(NOTE_TYPES)}")
     return made_safe(
@@ -45,7 +45,7 @@ def _name_from(description: str) -> str:
 def nearest(project: ProjectStore, note: Note, named: bool) -> tuple[Note | None, bool]:
     """The note that this one nearly repeats, and whether this one can take its place with nothing lost."""
     others = [each for each in project.notes() if each.is_global == note.is_global]
-    others.sort(key=lambda each: each.by_agent != note.by_agent)  # of two as near, the writer's own
+    others.sort(key=lambda each: each.by_agent != note.by_agent)  # on a tie, prefer the same writer's note
     if named and (same := next((each for each in others if fold(each.name) == fold(note.name)), None)):
         return same, True
     words = set(terms(note.body))
@@ -64,7 +64,7 @@ def save(project: ProjectStore, note: Note, over: Note | None = None) -> Note:
     if over:
         note = note._replace(id=over.id, pinned=note.pinned or over.pinned, is_global=over.is_global)
         if note.name == _name_from(note.description) and over.name != _name_from(over.description):
-            note = note._replace(name=over.name)  # one that was chosen, and that a script may update it by
+            note = note._replace(name=over.name)  # keep a chosen name: a script may update the note by it
     note = note._replace(type=note.type or (over.type if over else "project"))
     notes.save(project, note)
     return note

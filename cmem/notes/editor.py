@@ -22,7 +22,7 @@ def edit_note(project: ProjectStore, identifier: str, again: Callable[[CmemError
     old = next(note for note in project.notes() if note.id == identifier)
     base = notes.head_versions(project)[identifier]
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    # As a run, so that the next command removes the file if this one is killed.
+    # The file is registered as a run's litter, so that the next command removes it if this one is killed.
     name = make_id("w", os.urandom(16).hex())
     folder = home.folders.runtime / name
     run = runs.Run(name, runs.WRAPPED, runs.EDITOR, str(folder), time.time(), litter=[str(folder)])

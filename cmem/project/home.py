@@ -70,7 +70,7 @@ class Cmem(Facade):
         return self._home
 
     def _finish_erasing(self) -> None:
-        """That of a killed `forget` or `prune`, or of a project that another machine forgot."""
+        """Erase what a killed `forget` or `prune` left, and any project that another machine forgot."""
         with suppress(CmemError, OSError):  # the command itself reports a broken store
             if not erasure.is_owed(self._home):
                 return
@@ -82,12 +82,12 @@ class Cmem(Facade):
                 self._conditions.warn(f"what was forgotten could not be erased yet: {explain(error).message}")
 
     def check_settings(self) -> Cmem:
-        """Raises if the file is broken: one error, where catching up would warn once for each session."""
+        """Raise if config.json is broken. Catching up would warn about it once for each session instead."""
         _ = self._home.config
         return self
 
     def settings(self) -> Settings:
-        """The general ones."""
+        """The settings that hold for every project."""
         return self._home.settings
 
     def admin(self) -> Admin:
@@ -97,7 +97,7 @@ class Cmem(Facade):
         return Admin(self._home, self._caught_up, self._conditions)
 
     def project(self, name: str | None = None, folder: Path | None = None, known_id: str = "") -> Project:
-        """The named one, else the folder's. `known_id` wins over both, so that a rename does not move a server."""
+        """The named project, else the folder's. `known_id` wins over both, so that a rename does not move a server."""
         home = self._caught_up()
         if known := home.project_with_id(known_id) if known_id else None:
             return Project(known, self._conditions, folder, watch=self._watch)
@@ -110,7 +110,7 @@ class Cmem(Facade):
         return project
 
     def projects(self, *, all: bool = True) -> list[Project]:
-        """Without `all`, not those whose record is there only to carry a restriction."""
+        """Every project. Without `all`, leave out those whose record exists only to carry a restriction."""
         home = self._caught_up()
 
         def only_restricts(project: ProjectStore) -> bool:
@@ -141,7 +141,7 @@ class Cmem(Facade):
             tell(self.log(where, error))
 
     def own_command(self) -> list[str]:
-        """What runs this cmem from anywhere."""
+        """The command line that runs this cmem from any folder."""
         return due.command()
 
     def start_job(self) -> None:
@@ -254,7 +254,7 @@ class Cmem(Facade):
     def import_(
         self, paths: Sequence[Path] | None, piped: bytes | None, *, project: str | None, since: float, dry_run: bool
     ) -> Imported:
-        """Without `paths`, every agent's history."""
+        """Import files and piped chat; without `paths`, every agent's history."""
         from cmem.search import update
         from cmem.transfer import files
         from cmem.transfer.importer import Importer

@@ -26,7 +26,7 @@ _T = TypeVar("_T")
 
 
 class Project(Facade):
-    """One that does not exist yet is empty, and is made by its first note or turn."""
+    """One project's memory. A project that does not exist yet is empty, and is made by its first note or turn."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Project(Facade):
         self._store, self._conditions, self._create, self._watch = store, conditions, create, watch
         self._folder = folder or disk.folder_or_root()
         self._others: list[ProjectStore] = []  # where ids and searches also reach
-        self._overviews: dict[str, Overview] = {}  # by id, of the projects that have been refreshed
+        self._refreshed: set[str] = set()  # project ids
 
     @property
     def name(self) -> str:
@@ -61,7 +61,7 @@ class Project(Facade):
         return sorted(restrictions.in_force(self._store.identity))
 
     def unknown(self) -> CmemError:
-        """The error for one that was named and does not exist."""
+        """The error for a project that was named and does not exist."""
         close = self._store.home.nearest_name(self.name)
         hint = f"did you mean {close}?" if close else "`cmem projects` lists them"
         return CmemError(f"there is no project {self.name}", hint)
@@ -82,8 +82,9 @@ class Project(Facade):
     def _refresh(self, store: ProjectStore) -> Overview:
         from cmem.catalog.refresh import refresh
 
-        self._overviews[store.id] = (self._watch.refresh if self._watch else refresh)(store, self._conditions.progress)
-        return self._overviews[store.id]
+        overview = (self._watch.refresh if self._watch else refresh)(store, self._conditions.progress)
+        self._refreshed.add(store.id)
+        return overview
 
     def _read(self, work: Callable[[Reader], _T], store: ProjectStore | None = None) -> _T:
         """Run work on a current catalog, and again if that proves damaged. So it must not write, print or ask."""
@@ -91,13 +92,13 @@ class Project(Facade):
         from cmem.catalog.refresh import retry_if_damaged
 
         store = store or self._store
-        outdated = self._conditions.current and store.id not in self._overviews
+        outdated = self._conditions.current and store.id not in self._refreshed
 
         def attempt() -> _T:
             nonlocal outdated
             if outdated:
                 self._refresh(store)
-            outdated = True  # for any further attempt
+            outdated = True  # a retry always refreshes
             return work(Reader(store, self._folder))
 
         return retry_if_damaged(attempt)
@@ -174,7 +175,7 @@ class Project(Facade):
         return self._read(lambda reader: reader.catalog.sessions() if self.exists else [])
 
     def session(self, identifier: str) -> tuple[Session, list[Card], list[Stated]]:
-        """By its whole id."""
+        """A session with its turns and facts, by its whole id."""
         return self._read(lambda reader: reader.contents(identifier))
 
     def timeline(
@@ -241,7 +242,7 @@ class Project(Facade):
     # Facts and notes
 
     def facts(self) -> list[tuple[Stated, str]]:
-        """Those that the brief draws on, in force or not, each with its stage."""
+        """The facts that the brief draws on, in force or not, each with its stage."""
         return self._read(lambda reader: [(each, reader.stage(each)) for each in reader.recent_facts()])
 
     def judge(self, written: str, verdict: str) -> list[Fact | Note]:
@@ -272,11 +273,11 @@ class Project(Facade):
         return [*judge(target.project, chosen, verdict, of_turn)]
 
     def notes(self) -> list[Note]:
-        """Its own and the global ones, oldest first."""
+        """The project's notes and the global ones, oldest first."""
         return self._store.notes()
 
     def caveats(self, notes: Iterable[Note]) -> dict[str, str]:
-        """By id: what has since happened to the files that each names."""
+        """By a note's id: what has happened to the files that it names since it was written."""
         from cmem.catalog.memories import Reader
 
         reader = Reader(self._store, self._folder)
@@ -294,7 +295,7 @@ class Project(Facade):
         by_agent: bool = False,
         updates: Callable[[Note], bool] = lambda _: False,
     ) -> Saved:
-        """`updates` is asked whether this takes the place of a note that says nearly the same."""
+        """Keep a note. `updates` is asked whether it should overwrite one that says nearly the same."""
         from cmem.notes import drafts
 
         note = drafts.draft(self._store, text, type=type, name=name, description=description)
@@ -310,7 +311,7 @@ class Project(Facade):
         return settings.private() or bool(run and run.private) or settings.excluded(self.settings, self.name, folder)
 
     def edit_note(self, written: str, again: Callable[[CmemError], bool]) -> bool:
-        """In the user's editor. True if it was changed. `again` is asked about a text that cannot be saved."""
+        """Open a note in the user's editor; True if it changed. `again` is asked whether to reopen an invalid text."""
         from cmem.notes.editor import edit_note
 
         if (target := self._find(written)).kind != "note":
@@ -320,7 +321,7 @@ class Project(Facade):
     # Rules
 
     def rules(self) -> list[Rule]:
-        """Those that wait for the user's verdict."""
+        """The rules that wait for the user's verdict."""
         return [self._worded(rule) for rule in self._pending()]
 
     def _pending(self) -> list[Rule]:
@@ -398,7 +399,7 @@ class Project(Facade):
         self._store.home.rename(self._store, other.name, other._store)
 
     def model_calls(self, sessions: Collection[str]) -> int | None:
-        """How many these sessions need, before the daily cap. None if the project has no model."""
+        """The model calls that these sessions need, before the daily cap. None if the project has no model."""
         from cmem.summarise import calls, work
 
         return work.estimate(self._store, sessions) if calls.uses_model(self._store) else None
@@ -415,5 +416,5 @@ class Project(Facade):
 
 
 def _hit_of(target: Target, reader: Reader) -> Hit:
-    """Under the target's own id: a pruned turn opens as its session."""
+    """The target's hit. It keeps the target's id, although a pruned turn opens as its session."""
     return reader.open(target).hit._replace(id=short(target.id))

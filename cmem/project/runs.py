@@ -24,7 +24,7 @@ class OpenRun(Facade):
     def __init__(self, home: Home, conditions: Conditions, run: runs.Run, find: Callable[[], ProjectStore | None]):
         self._home, self._conditions, self._find = home, conditions, find
         self.state = run
-        self.session = ""  # the one that a hook's event is about
+        self.session = ""  # the id of the session that a hook's event is about
         self.fault: CmemError | None = None  # why its project could not be opened
 
     def project(self) -> Project | None:
@@ -64,7 +64,7 @@ class OpenRun(Facade):
         return runtime
 
     def mark_outer(self) -> None:
-        """A screen recording around this run must not store what this one does, or withholds."""
+        """Tell an enclosing screen recording to skip this run's turns, which are stored here or are private."""
         with suppress(CmemError, OSError):
             outer = runs.read(self._home, os.environ.get("CMEM_RUN", ""))
             if outer and outer.agent == runs.SCREEN:
@@ -86,12 +86,12 @@ class OpenRun(Facade):
             due.start_job(home)
 
     def abandon(self) -> None:
-        """For a run whose agent never started."""
+        """Remove a run whose agent never started."""
         with suppress(CmemError, OSError):
             runs.tidy(self._home, self.state)
 
     def close(self, report: Report) -> bool:
-        """True if anything of the agent's was found. After a failure the run stays open, for the next command."""
+        """Store the last turns. True if a session or transcript was found. After a failure the run stays open."""
         try:
             self.state = catch_up.close(Home(self._home.lock_wait), self.state, report)
         except Exception:

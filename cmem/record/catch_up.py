@@ -50,9 +50,9 @@ def catch_up(home: Home, run: Run, agent: str, transcript: Transcript, report: R
         try:
             yield from agents.named(agent).read(transcript, cursor, report)
         except Exception:
-            if not signature(transcript.path):  # deleted just now
+            if not signature(transcript.path):  # the transcript was deleted while it was being read
                 return
-            if cursor:  # it may be damaged, or another release's: the next try starts from the top
+            if cursor:  # the cursor may be damaged or another release's, so the next try starts from the top
                 mark.drop()
             raise
 
@@ -118,7 +118,7 @@ def _project_of(home: Home, run: Run) -> ProjectStore:
 
 
 def _withhold(home: Home, session: str, turns: list[str]) -> None:
-    """Of a recorded session, only these turns; of any other, all that it will ever hold."""
+    """Tombstone private turns. A session that was never recorded is tombstoned whole, its future turns included."""
     recorded, known = bool(sessions.local_state(home, session)), None
     with suppress(CmemError, OSError):
         recorded = recorded or sessions.owner(home, session) is not None
@@ -169,7 +169,7 @@ def close(home: Home, run: Run, report: Report) -> Run:
     """Finish a run. If its turns cannot be stored now it stays open, and a later command tries again."""
     try:
         run = catch_up_run(home, run, report, final=True)
-    finally:  # the agent gets its own state back, however our store fares
+    finally:  # even if storing failed, the agent's own state is moved back
         if run.wraps_agent:
             try:
                 agents.named(run.agent).settle(trail_of(run))

@@ -23,7 +23,7 @@ Guard = Callable[[], AbstractContextManager[None]]
 """Notes a failure inside it, and lets the work go on."""
 
 _CATCH_UP = 1.0  # seconds that a start may spend on other sessions
-_FLUSH_WAIT = 0.6  # for the last reply to reach the transcript
+_FLUSH_WAIT = 0.6  # seconds to wait for the last reply to reach the transcript
 _PROMPT_AGE = 10  # seconds by which a prompt may be older than the hook that it fires
 _ACTIVE_STEP = 60  # seconds between notes that a session is still active
 
@@ -101,7 +101,7 @@ class HookedSession:
         self._catch_up(run, transcript, final=True)
 
     def _without_transcript(self, run: Run, present: bool) -> None:
-        """If the agent writes none, a turn is what its two hooks were told."""
+        """If the agent writes no transcript, make the turn from what its prompt and stop hooks were told."""
         path = self.home.folders.state / "prompts" / self.session
         if present or not self.home.store.exists():
             disk.remove(path)

@@ -25,7 +25,7 @@ def by_source(found: Iterable[Found]) -> Iterator[tuple[Source, Iterator[Draft |
 
 
 def safe_text(project: ProjectStore) -> Callable[[str], str]:
-    """What text goes through before it is stored."""
+    """The function that cleans and redacts text before it is stored."""
     redact = Redactor(project.settings["redact"])
     return lambda text: redact(clean(text)).strip()
 

@@ -17,13 +17,13 @@ from cmem.store.checkouts import Checkout
 from cmem.store.project import ProjectStore
 
 FILES = ("CLAUDE.md", "AGENTS.md")
-_TURNS = 6000  # the latest ones are searched
+_TURNS = 6000  # how many of the latest turns are searched for patterns
 _SHOWN = 6  # turns of evidence that a model gets to word a rule
 _LOCK_WAIT = 60
 
 
 def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
-    """Empty if the deadline passes first; what was read by then is kept for next time."""
+    """The rules that await a verdict. Empty if the deadline passes first; what was read is kept for next time."""
     if not project.exists:
         return []
     from cmem.distil import rules
@@ -43,7 +43,7 @@ def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
 
 
 def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[list[Any]]:
-    """Read when rules are first asked for, not when a turn is stored, and then kept beside the digest."""
+    """A session's signals for rules. They are found when rules are first asked for, then cached beside its digest."""
     from cmem.catalog.digests import CONTEXT
     from cmem.distil import rules
 
@@ -74,7 +74,7 @@ def find(project: ProjectStore, rules: list[Rule], written: str) -> Rule:
 
 
 def worded(project: ProjectStore, rule: Rule, evidence: Callable[[Rule], list[Card]]) -> Rule:
-    """As the configured model words it, asked once, so that what is approved is what was shown."""
+    """The rule in the model's words. The wording is cached, so that what is approved is what was shown."""
     from cmem.summarise import calls, work
 
     if not calls.uses_model(project):

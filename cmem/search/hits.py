@@ -49,7 +49,7 @@ def search(
     mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(SEARCH_TYPES, type, "type")
     tags = ((f"type:{type}",),) if type else ()
     request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
-    projects = [project for project in projects if project.home.store.exists()]  # so that no key is made
+    projects = [project for project in projects if project.home.store.exists()]  # or a key would be made
     hits: list[Hit] = []
     for parsed in readings(query):
         for project in projects:

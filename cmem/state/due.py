@@ -13,7 +13,7 @@ from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 
 JOB_LOCK = "job"
-SYNC = "sync"  # the name of its note
+SYNC = "sync"  # the name of the note that asks for a sync
 _NOTE = {"project": str, "turns?": int}
 _started: list[int] = []
 
@@ -52,7 +52,7 @@ def note_end(home: Home, session: str) -> None:
 
 
 def note_project(project: ProjectStore) -> None:
-    """For merges and vectors, which concern no one session."""
+    """Ask the job to merge the project's index and make its vectors, which concerns no one session."""
     _note(project.home, project.id, project=project.id, ready=True)
 
 
@@ -61,7 +61,7 @@ def _notes(home: Home) -> dict[str, Json]:
 
 
 def ready(home: Home) -> bool:
-    """Whether a job is worth starting. Work that had to wait goes along with the next that is."""
+    """Whether a job is worth starting. Work that was tried before starts none, but joins the next."""
     return any(note.get("ready") for note in _notes(home).values())
 
 
@@ -75,7 +75,7 @@ def take(home: Home) -> dict[str, Json]:
 
 
 def done(home: Home, name: str, note: Json | None = None) -> None:
-    """With `note`, only if nothing has been added since it was taken."""
+    """Remove a note. Given the `note` as it was taken, keep it if work has been added since."""
     if note is None or _read(home, name) == note:
         disk.remove(_folder(home) / name)
 

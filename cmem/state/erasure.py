@@ -16,10 +16,10 @@ def _flag(home: Home) -> Path:
 
 @contextmanager
 def under_way(home: Home, wait: float = _WAIT) -> Iterator[bool]:
-    """Spans a tombstone and its erasure, so that a crash between them leaves a trace. True if an earlier one did."""
+    """Wraps a tombstone and its erasure in a flag that a crash leaves behind. Yields True if one was left."""
     with disk.locked(home.folders.lock("erasing"), wait):
         unfinished = _flag(home).exists()
-        with suppress(OSError):  # on a full disk, erasing matters more than this
+        with suppress(OSError):  # on a full disk, go on erasing without the flag
             disk.replace(_flag(home), b"")
         yield unfinished
         disk.remove(_flag(home))

@@ -15,8 +15,8 @@ from cmem.store.home import Home
 WRAPPED, HOOKED, DETACHED = "wrapped", "hooked", "detached"
 SCREEN = "terminal"  # the agent of a session recorded from the screen
 EDITOR = "editor"  # no recording at all: a run that only holds a note's file
-IDLE = 12 * 3600  # after which a hooked session whose end never came is closed
-_STOPPED_IDLE = 7 * 24 * 3600  # longer if it was stopped by hand, as only its run keeps it private
+IDLE = 12 * 3600  # seconds after which a hooked session that sent no end event is closed
+_STOPPED_IDLE = 7 * 24 * 3600  # longer for one stopped by hand, as only its run keeps it private
 SHAPE = {
     **dict.fromkeys(("id", "kind", "agent", "folder", "project?", "name?"), str),
     **dict.fromkeys(("started", "private_from?", "nested?", "active?"), float),
@@ -31,7 +31,7 @@ SHAPE = {
 
 
 class Run(NamedTuple):
-    """Holds no conversation text."""
+    """One open recording. It holds no conversation text."""
 
     id: str
     kind: str
@@ -42,10 +42,10 @@ class Run(NamedTuple):
     name: str = ""  # the project asked for, while it has no id
     private_from: float | None = None  # turns from then on are never recorded
     inject: bool = True
-    briefed: bool = False  # by the wrapper, so the start hook need not
+    briefed: bool = False  # the wrapper gave the brief, so the start hook need not
     spent: int = 0  # tokens of that brief
     tools: bool = False
-    told: bool = False  # of a fault
+    told: bool = False  # the user has been told of a fault
     pid: int = 0
     marks: Json = {}  # noqa: RUF012
     transcripts: list[list[str]] = []  # noqa: RUF012 - agent, path and source
@@ -135,7 +135,7 @@ def is_over(home: Home, run: Run) -> bool:
 
 
 def remove_litter(run: Run) -> None:
-    """All but a transcript, which may be the only copy of turns that are not stored yet."""
+    """Remove the run's temporary files, except a transcript: it may be the only copy of turns not yet stored."""
     for path in filter(os.path.isabs, run.litter):
         if not any(Path(transcript).is_relative_to(path) for _, transcript, _ in run.transcripts):
             with suppress(OSError):

@@ -21,7 +21,7 @@ from cmem.store.project import ProjectStore
 from cmem.store.projects import Identity, Registry, unrelated
 from cmem.store.tombstones import Tombstones
 
-_KEY_WAIT = 3.0  # the least that key.command is given: half of a hook's time
+_KEY_WAIT = 3.0  # seconds that key.command is given at least: half of a hook's time
 
 
 class Home:
@@ -53,7 +53,7 @@ class Home:
         return ring
 
     def managed_keys(self) -> Keys | None:
-        """Those of `key.command` or `key.file`, if either is set."""
+        """The keys from `key.command` or `key.file`, if either is set."""
         if self.settings["key.command"]:
             from cmem.store import key_command
 
@@ -68,7 +68,7 @@ class Home:
         )
 
     def _own_keys(self) -> Keys:
-        """Made on first use, and never while there are records that it might not open."""
+        """The key file's keys. The first key is made here, but never while there are records that it might not open."""
         if ring := keys.load(self.key_path):
             return ring
         used = disk.names_in(self.folders.state / "stores") or is_store(self.store.root)
@@ -81,7 +81,7 @@ class Home:
 
     @cached_property
     def device(self) -> str:
-        """Not the same for a copy of this home, in another folder or on another host."""
+        """This device's id. A copy of the home, in another folder or on another host, gets a different one."""
         path = self.folders.state / "device"
         if not path.exists():
             disk.publish(path, os.urandom(16).hex().encode())
@@ -102,12 +102,12 @@ class Home:
         return Cache(self.folders.cache, name, self.keys.cache_key)
 
     def tombstones(self, own: Store | None = None) -> Tombstones:
-        """As they are now."""
+        """The tombstones of the main store and of `own`, read afresh."""
         stores = [self.store, own] if own and own.root != self.store.root else [self.store]
         return Tombstones(stores, self.cache(), self.folders.state)
 
     def registry(self, *, fresh: bool = False) -> Registry | None:
-        """None before first use."""
+        """The projects' records. None before the store exists."""
         if (fresh or not self._registry) and self.store.exists():
             self._registry = Registry(self.store, self.cache(), self.tombstones())
         return self._registry
@@ -118,7 +118,7 @@ class Home:
         return sorted(found, key=lambda project: project.name.casefold())
 
     def nearest_name(self, name: str) -> str | None:
-        """That of the project which a mistyped name may mean."""
+        """The name of the project that a mistyped name may mean."""
         from difflib import get_close_matches
 
         names = {fold_name(each.name): each.name for each in self.projects()}

@@ -113,7 +113,7 @@ class Registry:
     def create(self, name: str, *, explicit: bool, marks: Iterable[str] = ()) -> str:
         body = _blank(make_id("p", os.urandom(16).hex())[:12], name, time.time())
         if any(body["scope"] == record["scope"] for project in self.projects for record in project.records):
-            body["scope"] = body["id"]  # a renamed project still answers to it
+            body["scope"] = body["id"]  # the name's scope is taken, by a project that has since been renamed
         self._save(body | {"explicit": explicit, "marks": sorted(marks)})
         return str(body["id"])
 
@@ -127,7 +127,7 @@ class Registry:
         self.revise(project, name=name, renamed=count, merged=[record["id"] for record in records])
 
     def _save(self, body: Json) -> None:
-        # Twice, so that one damaged line does not cost a project its name.
+        # Written twice, so that one damaged line does not cost a project its name.
         self._store.add(*[Record("project", body["id"], body)] * 2)
 
 

@@ -16,7 +16,7 @@ from cmem.transfer.formats import chat_records, markdown_export
 
 
 def digests(project: ProjectStore) -> list[Digest]:
-    """All at once, so that damage shows before anything has been written."""
+    """Every session's digest, read at once so that damage shows before anything is written."""
     catalog = Catalog(project)
     return [catalog.digest(each.id) for each in sorted(catalog.sessions(), key=lambda session: session.started)]
 

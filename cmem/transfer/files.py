@@ -15,7 +15,7 @@ _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv"}
 
 class File(NamedTuple):
     path: Path
-    named: bool = False  # by the user, and not just a folder above it
+    named: bool = False  # the user named this file, and not just a folder above it
 
 
 def histories(report: Report) -> list[File]:

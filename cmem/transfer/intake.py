@@ -77,7 +77,7 @@ class Intake:
         return session
 
     def _is_excluded(self, source: Source) -> bool:
-        """In the project that it would go to, or in the one that has it. Another machine's reason is told once."""
+        """Whether the session is excluded, in the project that it would go to or in the one that has it."""
         projects = [self._project(source, create=False)]
         if self._excluding and (holder := sessions.owner(self.home, sessions.session_id(source))):
             projects.append(holder)
@@ -105,7 +105,7 @@ class Intake:
         for first in drafts:
             if first.time >= self.since:
                 break
-            earlier.append(Draft(first.origin, first.time, ""))  # only to be counted
+            earlier.append(Draft(first.origin, first.time, ""))  # a placeholder, so that later turns keep their numbers
         else:
             return ""
         project = sessions.owner(self.home, sessions.session_id(source)) or self._project(source, create=not self.dry)
@@ -186,5 +186,5 @@ def _is_news(project: ProjectStore, note: Note) -> bool:
 
 
 def _is_id(letter: str, text: str) -> bool:
-    """An exported file may have been edited, and an id is shown as it is."""
+    """Whether text is a well-formed id. An exported file may have been edited, and ids are shown unescaped."""
     return len(text) == ID_LENGTH and text.startswith(letter) and text.isascii() and text.isalnum() and text.islower()

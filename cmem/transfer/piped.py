@@ -16,7 +16,7 @@ class _Status(NamedTuple):
 
 
 class Piped:
-    """As much of a `Path` as that reader uses."""
+    """Bytes that offer as much of a `Path` as the chat reader uses."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data

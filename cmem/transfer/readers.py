@@ -51,7 +51,7 @@ class Readers:
                 self.unknown.append(path)
 
     def piped(self, data: bytes) -> Iterator[Found]:
-        """Chat only: the other readers go by a file's name and by what lies beside it."""
+        """Read piped chat. The other formats need a file's name and the files beside it."""
         with self._noting_failure(piped.NAME):
             nameless, head = Path(os.devnull), data[:_HEAD]
             if agent := _agent_of(nameless, head):

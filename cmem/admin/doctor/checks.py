@@ -88,7 +88,7 @@ class _Checks:
     @cached_property
     def project(self) -> ProjectStore:
         if not (self.home.folders.state / "device").exists():
-            self.home.device = ""  # it would be made on first use
+            self.home.device = ""  # doctor changes nothing, and reading `device` would make its file
         return self.home.project(self.name)
 
     def settings(self) -> Iterator[Finding]:
@@ -212,7 +212,7 @@ def _is_open(path: Path) -> bool:
 
 
 def _usable(folder: Path) -> Iterator[Finding]:
-    """What keeps cmem from writing in a folder, or from making it."""
+    """Why cmem cannot write in a folder or make it, if it cannot."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
     if not nearest.is_dir():
         yield Finding(PROBLEM, f"{nearest} is not a folder", "move it away")

@@ -21,7 +21,7 @@ _NEWEST_FILES = 3
 
 
 def last_turn(project: ProjectStore) -> float:
-    """From the catalog, and from the files that were written last, which it may not have seen."""
+    """The last turn's time. The newest files are read too, as the catalog may not have seen them."""
     if not project.exists:
         return 0
     listing = project.listing("sessions")
@@ -134,7 +134,7 @@ def _index_faults(project: ProjectStore) -> list[str]:
 
 
 def _catalog_faults(project: ProjectStore) -> list[str]:
-    """How the catalog differs from the store, where it claims not to."""
+    """How a catalog that claims to be current differs from the store."""
     if not is_current(project):
         return []
     catalog = Catalog(project)
