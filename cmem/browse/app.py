@@ -142,9 +142,9 @@ class Browser(App[None]):
         elif action == "timeline":
             self.view.go(Position(self.view.place.pane, row))
         else:
-            changes = {
-                "pin": self._pin,
-                "retire": self._retire,
+            changes: dict[str, Callable[[Row], Awaitable[None]]] = {
+                "pin": lambda row: self._change(row, partial(actions.pin, row)),
+                "retire": lambda row: self._change(row, partial(actions.retire, row)),
                 "edit": self._edit,
                 "approve": self._approve,
                 "reject": self._reject,
@@ -187,12 +187,6 @@ class Browser(App[None]):
         with suppress(CmemError):  # the page says why it cannot be opened
             await self._work(row, lambda project: project.count_uses([project.open(row.id, row.session).hit]))
         self.view.load_page()
-
-    async def _pin(self, row: Row) -> None:
-        await self._change(row, partial(actions.pin, row))
-
-    async def _retire(self, row: Row) -> None:
-        await self._change(row, partial(actions.retire, row))
 
     async def _forget(self, row: Row) -> None:
         question, title = await self._work(row, partial(actions.forget_question, row))

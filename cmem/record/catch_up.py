@@ -190,7 +190,7 @@ def catch_up_all(home: Home, report: Report, *, deadline: float = math.inf, atte
     flush_tombstones(home)
     for run in sorted(runs.all_open(home), key=lambda run: (not run.private, run.kind == runs.DETACHED)):
         if time.monotonic() > deadline:
-            continue
+            break
         try:
             if runs.is_over(home, run):
                 close(home, run, report)

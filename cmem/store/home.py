@@ -114,7 +114,7 @@ class Home:
 
     def projects(self) -> list[ProjectStore]:
         registry = self.registry()
-        found = [self._open(project) for project in registry.projects] if registry else []
+        found = [ProjectStore(self, project) for project in registry.projects] if registry else []
         return sorted(found, key=lambda project: project.name.casefold())
 
     def nearest_name(self, name: str) -> str | None:
@@ -127,7 +127,7 @@ class Home:
     def project_with_id(self, identifier: str) -> ProjectStore | None:
         registry = self.registry()
         project = registry.with_id(identifier) if registry else None
-        return self._open(project) if project else None
+        return ProjectStore(self, project) if project else None
 
     def project(self, name: str | None = None, folder: Path | None = None, create: bool = False) -> ProjectStore:
         """The project that a name means, else the folder's. Without `create` it may not exist yet, and is empty."""
@@ -145,13 +145,13 @@ class Home:
                     registry.create(name, explicit=True)
             self._restrict()
             project = self.writable_registry().named(name)
-        return self._open(project or Identity(name))
+        return ProjectStore(self, project or Identity(name))
 
     def project_in(self, folder: Path, create: bool = False) -> ProjectStore:
         checkout = Checkout(folder, self.folders.state)
         registry = self.registry()
         if not registry and not create:
-            return self._open(Identity(checkout.name))
+            return ProjectStore(self, Identity(checkout.name))
         project, unclaimed = self._find(registry or self.writable_registry(), checkout)
         if create and (unclaimed or not project.records):
             with self.store.lock():
@@ -163,7 +163,7 @@ class Home:
                     registry.revise(project, marks=sorted(unclaimed))
             self._restrict()
             project, _ = self._find(self.writable_registry(), checkout)
-        return self._open(project)
+        return ProjectStore(self, project)
 
     def _find(self, registry: Registry, checkout: Checkout) -> tuple[Identity, set[str]]:
         """The folder's project, and the marks of its repository that the project's record lacks."""
@@ -208,6 +208,3 @@ class Home:
         registry = self.registry(fresh=True)
         assert registry is not None
         return registry
-
-    def _open(self, project: Identity) -> ProjectStore:
-        return ProjectStore(self, project)
