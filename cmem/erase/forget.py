@@ -51,7 +51,7 @@ def finish(home: Home) -> None:
 
 
 def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
-    """Can be repeated: all that it writes is a kept summary, whose id follows from its turns."""
+    """Make the targets' tombstone. Safe to repeat: it writes only kept summaries, whose ids come from their turns."""
     refresh(project)
     catalog = Catalog(project)
     ids: set[str] = set()

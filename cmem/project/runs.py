@@ -19,7 +19,7 @@ from cmem.store.project import ProjectStore
 
 
 class OpenRun(Facade):
-    """A wrapper lives long, so what it calls while the agent runs reads the home afresh."""
+    """One run. A wrapper lives long, so the methods that it calls while the agent runs read the home afresh."""
 
     def __init__(self, home: Home, conditions: Conditions, run: runs.Run, find: Callable[[], ProjectStore | None]):
         self._home, self._conditions, self._find = home, conditions, find
@@ -31,7 +31,7 @@ class OpenRun(Facade):
         return Project(store, self._conditions, Path(self.state.folder)) if (store := self._find()) else None
 
     def change(self, **fields: Any) -> bool:
-        """True if the change is on disk."""
+        """Update the run's fields. True if the change is on disk."""
         self.state = runs.update(self._home, self.state, lambda old: old._replace(**fields))
         return self.state == runs.read(self._home, self.state.id)
 
