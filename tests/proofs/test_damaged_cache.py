@@ -1,7 +1,5 @@
 """The cache is derived, so no damage to it reaches the user: each command answers as if there were none."""
 
-import json
-
 import pytest
 
 from cmem.project import Cmem
@@ -76,8 +74,8 @@ def test_a_command_answers_as_if_nothing_were_damaged(machine, names, command, o
 
 
 def test_a_session_is_briefed_as_if_nothing_were_damaged(machine, names):
-    answers = {kind: Conversation(machine).hook("SessionStart", source="startup") for kind in damaged_homes(machine)}
-    assert "Redis" in json.dumps(answers["nothing"])
+    answers = {kind: Conversation(machine).injected() for kind in damaged_homes(machine, FOUND_LATE)}
+    assert "Redis" in answers["nothing"]
     assert_alike(answers)
 
 
@@ -87,4 +85,4 @@ def test_the_browsers_unrefreshed_project_mends_itself(machine, names):
         opened = project.open(names["turn"], names["session"])
         return opened.text, project.facts(), project.size(), project.judge(opened.facts[0].fact.id, "retired")
 
-    assert_alike({kind: answer() for kind in damaged_homes(machine)})
+    assert_alike({kind: answer() for kind in damaged_homes(machine, FOUND_LATE)})
