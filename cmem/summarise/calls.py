@@ -22,7 +22,7 @@ class Capped(Exception):
 
 
 def uses_model(project: ProjectStore) -> bool:
-    """Never inside a summariser, which could otherwise set off the next."""
+    """Whether the project has a model. False inside a summariser, which could otherwise start another."""
     return project.settings["summary.provider"] != "local" and not os.environ.get("CMEM_SUMMARISER")
 
 
@@ -33,7 +33,7 @@ def call(
     about: list[str],
     origin: Session | Turn | None = None,
 ) -> T | None:
-    """One counted call. `about` holds the ids whose tries it uses up."""
+    """Make one call, counted against the daily cap. A failure uses up a try of each id in `about`."""
     from cmem.summarise.connection import connect
 
     if not (choice := choice_for(project, origin)):

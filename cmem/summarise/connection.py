@@ -13,7 +13,7 @@ PROVIDERS = {
 
 
 def connect(choice: Choice) -> Ask:
-    """Makes no call. Raises if something that a call needs is missing."""
+    """The chosen provider, without calling it. Raises if something that a call needs is missing."""
     if choice.provider not in PROVIDERS:
         raise CmemError("summary.provider is not one that cmem knows", f"choose local, {', '.join(PROVIDERS)}")
     return PROVIDERS[choice.provider](choice)
