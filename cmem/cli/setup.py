@@ -1,5 +1,6 @@
 """`setup`."""
 
+import os
 from shutil import which
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from cmem.results import User
 from cmem.settings import OWN_AGENT, WRITERS
 
 _PROVIDER = "summary.provider"
+_AS_PLUGIN = ["cmem"]  # what the hooks of a marketplace plugin run; ours would fire beside them
 
 
 def setup(
@@ -110,7 +112,8 @@ class _Steps:
             return False
         admin = Cmem().admin()
         try:
-            if not (files := [str(path) for path, _ in admin.install(agent, dry_run=True)]):
+            files = [str(path) for path, _ in admin.install(agent, dry_run=True)]
+            if not files or agent.installed(os.environ) == _AS_PLUGIN:
                 self.say(f"cmem is already installed in {agent.title}.")
                 return True
             offer = f"With hooks, {agent.title} is recorded and briefed without `cmem start`."
@@ -134,10 +137,12 @@ class _Steps:
                 self.say(line)
             if wanted or (writers and self.asks and output.confirm("Let a model write the memory?")):
                 provider = _choose(OWN_AGENT, project)
-        elif provider != "local" and wanted is False:
+        elif wanted is False and (project or provider != "local"):  # a project's own choice outlasts a general one
             provider = _choose("local", project)
         if provider == "local":
-            self.say("No model is called. `cmem setup --model` lets one write the memory.")
+            others = [] if project else [each.name for each in Cmem().projects() if each.settings[_PROVIDER] != "local"]
+            but = f", but for {', '.join(others)}, by a setting of its own" if others else ""
+            self.say(f"No model is called{but}. `cmem setup --model` lets one write the memory.")
         else:
             self.say(
                 f"A model writes the memory of new sessions ({_PROVIDER} is {provider}). `cmem summarise` has it "

@@ -81,3 +81,18 @@ def test_the_report_at_exit_mentions_it_a_few_times_and_not_once_it_has_run(mach
     shown = [terminal(machine, "start", "claude", columns=200).read() for _ in expected]
     assert all("1 turn in shop" in each for each in shown)
     assert ["cmem setup" in each for each in shown] == expected
+
+
+def test_a_project_that_declined_stays_local_and_one_with_its_own_model_is_named(machine):
+    machine.run("import")
+    machine.run("setup", "--no-model", "-p", "shop")
+    machine.run("setup", "--model")
+    assert provider(machine) == "local"
+    machine.run("setup", "--model", "-p", "shop")
+    assert "No model is called, but for shop" in machine.run("setup", "--no-model").stdout
+
+
+def test_the_plugin_gets_no_second_set_of_hooks(machine):
+    settings = machine.home / ".claude" / "settings.json"
+    settings.write_text(text := '{"enabledPlugins": {"cmem@cmem": true}}')
+    assert "claude" in machine.json("setup", "--yes")["installed"] and settings.read_text() == text
