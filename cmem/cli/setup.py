@@ -170,12 +170,13 @@ def _terms(cmem: Cmem, found: list[Agent], writers: list[Agent], project: str | 
     lines = [
         f"A model writes a better memory than cmem's own quotations. {_titles(able)} can do it with no key or tools.",
         "What is sent: a session's prompts and replies with secrets hidden, the names of changed files, failed "
-        "commands, and related facts from the project's memory.",
-        "To whom: the agent that had that session, under your login, and so to the vendor that has seen it already.",
+        "commands, and, as in the brief, related facts and notes from the project's memory, whichever agent they came "
+        "from.",
+        "To whom: the agent that had that session, under your login, and so to the vendor that has seen its turns.",
         f"How much: {rate}, so {lately}, and at most {settings['summary.daily_calls']}. They count against your plan.",
     ]
     if others := [agent for agent in found if agent not in writers]:
-        lines.append(f"Sessions of {_titles(others)} are sent nowhere, and keep the local summary.")
+        lines.append(f"Sessions of {_titles(others)} keep the local summary.")
     return lines
 
 

@@ -47,7 +47,7 @@ def test_yes_imports_and_installs_but_turns_no_model_on_and_can_be_repeated(mach
 
 def test_the_model_goes_on_and_off_and_a_chosen_provider_stays(machine):
     told = machine.run("setup", "--yes", "--model").stdout
-    for words in ("What is sent", "To whom", "about 1 a day", "at most 50", "Gemini CLI and aider are sent nowhere"):
+    for words in ("What is sent", "To whom", "about 1 a day", "at most 50", "Gemini CLI and aider keep the local"):
         assert words in told
     assert provider(machine) == "agent"
     machine.run("setup", "--no-model", "-p", "shop")
