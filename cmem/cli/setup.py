@@ -51,9 +51,9 @@ def setup(
         fields = {"agents": [agent.name for agent in found], "imported": imported, "installed": installed}
         output.as_json(fields | {"provider": provider, "problems": steps.problems})
     elif steps.unanswered:
-        output.hint("Nothing was asked, as this is no terminal. `cmem setup --yes` imports and installs.")
+        output.say("Nothing was asked, as this is no terminal. `cmem setup --yes` imports and installs.")
     elif found:
-        output.hint(f"Now work as usual{'' if installed else ', with `cmem start`'}. `cmem status` shows what is kept.")
+        output.say(f"Now work as usual{'' if installed else ', with `cmem start`'}. `cmem status` shows what is kept.")
     if steps.problems:
         raise typer.Exit(1)
 
@@ -170,8 +170,7 @@ def _terms(cmem: Cmem, found: list[Agent], writers: list[Agent], project: str | 
     lines = [
         f"A model writes a better memory than cmem's own quotations. {_titles(able)} can do it with no key or tools.",
         "What is sent: a session's prompts and replies with secrets hidden, the names of changed files, failed "
-        "commands, and, as in the brief, related facts and notes from the project's memory, whichever agent they came "
-        "from.",
+        "commands, and, as in the brief, related facts from the project's memory, whichever agent they came from.",
         "To whom: the agent that had that session, under your login, and so to the vendor that has seen its turns.",
         f"How much: {rate}, so {lately}, and at most {settings['summary.daily_calls']}. They count against your plan.",
     ]

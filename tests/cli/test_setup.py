@@ -33,7 +33,7 @@ def test_without_a_terminal_it_only_tells(machine):
     before = files(machine.home)
     done = machine.run("setup", stdin="y\n" * 9)
     assert "Found Claude Code, Gemini CLI and aider" in done.stdout and "2 turns in 1 session" in done.stdout
-    assert "--yes" in done.stderr and files(machine.home) == before
+    assert "--yes" in done.stdout and files(machine.home) == before
     assert machine.json("status")["turns"] == 0 and provider(machine) == "local"
 
 
