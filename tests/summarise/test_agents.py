@@ -8,6 +8,7 @@ from tests.agents.conftest import claude, lab  # noqa: F401
 from tests.agents.drivers import DRIVERS
 from tests.agents.harness import strings
 from tests.summarise.support import good_answer
+from tests.support import wait_for
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(600)]
 ANSWER = good_answer({"turns": [{"turn": 1}]})
@@ -120,3 +121,13 @@ def test_each_session_goes_only_to_the_agent_and_vendor_that_had_it(claude):  # 
     for request, own in zip(asked, ("apricot", "bramble", "cherry"), strict=True):
         assert [word for word in ("apricot", "bramble", "cherry", "damson") if word in strings(request)] == [own]
     assert machine.json("import")["turns"] == 0
+
+
+def test_after_setup_a_wrapped_session_is_written_in_the_background(lab):  # noqa: F811
+    codex, machine = DRIVERS["codex"](lab), lab.machine
+    machine.run("setup", "--model")
+    lab.mock.on("Why is", json.dumps(ANSWER | {"facts": []}), needs_tools=False)
+    lab.mock.on("Why is", "The cause was a missing index, so I added one. We decided to keep it.")
+    codex.run(*codex.once("Why is the bramble page slow?"), env={"CMEM_BACKGROUND": "true"})
+    wait_for(lambda: "Topic by the model" in machine.run("timeline").stdout, 120)
+    assert len(list(machine.home.glob(".codex/sessions/**/*.jsonl"))) == 1 and len(lab.prompts()) == 1
