@@ -30,6 +30,7 @@ _INTENDS = (
     r"|\b(?:is|are) (?:now|still|actively) (?:running|working)"
     r"|^now (?:add|update|fix|check|run|create|remove|replace|I)\b|[让讓]我|我[来來先]|^[现現]在(?:更新|修改|[来來])"
 )
+_LEADS_ON = r"(?:[:：]|\b(?:[Ll]et me (?!know)|Now I)[^\n]*)\n\n(?=[^\W\d]|#)"
 _POINTERS = r"https?://\S+|(?<!\S)[/@]\S+|\[Image[^]]*\]"  # these say where a task is, and not what
 
 
@@ -118,17 +119,17 @@ def _outside(spans: list[tuple[int, int]], message: str) -> list[Sentence]:
 def _closing(turn: Turn) -> int:
     """Where the reply's last message starts. What comes before it was said in the middle of the work."""
     mark = next((each.text for each in turn.signals if each.kind == "closing"), "")
-    if mark or turn.signals or not turn.actions:
+    if mark or turn.ended or not turn.actions:
         return max(turn.reply.rfind(mark), 0) if mark else 0
-    # Stored before it was marked. A remark that leads to an action often ends in a colon, with no list after it.
+    # Stored before it was marked, so it is taken to follow the last remark that led to an action.
     start = max(len(turn.reply) - _CLOSING, 0)
-    return max((each.end() for each in pattern(r"[:：]\n\n(?=[^\W\d]|#)").finditer(turn.reply, start)), default=start)
+    return max((each.end() for each in pattern(_LEADS_ON).finditer(turn.reply, start)), default=start)
 
 
 def _unrefused(turn: Turn) -> list[Sentence]:
     """The reply's sentences, less those of a plan that the user refused."""
     plans = [each.text for each in turn.signals if each.kind == "plan" and each.detail == "refused"]
-    if not turn.signals and any(each.target == "ExitPlanMode" and each.status for each in turn.actions):
+    if not turn.ended and any(each.target == "ExitPlanMode" and each.status for each in turn.actions):
         plans = [turn.reply[max(turn.reply.find("# "), 0) :]]  # stored before plans were marked
     spans = [(start, start + len(plan)) for plan in plans if (start := turn.reply.find(plan)) >= 0]
     return _outside(spans, turn.reply)
