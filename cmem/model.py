@@ -16,7 +16,7 @@ Progress = Callable[[str, int, int], None]
 
 class Kind(NamedTuple):
     label: str  # before a fact of this kind, where no heading says what it is
-    worth: float  # beside the other kinds
+    worth: float  # beside the other kinds; part of the weight that the picker gives a fact
     half_life: float  # the days after which it is worth half of that
     is_open: bool = False  # work that is still to be done
 
@@ -27,7 +27,7 @@ KINDS = {
     "finding": Kind("Learned", 1.0, 120),
     "blocker": Kind("Blocked", 1.2, 20, is_open=True),
     "next": Kind("Next", 1.0, 4, is_open=True),
-    "preference": Kind("User wants", 1.4, 360),
+    "preference": Kind("User wants", 1.5, 360),
 }
 FACT_KINDS = tuple(KINDS)
 TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")

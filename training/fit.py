@@ -6,8 +6,8 @@ python -m training.fit SESSIONS [--without PROJECT] [--out FILE]
 import argparse
 import json
 from collections import defaultdict
-from itertools import groupby, product
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import groupby, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,17 +15,17 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from cmem.distil import picker
-from cmem.distil.candidates import OFFER, REPLY, SIDES, Candidate, candidates
+from cmem.distil.candidates import OFFER, REPLY, Candidate, candidates
 from cmem.model import FACT_KINDS
 from training import synthetic
 from training.sessions import ANY, UNREAD, Label, Source, real_projects
 
-PROJECTS = 3  # in how many sources a word must occur, so that none belongs to one project
+PROJECTS = 4  # in how many sources a word must occur, so that none belongs to one project
 NEED = {1: 0.35, 2: 0.7, 3: 1.0}  # by importance
 ENDED = 0.6  # what is left of it for a fact that did not last
 OWN = 0.6  # what a feature counts for on one side, beside 1 for all sides
 TERSE = 0.25  # of a head's penalty, for the tables of short exchanges
-THEME=2.0;UW=1.5
+THEME = 2.0  # what a theme of the glossary counts for, beside 1 for a word
 CONTEXT, FORM, INTERCEPT = 0.4, 0.5, 10.0  # beside 1 for a word of the sentence; more means less penalised
 
 
@@ -37,7 +37,9 @@ class Example(NamedTuple):
 
     @property
     def facts(self) -> list[Label]:
-        return sorted((each for each in self.labels if each.kind in (*FACT_KINDS, ANY)), key=lambda each: -each.importance)
+        return sorted(
+            (each for each in self.labels if each.kind in (*FACT_KINDS, ANY)), key=lambda each: -each.importance
+        )
 
 
 class Head(NamedTuple):
@@ -55,20 +57,18 @@ def _alone(example: Example) -> float | None:
     return float(example.opens and "n" not in known) if known else None
 
 
-def is_kind(kind: str) -> Callable[[Example], float | None]:
-    """Tells one kind of fact from the others."""
-    return lambda example: float(example.facts[0].kind == kind) if example.facts and example.facts[0].kind != ANY else None
+def _need_as(kind: str) -> Callable[[Example], float | None]:
+    def target(example: Example) -> float | None:
+        found = example.facts[0].kind if example.facts else ""
+        return None if found == ANY else _need(example) * (found == kind)
 
-
-def is_labelled(kind: str) -> Callable[[Example], float | None]:
-    """Tells sentences with this label, such as `goal`, from all others of real sessions."""
-    return lambda example: float(any(each.kind == kind for each in example.labels)) if example.source.real else None
+    return target
 
 
 HEADS = {
-    "need": Head(_need, 10, 4),
-    "alone": Head(_alone, 8, 5),
-    **{kind: Head(is_kind(kind), 3, 12) for kind in FACT_KINDS},
+    "need": Head(_need, 10, 7),
+    "alone": Head(_alone, 8, 10),
+    **{kind: Head(_need_as(kind), 6, 16) for kind in FACT_KINDS},
 }
 
 
@@ -150,7 +150,13 @@ class Table:
             size = CONTEXT if place else 1.0 if word else FORM if feature else INTERCEPT
             meanings = [(str(bool(word)), feature), *((f"theme {place}", each) for each in self.themes.get(word, ()))]
             for meaning, (scope, share) in product(meanings, (("", 1.0), (table, OWN))):
-                cells.append((column, parameters.setdefault((scope, *meaning), len(parameters)), size * share * (THEME if meaning[0][:5]=='theme' else 1)*(UW if table=='user words' and scope else 1)))
+                cells.append(
+                    (
+                        column,
+                        parameters.setdefault((scope, *meaning), len(parameters)),
+                        size * share * (THEME if meaning[0].startswith("theme") else 1),
+                    )
+                )
         columns, places, sizes = zip(*cells, strict=True)
         return sparse.csr_matrix((sizes, (columns, places)), shape=(len(self.columns), len(parameters)))
 

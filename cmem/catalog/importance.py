@@ -7,9 +7,9 @@ from typing import NamedTuple
 from cmem.catalog.material import Material, Present
 from cmem.model import DAY, KINDS, Fact
 
-AGAIN = 0.5  # what a fact gains each time that the number of its tellings doubles
+AGAIN = 0.3  # what a fact gains each time that the number of its tellings doubles
 CROWDED = 0.8  # what a fact keeps for each better one from its turn
-LEAST = 0.45  # a fact of less importance is not worth its tokens, however much room there is
+LEAST = 0.4  # a fact of less importance is not worth its tokens, however much room there is
 
 
 class Ranked(NamedTuple):
@@ -50,7 +50,7 @@ def _merged(told: list[Fact], material: Material, present: Present, now: float) 
         return None
     kind, times = KINDS[best.kind], len({fact.turn for fact in told})
     age = max(present.time - last.time, 0) // DAY * DAY / day
-    importance = kind.worth * best.weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
+    importance = best.weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
     if all(fact.headless for fact in told):
         importance /= 2
     if material.branch and last.branch == material.branch:

@@ -3,20 +3,22 @@
 from collections.abc import Iterator, Sequence
 
 from cmem.distil import picker, retire
-from cmem.distil.candidates import OFFER, USER, Candidate, candidates
+from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
 from cmem.distil.sentences import WIDEST, joined, sentences, shorten, width
 from cmem.distil.tokeniser import telling
 from cmem.model import DONE, Fact, Turn
 from cmem.text import one_line, pattern
 
-LEAST = 0.2  # the chance of being needed that makes a sentence a fact
+_LEAST = 0.18  # the chance of being needed that makes a sentence a fact
 _ORDINARY = 0.5  # the chance that gives a weight of 1
+_CHOSEN = 0.7  # the least weight of an answer to the agent's question
+_TYPED = 1.3  # the user's words are half of what is essential, and far less than half of what is useful
 _MOST = 4  # facts from a turn
-_GOES_WITH = 0.15  # of a sentence's chance, which the next one needs to be quoted with it
-_REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
-PAIR,HEAD,ELIDE=0,0,0
-ESS,UB,DENS,WHOLE,LINES=.3,1,0,1,2
+_GOES_WITH, _ADDS = 0.15, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
+_CURT = 120  # in `width`; a shorter statement of the user's is quoted with the agent's words for it
+_REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
+_INTRODUCES = (":", "：")
 
 _PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
@@ -28,8 +30,8 @@ _PICK = (
 )
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
 
-Claim = tuple[str, str, float]
-"""A kind, a text and a weight."""
+Claim = tuple[str, str, float]  # a kind, a text and a weight
+Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by their message's identity and their place
 
 
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
@@ -53,85 +55,70 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
 
 def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
     """What the user picked among the agent's options, in a dialog or by its number."""
-    for signal in turn.signals:
-        if signal.kind == "answer" and signal.detail:
-            text = one_line(f"{shorten(signal.text, WIDEST // 2)} → {signal.detail}")
-            need = max(
-                (picker.chance("need", each) for each in candidates(turn._replace(prompt="", reply=text))), default=0
-            )
-            yield "decision", shorten(text), max(need, LEAST) / _ORDINARY
-    pick = pattern(_PICK).match(turn.prompt.strip()) if before else None
-    if pick and any(each.asks for each in sentences(before[-1].reply)[-3:]):
+    for kind, question, answer, _ in turn.signals:
+        if kind == "answer" and answer:
+            text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
+            picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
+            yield "decision", text, max([_CHOSEN, *(weight for *_, weight in picked)])
+    offer = sentences(before[-1].reply) if before else ()
+    if any(each.asks for each in offer[-3:]) and (pick := pattern(_PICK).match(turn.prompt.strip())):
         mark = _ORDINALS.get(pick[1].lower(), pick[1].lower())
-        options = [
-            each
-            for each in sentences(before[-1].reply)
-            if each.item == mark or pattern(f"(?i){_OPTION}{mark} ?[:：]").match(each.text)
-        ]
-        if options:
-            text = joined(*(each.text for each in sentences(before[-1].reply) if each.line == options[-1].line))
-            yield "decision", shorten(pattern(f"(?i)^{_OPTION}.[:：] ?").sub("", text)), 1.0
+        heading = pattern(f"(?i)^{_OPTION}{mark} ?[:：] ?")
+        if lines := [each.line for each in offer if each.item == mark or heading.match(each.text)]:
+            yield "decision", shorten(heading.sub("", joined(*(e.text for e in offer if e.line == lines[-1])))), 1.0
 
 
 def _picked(found: list[Candidate]) -> list[Claim]:
     """The best first."""
     chances = {(id(each.message), each.at): picker.chance("need", each) for each in found}
-    likely = [(chance, each) for each in found if (chance := chances[id(each.message), each.at]) >= LEAST]
+    likely = [(chance, each) for each in found if (chance := chances[id(each.message), each.at]) >= _LEAST]
     claims: list[Claim] = []
     for chance, each in sorted(likely, key=lambda pair: -pair[0]):
-        if len(claims) == _MOST:
-            break
-        # The agent's question settles nothing until it is answered.
-        if (id(each.message), each.at) not in chances or (each.sentence.asks and each.side not in (OFFER, USER)):
+        unsettled = (each.sentence.asks and each.side != OFFER) or each.sentence.text[0] == "/"
+        if len(claims) == _MOST or unsettled or (id(each.message), each.at) not in chances:
             continue
+        kind, need = picker.kind_and_need(each, chance)
         alone = min(picker.chance("alone", each) / _ALONE, 1)
-        span = _passage(each, chances, leans=alone < 1)
-        chance += ESS * (sum(chances.pop((id(each.message), at)) for at in span) - chance)
-        text = joined(*(each.message[at].text for at in span))
-        if PAIR and each.side == USER and width(text) < PAIR:
-            own = set(telling(text))
-            near = [(len(own.intersection(telling(o.sentence.text))), chances.get((id(o.message), o.at), 0), o) for o in found if o.side == "reply" and width(o.sentence.text) + width(text) < WIDEST and o.sentence.text[-1] in ".。"]
-            near = [(n * c, o) for n, c, o in near if n >= 2 and c > 0.05]
-            if near:
-                o = max(near, key=lambda x: x[0])[1]
-                del chances[id(o.message), o.at]
-                text = f"{text} → {o.sentence.text}"
-        h = each.sentence.heading
-        if HEAD and h and len(telling(h)) >= HEAD and width(h) < 80 and width(text) < 220 and h not in text:
-            text = f"{h}: {text}"
-        if ELIDE:
-            text = pattern(r"(?<![\w/:])(?:[\w.@-]*/)+(?=[\w-]+\.[a-z]{1,5}\b)|(?<=[a-z]):\d+(?:[-,]\d+)*").sub("", text)
-        if ELIDE > 1:
-            text = pattern(r" \([^()]*\)|（[^（）]*）").sub("", text)
-        if not text.endswith((":", "：")):
-            weight = chance / _ORDINARY * (1 if span[0] < each.at else alone)
-            weight *= (UB if each.side == USER else 1) * (200 / (width(text) + 60)) ** DENS
-            claims.append((picker.kind_of(each), shorten(pattern(_LABEL).sub("", text)), weight))
+        span = _passage(each, chances, leans=alone < 1 or each.side == USER)
+        need *= 1 + _ADDS * (sum(chances.pop((id(each.message), at)) for at in span) / chance - 1)
+        text = pattern(_LABEL).sub("", joined(*(each.message[at].text for at in span)))
+        if each.side == USER and width(text) < _CURT and not each.terse:
+            text += _echo(text, found, chances)
+        weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
+        if need >= _LEAST and not text.endswith(_INTRODUCES):
+            claims.append((kind, shorten(text), weight))
     return sorted(claims, key=lambda claim: -claim[2])
 
 
-def _passage(seed: Candidate, chances: dict[tuple[int, int], float], leans: bool) -> range:
-    """The sentences to quote: with the one before, if it leans on that, and with those that carry it on.
-
-    `chances` holds the sentences that are not yet taken, by their message's identity and their place in it.
-    """
+def _passage(seed: Candidate, chances: Chances, leans: bool) -> range:
+    """The sentences to quote: with the one before, if it leans on that, and with those that carry it on."""
     message, first, last = seed.message, seed.at, seed.at
-    least = _GOES_WITH * chances[id(message), seed.at]
 
     def fits(at: int) -> bool:
         size = sum(width(each.text) + 1 for each in message[min(first, at) : max(last, at) + 1])
         return (id(message), at) in chances and size <= WIDEST
 
-    if (leans or (WHOLE and seed.side == USER)) and fits(first - 1) and message[first - 1].line == message[first].line:
+    if leans and fits(first - 1) and message[first - 1].line == message[first].line:
         first -= 1
     while fits(last + 1):
-        after = message[last + 1]
-        near = after.line == message[last].line or (LINES and after.line - message[last].line <= LINES and chances[id(message), last + 1] >= 2 * least)
-        goes_on = near and not after.asks and chances[id(message), last + 1] >= least
-        if not (goes_on or message[last].text.endswith((":", "："))):
+        gap = message[last + 1].line - message[last].line
+        share = chances[id(message), last + 1] / chances[id(message), seed.at]
+        goes_on = gap <= 2 and share >= _GOES_WITH * (2 if gap else 1) and not message[last + 1].asks
+        if not (goes_on or message[last].text.endswith(_INTRODUCES)):
             break
         last += 1
     return range(first, last + 1)
+
+
+def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
+    """The sentence of the reply that best says what the user's words meant, after an arrow; or nothing."""
+    terms, best, most = set(telling(text)), None, 0.0
+    for each in found:
+        chance, said = chances.get((id(each.message), each.at), 0), each.sentence.text
+        if each.side == REPLY and chance > _LEAST / 4 and said[-1] in ".。" and width(text + said) < WIDEST - 5:
+            shared = len(terms.intersection(telling(said)))
+            best, most = (each, shared * chance) if shared > 1 and shared * chance > most else (best, most)
+    return f" → {best.sentence.text}" if best and chances.pop((id(best.message), best.at)) else ""
 
 
 def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:

@@ -40,30 +40,18 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
-            olds = [old for old in near if old not in gone and facts[old].turn != fact.turn]
-            olds = sorted(
-                (old for old in olds if fact.kind != DONE or _ends_by_work(facts[old], fact)),
-                key=lambda old: (-near[old], -old),
-            )[:_COMPARED]
-            ended = [old for old in olds if retire.ends(fact, reading(at), facts[old], reading(old))]
-            # What ends a fact ends every telling of it.
-            ended += (
-                [old for old, new in reversed(repeated) if new in ended and old not in (*gone, *ended)] if ended else []
-            )
-            retired += [(old, at) for old in ended]
-            gone.update(ended)
-            same = (
-                old for old in olds if old not in gone and retire.repeats(fact, reading(at), facts[old], reading(old))
-            )
-            repeated += [(old, at) for old in same][:1]
+            olds = [old for old in near if old not in gone and retire.bears_on(fact, facts[old])]
+            olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
+            ended = {old for old in olds if retire.ends(reading(at), reading(old))}
+            for old, new in reversed(repeated) if ended else ():  # what ends a fact ends its earlier tellings
+                ended.update({old} - gone if new in ended else ())
+            retired += [(old, at) for old in sorted(ended)]
+            gone |= ended
+            repeated += [(old, at) for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
         if fact.kind in KINDS:
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
     return Ledger(checksums, terms, retired, repeated)
-
-
-def _ends_by_work(old: Fact, done: Fact) -> bool:
-    return KINDS[old.kind].is_open or retire.UNDONE + old.turn in done.keys
 
 
 def tellings(facts: Sequence[Fact], ledger: Ledger) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 need    how much a later session needs the sentence
 alone   whether it can be understood without its neighbours
-a kind  of fact: how well the sentence fits it, to be compared with the other kinds
+a kind  how much it is needed as a fact of that kind
 """
 
 import json
@@ -13,7 +13,7 @@ from itertools import repeat
 from pathlib import Path
 
 from cmem.distil.candidates import USER, Candidate
-from cmem.model import FACT_KINDS
+from cmem.model import KINDS
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are whole numbers, so that their sum does not depend on the order of a set
@@ -32,22 +32,22 @@ def cells(candidate: Candidate) -> list[tuple[str, Collection[str], float]]:
     """The tables that weigh it, each with the features to look up and what one counts for."""
     voice = "user words" if candidate.side == USER else "agent words"
     scale = 4 / math.sqrt(len(candidate.words) + 8)  # a word says less of a long sentence
-    found = [(candidate.side, candidate.traits, 1.0), (voice, candidate.words, scale)]
+    found: list[tuple[str, Collection[str], float]] = [
+        (candidate.side, candidate.traits, 1.0),
+        (voice, candidate.words, scale),
+    ]
     return found + [(f"terse {table}", features, size) for table, features, size in found if candidate.terse]
 
 
-def odds(head: str, candidate: Candidate) -> float:
-    """As a logarithm."""
-    tables = weights()[head]
-    total = 0.0
-    for table, features, size in cells(candidate):
-        total += size * sum(map(tables.get(table, {}).get, features, repeat(0)))
-    return total / UNIT
-
-
 def chance(head: str, candidate: Candidate) -> float:
-    return (1 + math.tanh(odds(head, candidate) / 2)) / 2
+    tables, odds = weights()[head], 0.0
+    for table, features, size in cells(candidate):
+        odds += size * sum(map(tables.get(table, {}).get, features, repeat(0)))
+    return (1 + math.tanh(odds / UNIT / 2)) / 2
 
 
-def kind_of(candidate: Candidate) -> str:
-    return max(FACT_KINDS, key=lambda kind: odds(kind, candidate))
+def kind_and_need(candidate: Candidate, need: float) -> tuple[str, float]:
+    """Its likeliest kind; and `need`, from the head of that name, tempered by what the kinds' own heads make of it."""
+    kinds = {kind: chance(kind, candidate) for kind in KINDS}
+    worth = sum(KINDS[kind].worth * kinds[kind] for kind in KINDS) / max(sum(kinds.values()), 1)
+    return max(kinds, key=kinds.__getitem__), math.sqrt(need * worth)

@@ -28,6 +28,7 @@ _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 class Reading(NamedTuple):
     """A fact's terms, by the part they play."""
 
+    fact: Fact
     terms: frozenset[str]
     subject: frozenset[str]  # what its first clause is about
     values: frozenset[str]  # the figures and the names of things chosen
@@ -74,10 +75,16 @@ def read(fact: Fact) -> Reading:
             clauses[-1] |= terms - values
     subject = next((clause for clause in clauses if clause - vocabulary().general), set())
     every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
-    return Reading(*map(frozenset, (every, subject, values, names, dropped)))
+    return Reading(fact, *map(frozenset, (every, subject, values, names, dropped)))
 
 
-def ends(new: Fact, now: Reading, old: Fact, was: Reading) -> bool:
+def bears_on(new: Fact, old: Fact) -> bool:
+    """Whether the two are worth comparing."""
+    return new.turn != old.turn and (new.kind != DONE or KINDS[old.kind].is_open or UNDONE + old.turn in new.keys)
+
+
+def ends(now: Reading, was: Reading) -> bool:
+    new, old = now.fact, was.fact
     if UNDONE + old.turn in new.keys:
         return old.kind == "decision"
     if new.kind == DONE:
@@ -102,8 +109,8 @@ def ends(new: Fact, now: Reading, old: Fact, was: Reading) -> bool:
     return alike and len(gone) == 1 and any(each[0].isdigit() == min(gone)[0].isdigit() for each in come)
 
 
-def repeats(new: Fact, now: Reading, old: Fact, was: Reading) -> bool:
-    if new.kind == DONE or KINDS[new.kind].is_open != KINDS[old.kind].is_open:
+def repeats(now: Reading, was: Reading) -> bool:
+    if now.fact.kind == DONE or KINDS[now.fact.kind].is_open != KINDS[was.fact.kind].is_open:
         return False
     # The same words about another thing, or with another figure, are another fact.
     if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):

@@ -130,7 +130,7 @@ CHINESE = {
 # What a sentence may mention, for `tokeniser.mentions`.
 MENTIONS = {
     "assent": """yes yeah yep yup y sure ok okay agreed agree lgtm approved go_ahead go_for go_with do_it do_that
-        lets_do lets_go sounds_good please_do proceed sim pode bora fechado beleza isso concordo 好 可以 行 对 對 同意""",
+        lets_do lets_go sounds_good proceed sim pode bora fechado beleza isso concordo 好 可以 行 对 對 同意""",
     "undo": "revert undo roll_back rollback desfaz desfaca reverte reverta 撤销 撤銷 回滚 还原 還原",
     "done": "done finished added wrote written built implemented shipped pronto pronta feito fiz 好了 完成 做完",
     "cleared": """unblocked approved granted arrived resolved renewed succeeded shipped came_through liberou liberado

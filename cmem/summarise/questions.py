@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from cmem.model import DONE, FACT_KINDS, TURN_TYPES, Fact, Json, Summary, Turn
+from cmem.model import DONE, FACT_KINDS, KINDS, TURN_TYPES, Fact, Json, Summary, Turn
 from cmem.summarise.provider import Question, malformed, notice_in
 from cmem.text import clean, one_line
 from cmem.tokens import clip, estimate
@@ -147,8 +147,8 @@ def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fac
         if kind and text and len(facts) < FACTS_PER_TURN * len(turns):
             files = tuple(dict.fromkeys(path for path in paths if path and path in text))
             replaces = _line(claim.get("replaces"), 40, redact)
-            keys = _keys(kind, replaces)
-            fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, keys=keys)
+            keys, weight = _keys(kind, replaces), KINDS[kind].worth if kind in KINDS else 1.0
+            fact = Fact(kind, text, turn.id, turn.session, turn.time, turn.branch, turn.headless, files, weight, keys)
             facts.setdefault(text, fact)
             if replaces and kind in ("next", "blocker"):  # in other words, only a `done` would end the old one
                 facts.setdefault(replaces, fact._replace(kind=DONE, text=replaces, files=()))
