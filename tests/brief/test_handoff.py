@@ -249,12 +249,11 @@ def test_start_from_a_session_or_one_of_its_turns(machine, older_work, field):
 
 
 def test_start_from_reaches_a_brief_that_the_start_hook_gives(machine, older_work):
-    program = machine.root / "gemini"
+    program = machine.root / "copilot"
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "new", "source": "startup"})
-    program.write_text(f"#!/bin/sh\necho '{event}' | cmem hook gemini\n")
+    program.write_text(f"#!/bin/sh\necho '{event}' | cmem hook copilot\n")
     program.chmod(0o755)
-    machine.run("install", "gemini")
-    answer = machine.run("start", "--from", older_work["session"], "--", program).stdout
+    answer = machine.run("start", "--from", older_work["session"], "--", program, "--no-custom-instructions").stdout
     assert f"## Session to continue: Claude Code on main [{older_work['session']}" in answer
 
 
