@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from cmem.brief.layout import compose
 from cmem.catalog.material import Material
-from cmem.distil import facts, retire, titles
+from cmem.distil import facts, ledger, titles
 from cmem.model import DONE, Card
 from cmem.render import decay
 from cmem.tokens import estimate
@@ -34,7 +34,7 @@ def least_ms(work):
 
 def distil(sessions):
     return [
-        (turn, titles.describe(turn), facts.extract(turn, turns[max(at - 3, 0) : at]))
+        (turn, titles.describe(turn, found := facts.extract(turn, turns[max(at - 3, 0) : at])), found)
         for turns in sessions
         for at, turn in enumerate(turns)
     ]
@@ -60,7 +60,7 @@ def main():
     print(f"distilling {len(distilled)} turns: {first / len(distilled):.2f} ms each at first, then {each:.2f}")
     pool = cycle([fact for _, _, found in distilled for fact in found])
     many = [next(pool)._replace(turn=f"t{n}", session=f"s{n // 10}", time=NOW - (3000 - n) * 2000) for n in range(3000)]
-    print(f"retiring among 3,000 facts: {least_ms(lambda: retire.replaced(many)):.0f} ms")
+    print(f"retiring among 3,000 facts: {least_ms(lambda: ledger.judge(many)):.0f} ms")
     texts = cycle([fact for fact in many if fact.kind != DONE])
     shown = Material("shop", [each._replace(text=f"{each.turn} {next(texts).text}", kind="decision") for each in many])
     print(f"composing from 3,000 facts: {least_ms(lambda: compose(shown, 2000, NOW)):.1f} ms")

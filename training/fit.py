@@ -140,7 +140,7 @@ class Table:
         return np.array([not word or len(holders[word]) >= PROJECTS or word in self.general for word in self.words])
 
     def _ties(self, terse: bool) -> sparse.csr_matrix:
-        """Each column's weight as a sum of parameters, so that tables and the words of a theme share what is learned."""
+        """Each column's weight as a sum of parameters, so that tables and a theme's words share what is learned."""
         parameters: dict[tuple[str, ...], int] = {}
         cells = []
         for (table, feature), column in self.columns.items():
@@ -170,11 +170,11 @@ class Table:
             known = {at: target for at in used if (target := head.target(self.examples[at])) is not None}
             rows, targets = self.rows[list(known)], np.array(list(known.values()))
             short = np.array([self.examples[at].candidate.terse for at in known])
-            counts = np.array([self.examples[at].source.weight for at in known])
+            counts, stress = np.array([self.examples[at].source.weights for at in known]).T
             # Synthetic text would mislead about long turns, so it mostly teaches the tables for short ones.
             found = _regress(rows, general, 0, targets, counts, head.penalty)
             rows = rows[short]
-            found += _regress(rows, terse, rows @ found, targets[short], np.ones(short.sum()), head.penalty * TERSE)
+            found += _regress(rows, terse, rows @ found, targets[short], stress[short], head.penalty * TERSE)
             whole = np.rint(found * picker.UNIT).astype(int)
             weights[name] = {}
             for column in np.flatnonzero(abs(whole) >= head.least):

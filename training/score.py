@@ -2,7 +2,7 @@
 
 python -m training.score EVAL [--show]
 
-EVAL holds real.py, score.py, real/, unlabelled/ and carry/. Each project is scored by a copy of cmem with its own weights.
+EVAL holds real.py, score.py, real/, unlabelled/ and carry/. Projects are scored by a copy of cmem.
 """
 
 import argparse

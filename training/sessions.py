@@ -33,8 +33,7 @@ class Source(NamedTuple):
     name: str
     sessions: list[list[Turn]]
     labels: list[Label]
-    weight: float = 1.0  # of each of its sentences, in the tables that serve every turn
-    real: bool = True
+    weights: tuple[float, float] = (1, 1)  # of each of its sentences: in the tables for every turn, and for terse ones
 
 
 def real_projects(folder: Path) -> Iterator[Source]:

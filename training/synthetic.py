@@ -14,7 +14,7 @@ from tests.distil.chats import CONVERSATIONS, load, session
 from training.sessions import ANY, UNREAD, Label, Source
 
 HERE = Path(__file__).parent
-FILLINGS = 6  # of each pattern
+FILLINGS = 8  # of each pattern
 _SLOT = r"\{(\w+)\}"
 
 
@@ -63,7 +63,7 @@ def _chat(path: Path) -> Source:
             labels.append(Label(turn_id, side, best.start, best.end, ANY if kind == "retired" else kind, 3, "-"))
             others = (each for each in held if each[0] == count and each[3] != best)
             labels += [Label(turn_id, side, each.start, each.end, UNREAD) for _, turn_id, side, each in others]
-    return Source(path.stem, sessions, labels, 0.02, real=False)
+    return Source(path.stem, sessions, labels, (0.02, 1))
 
 
 def _patterns() -> tuple[dict[str, list[str]], list[tuple[str, list[str]]]]:
@@ -86,8 +86,11 @@ def _statements() -> Source:
     for number, (kind, parts) in enumerate(patterns * FILLINGS):
         filling = {name: chance.choice(choices) for name, choices in slots.items()}
         marked = [part.format_map(filling).format_map(filling).replace("\\n", "\n") for part in parts]
+        busy = chance.random() < 0.3  # the same words in the middle of work
+        if busy:
+            marked[1] = "\n".join([*chance.sample(slots["work"], chance.randrange(len(slots["work"]))), marked[1]])
         plain = [re.sub("[«»]", "", part) for part in marked]
-        edits = (Action("change", "a"),) * chance.choice((0, 0, 1, 3))
+        edits = (Action("change", "a"),) * chance.choice((4, 12, 30) if busy else (0, 0, 1))
         earlier = [("go on", "Done.")] * chance.choice((0, 0, 1, 3))
         pairs = [(prompt, reply, edits) for prompt, reply in zip(plain[::2], plain[1::2], strict=True)]
         turns: list[Turn] = session(*earlier, *pairs, name=str(number))
@@ -96,4 +99,4 @@ def _statements() -> Source:
                 turn, side = turns[len(earlier) + at // 2], ("prompt", "reply")[at % 2]
                 labels.append(Label(turn.id, side, part.index("«"), part.index("»") - 1, kind, 3))
         sessions.append(turns)
-    return Source("statements", sessions, labels, 0.08, real=False)
+    return Source("statements", sessions, labels, (0.12, 3))

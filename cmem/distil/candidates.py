@@ -52,11 +52,11 @@ def candidates(turn: Turn, before: Sequence[Turn] = ()) -> list[Candidate]:
     common += ["asked"] * any(each.asks for each in prompt[:_TYPED])
     common += ["corrects"] * bool(before and any(each.kind == "cut" for each in before[-1].signals))
     chatty = width(turn.reply) <= _CHATTY and all(len(each.actions) <= _FEW for each in (*before, turn))
-    terse = turn.speaker != AGENT and (chatty or (not turn.actions and width(turn.reply) <= _NOD))
+    side = PLAN if turn.speaker == AGENT or turn.prompt.startswith("# ") else USER  # a pasted document reads as a plan
+    terse = side == USER and (chatty or (not turn.actions and width(turn.reply) <= _NOD))
     common += ["terse"] * terse
     request = _marked("request", [word for words in _spelled(turn.prompt)[:4] for word in words[:30]] if terse else [])
     answer = _marked("answer", [word for words in _spelled(turn.reply)[:2] for word in words[:8]])
-    side = PLAN if turn.speaker == AGENT else USER
     found = [
         *_of(side, turn.prompt, common + answer, reply[:3] + reply[3:][-6:]),
         *_settled(turn, _of(REPLY, turn.reply, common + request, prompt[:_TYPED])),

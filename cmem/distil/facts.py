@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from cmem.distil import picker, retire
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
 from cmem.distil.sentences import WIDEST, joined, sentences, shorten, width
-from cmem.distil.tokeniser import telling
-from cmem.model import DONE, Fact, Turn
+from cmem.distil.tokeniser import mentions, telling
+from cmem.model import DONE, KINDS, Fact, Turn
 from cmem.text import one_line, pattern
+from cmem.tokens import estimate
 
 _LEAST = 0.18  # the chance of being needed that makes a sentence a fact
 _ORDINARY = 0.5  # the chance that gives a weight of 1
 _CHOSEN = 0.7  # the least weight of an answer to the agent's question
 _TYPED = 1.3  # the user's words are half of what is essential, and far less than half of what is useful
-_MOST = 4  # facts from a turn
+_MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
+_DANGLES = 0.6  # what is left of a passage that points at something outside itself
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
 _GOES_WITH, _ADDS = 0.15, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
+_BARE = 20  # in `width`; a shorter prompt that picks an option says nothing else
 _CURT = 120  # in `width`; a shorter statement of the user's is quoted with the agent's words for it
 _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _INTRODUCES = (":", "：")
@@ -23,6 +26,7 @@ _INTRODUCES = (":", "：")
 _PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
 _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
+_NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
 _PICK = (
     rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用])*(?:{_OPTION})?([1-9a-d]|first|second|third)"
@@ -37,10 +41,11 @@ Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by th
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
     """`before` holds the last few earlier turns of the session, oldest first."""
     chosen = list(_chosen(turn, before))
-    claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and each.side == OFFER)])]
+    passed = (OFFER, USER) if width(turn.prompt) < _BARE else (OFFER,)  # a choice says what these only point at
+    claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and each.side in passed)])]
     if compaction:
         summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
-        claims += _picked(candidates(summary))
+        claims += _picked([each for each in candidates(summary) if "user messages" not in each.sentence.heading])
     touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
     origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
     facts: list[Fact] = []
@@ -56,7 +61,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
 def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
     """What the user picked among the agent's options, in a dialog or by its number."""
     for kind, question, answer, _ in turn.signals:
-        if kind == "answer" and answer:
+        if kind == "answer" and answer and not mentions(question, "chore"):
             text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
             picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
             yield "decision", text, max([_CHOSEN, *(weight for *_, weight in picked)])
@@ -79,31 +84,33 @@ def _picked(found: list[Candidate]) -> list[Claim]:
             continue
         kind, need = picker.kind_and_need(each, chance)
         alone = min(picker.chance("alone", each) / _ALONE, 1)
-        span = _passage(each, chances, leans=alone < 1 or each.side == USER)
+        span = _passage(each, chances, leans=alone < 1 or each.side == USER, lines=0 if KINDS[kind].is_open else 2)
         need *= 1 + _ADDS * (sum(chances.pop((id(each.message), at)) for at in span) / chance - 1)
         text = pattern(_LABEL).sub("", joined(*(each.message[at].text for at in span)))
         if each.side == USER and width(text) < _CURT and not each.terse:
             text += _echo(text, found, chances)
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
+        if each.side != OFFER and (mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text)):
+            weight *= _DANGLES
         if need >= _LEAST and not text.endswith(_INTRODUCES):
             claims.append((kind, shorten(text), weight))
     return sorted(claims, key=lambda claim: -claim[2])
 
 
-def _passage(seed: Candidate, chances: Chances, leans: bool) -> range:
-    """The sentences to quote: with the one before, if it leans on that, and with those that carry it on."""
+def _passage(seed: Candidate, chances: Chances, leans: bool, lines: int) -> range:
+    """The sentences to quote: the one before, if it leans on that, and those that carry it on within so many lines."""
     message, first, last = seed.message, seed.at, seed.at
 
     def fits(at: int) -> bool:
-        size = sum(width(each.text) + 1 for each in message[min(first, at) : max(last, at) + 1])
-        return (id(message), at) in chances and size <= WIDEST
+        text = " ".join([each.text for each in message[max(min(first, at), 0) : max(last, at) + 1]])
+        return (id(message), at) in chances and width(text) < WIDEST - 5 and estimate(text) < _LONGEST
 
     if leans and fits(first - 1) and message[first - 1].line == message[first].line:
         first -= 1
     while fits(last + 1):
         gap = message[last + 1].line - message[last].line
         share = chances[id(message), last + 1] / chances[id(message), seed.at]
-        goes_on = gap <= 2 and share >= _GOES_WITH * (2 if gap else 1) and not message[last + 1].asks
+        goes_on = gap <= lines and share >= _GOES_WITH * (2 if gap else 1) and not message[last + 1].asks
         if not (goes_on or message[last].text.endswith(_INTRODUCES)):
             break
         last += 1

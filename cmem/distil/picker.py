@@ -12,11 +12,12 @@ from functools import cache
 from itertools import repeat
 from pathlib import Path
 
-from cmem.distil.candidates import USER, Candidate
+from cmem.distil.candidates import PLAN, USER, Candidate
 from cmem.model import KINDS
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are whole numbers, so that their sum does not depend on the order of a set
+_OPEN = 0.25  # the chance that it takes to call something open work, which a later session might start on
 
 Weights = dict[str, dict[str, dict[str, int]]]
 """By head, then by table, then by feature."""
@@ -48,6 +49,7 @@ def chance(head: str, candidate: Candidate) -> float:
 
 def kind_and_need(candidate: Candidate, need: float) -> tuple[str, float]:
     """Its likeliest kind; and `need`, from the head of that name, tempered by what the kinds' own heads make of it."""
-    kinds = {kind: chance(kind, candidate) for kind in KINDS}
-    worth = sum(KINDS[kind].worth * kinds[kind] for kind in KINDS) / max(sum(kinds.values()), 1)
-    return max(kinds, key=kinds.__getitem__), math.sqrt(need * worth)
+    kinds = {kind: chance(kind, candidate) for kind in KINDS if (kind, candidate.side) != ("preference", PLAN)}
+    worth = sum(KINDS[kind].worth * kinds[kind] for kind in kinds) / max(sum(kinds.values()), 1)
+    sure = (kind for kind in kinds if kinds[kind] >= _OPEN or not KINDS[kind].is_open)
+    return max(sure, key=kinds.__getitem__), math.sqrt(need * worth)

@@ -88,10 +88,10 @@ def ends(now: Reading, was: Reading) -> bool:
     if UNDONE + old.turn in new.keys:
         return old.kind == "decision"
     if new.kind == DONE:
-        core = was.subject or was.terms
+        core = (was.terms - vocabulary().general) or was.terms
         shared = len(core & now.terms)
         if old.kind == "blocker" and WORK not in new.keys:
-            return shared >= min(2, len(core)) or (shared > 0 and "unblock" in now.terms)
+            return shared >= max(min(2, len(core)), len(core) / 4) or (shared > 0 and "unblock" in now.terms)
         return old.kind == "next" and shared > 0.6 * len(core)
     # A passing remark does not overrule a firm statement.
     if old.kind not in _REPLACES.get(new.kind, ()) or new.weight < min(old.weight, 1) / 2:

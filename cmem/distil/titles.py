@@ -41,7 +41,8 @@ def _type(turn: Turn, request: str, facts: Sequence[Fact]) -> str:
     failed = {action.target for action in turn.actions[:first] if action.kind == "command" and action.status}
     if any(action.target in failed and action.status == 0 for action in turn.actions[first:]):
         return "bugfix"
-    kind = next((kind for kind in ("refactor", "bugfix", "chore", "feature") if mentions(request, kind)), "chore")
+    kind = next((kind for kind in ("refactor", "bugfix", "chore", "feature") if mentions(request, kind)), "")
+    kind = kind or ("feature" if first is not None and turn.prompt.count("\n#") else "chore")  # a plan builds something
     return "change" if kind == "chore" else kind
 
 
@@ -51,7 +52,9 @@ def topic(cards: Sequence[Card], facts: Sequence[Fact]) -> str:
     worths = [_WORTH.get(card.type, 0) + weights.get(card.id, 0) + _OPENING * (not at) for at, card in enumerate(cards)]
     scores = {
         at: worths[at] * _says(cards[at].title) / (3 if mentions(cards[at].title, "chore") else 1)
-        for at in heapq.nlargest(_CONTENDERS, range(len(cards)), key=worths.__getitem__)
+        for at in heapq.nlargest(
+            _CONTENDERS, range(len(cards)), key=lambda at: worths[at] * min(width(cards[at].title), 20)
+        )
     }
     best = sorted(scores, key=lambda at: (-scores[at], at))[:2]
     both = "; ".join(dict.fromkeys(cards[at].title for at in sorted(best)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from cmem.distil import wordlists
@@ -24,7 +25,7 @@ _ENGLISH = frozenset(wordlists.TYPICAL["en"].split())
 _LONGEST_TERM = 40
 _STEMMED = "~"  # before a phrase whose words match in any form
 _EMPTY = frozenset(wordlists.EMPTY.split())
-_ALIKE = [row.split() for row in wordlists.ALIKE.strip().splitlines()]
+_ALIKE = [row.split() for row in wordlists.ALIKE.split(";")]
 _CUES = {"en": [wordlists.ENGLISH], "pt": [wordlists.PORTUGUESE], "zh": [wordlists.CHINESE, wordlists.ENGLISH]}
 
 
@@ -106,7 +107,13 @@ def tokens(sentence: str, language: str) -> list[Token]:
 
 def spellings(sentence: str) -> list[str]:
     """Its words, folded, and its pauses. Code is "`", a figure "0" and an identifier "_": only their shape counts."""
-    return list(map(_spelling, pattern(_TOKEN).findall(sentence)))
+    chunks = (pattern("`[^`]+`").sub(" `_` ", sentence) if "`" in sentence else sentence).split()
+    return list(chain.from_iterable(map(_spellings, chunks)))
+
+
+@lru_cache(1 << 15)
+def _spellings(chunk: str) -> list[str]:
+    return list(map(_spelling, pattern(_TOKEN).findall(f" {chunk} ")))
 
 
 def mentions(text: str, what: str, *, first: bool = False) -> bool:
@@ -120,7 +127,6 @@ def _mentioned(what: str) -> tuple[str, ...]:
     return tuple(f" {' '.join(spellings(each.replace('_', ' ')))} " for each in wordlists.MENTIONS[what].split())
 
 
-@lru_cache(1 << 15)
 def _spelling(text: str) -> str:
     if text[0] == "`" or text[0].isdigit():
         return "`" if text[0] == "`" else "0"
@@ -160,7 +166,7 @@ def vocabulary() -> Vocabulary:
     def named(row: str) -> frozenset[str]:
         return frozenset(alike.get(word, stem(word)) for word in row.split())
 
-    rows = [named(row) for row in wordlists.RIVALS.strip().splitlines()]
+    rows = [named(row) for row in wordlists.RIVALS.split(";")]
     return Vocabulary(
         general=named(wordlists.GENERAL),
         everyday=frozenset(name for name in alike.values() if "_" not in name),

@@ -2,8 +2,8 @@
 
 A file in conversations/ is model-written and model-labelled. `== N` opens a session N days ago, `U:` and `A:` open
 messages, `! change PATH` and `! command STATUS LINE` are actions. `= KIND: a, b` says that one line of the brief
-should hold those words, `= retired: a, b` that none should, and `= nothing` that the turn has at most a faint
-remark. Those in examples/ are worded obliquely, and not every label of theirs is met.
+should hold those words, `= retired: a, b` that none should, and `= nothing` that the turn has no fact.
+Those in training/chats are worded obliquely, and not every label of theirs is met.
 """
 
 import json
@@ -16,7 +16,6 @@ from cmem.model import DONE, Action, Card, Session, Turn, make_id
 
 NOW = 1_800_000_000.0
 DAY = 86400
-FAINT = 0.65  # a fact of less weight is a remark that is more likely not to matter, and only fills spare room
 CONVERSATIONS = sorted(Path(__file__).with_name("conversations").glob("*.txt"))
 EXAMPLES = sorted(Path(__file__).parents[2].glob("training/chats/*.txt"))
 
@@ -80,7 +79,17 @@ def material(*sessions, **fields):
     gone = {found[old].id for old, _ in judged.retired}
     cards, rows = [], []
     for turns in sessions:
-        own = [Card(turn.id, turn.session, turn.number, turn.time, *titles.describe(turn), 0) for turn in turns]
+        own = [
+            Card(
+                turn.id,
+                turn.session,
+                turn.number,
+                turn.time,
+                *titles.describe(turn, [f for f in found if f.turn == turn.id]),
+                0,
+            )
+            for turn in turns
+        ]
         about = titles.topic(own, [fact for fact in found if fact.session == turns[0].session])
         headless = turns[0].headless
         rows.append(

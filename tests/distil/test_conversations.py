@@ -3,7 +3,7 @@
 import pytest
 
 from cmem.brief.layout import compose
-from tests.distil.chats import CONVERSATIONS, EXAMPLES, FAINT, NOW, load, material, says, session
+from tests.distil.chats import CONVERSATIONS, EXAMPLES, NOW, load, material, says, session
 
 CHORES = [
     ("run the tests", "All 120 tests pass."),
@@ -20,12 +20,13 @@ def test_the_brief_carries_what_holds_and_nothing_retired(path):
     brief = compose(known, 1000, NOW)
     for kind, words, turn in labels:
         if kind == "nothing":
-            assert [fact.text for fact in known.facts if fact.turn == turn and fact.weight >= FAINT] == []
+            assert [fact.text for fact in known.facts if fact.turn == turn] == []
         elif kind == "retired":
             assert says(brief, words) == []
         else:
             assert [line for line in says(brief, words) if not line.startswith(("- Recent", "- Session"))], words
     shown = {line.id for line in brief.lines}
+    assert known.retired or not any(kind == "retired" for kind, *_ in labels)
     assert not shown & {fact.id for fact in known.retired}
 
 
@@ -56,8 +57,10 @@ def test_most_of_what_is_said_obliquely_is_carried(language):
 )
 def test_a_decision_in_turn_2_of_30_survives_into_500_tokens(decision, words):
     chores = [tuple(text.format(number + 10) for text in CHORES[number % 4]) for number in range(29)]
-    brief = compose(material(session(chores[0], decision, *chores[1:])), 500, NOW)
-    assert says(brief, ["Decided", words])
+    known = material(session(chores[0], decision, *chores[1:]))
+    brief = compose(known, 500, NOW)
+    assert [fact.kind for fact in known.facts if words in fact.text] == ["decision"]
+    assert [line for line in brief.lines if words in line.text and line.id in {fact.id for fact in known.facts}]
 
 
 def test_through_the_command_line(machine):

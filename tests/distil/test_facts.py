@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmem.distil import facts, prose, titles, topic
-from cmem.model import DONE, FACT_KINDS, TURN_TYPES, Action, Card
-from tests.distil.chats import FAINT, facts_of, session
+from cmem.distil import facts, sentences, titles
+from cmem.model import AGENT, DONE, FACT_KINDS, TURN_TYPES, Action, Card, Signal
+from tests.distil.chats import facts_of, session
 
 OPTIONS = "Two ways:\n\n1. Poll the ledger table every second.\n2. Subscribe to Debezium change events.\n\nWhich one?"
 
@@ -71,32 +71,100 @@ def test_chores_musings_code_logs_and_pasted_documents_are_no_facts(prompt, repl
     assert shown((prompt, reply)) == []
 
 
-def test_a_mended_bug_is_at_most_a_faint_remark():
-    turns = session(("the job never finishes", "The loop waited for a signal that nobody sent. I added a timeout."))
-    assert [fact for fact in facts_of(turns) if fact.kind != DONE and fact.weight >= FAINT] == []
+@pytest.mark.parametrize(
+    ("prompt", "reply", "word"),
+    [
+        ("the job never finishes", "The root cause is that the loop waits for a signal that nobody sends.", "signal"),
+        ("o login falha às vezes", "A causa é que o relógio do servidor adianta e o token vence antes.", "relógio"),
+        ("导出的金额不对", "根本原因是浮点数累加有误差，导致最后少一分钱。", "浮点数"),
+    ],
+)
+def test_a_cause_is_a_finding(prompt, reply, word):
+    assert [kind for kind, text in shown((prompt, reply)) if word in text] == ["finding"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        ("don't tag the release yet", "OK, no tag for now."),
+        ("don't clear the cache, I'm measuring something", "Understood, I won't clear it."),
+        ("não publica ainda", "Certo, não publico."),
+        ("先别发版", "好的，先不发。"),
+    ],
+)
+def test_a_wish_for_the_moment_is_no_fact(prompt, reply):
+    assert shown((prompt, reply)) == []
+
+
+@pytest.mark.parametrize("actions", [(), (Action("read", "a.py"), Action("change", "a.py")) * 8])
+@pytest.mark.parametrize(
+    "prompt", ["Never add a dependency without asking me.", "Nunca suba direto na main.", "以后不要在循环里查数据库。"]
+)
+def test_a_standing_wish_is_a_preference_in_a_chat_and_in_the_middle_of_work(prompt, actions):
+    assert shown((prompt, "OK.", actions)) == [("preference", prompt)]
+
+
+@pytest.mark.parametrize(
+    ("proposal", "yes", "no"),
+    [
+        ("Should I move the thumbnails to Cloudinary, so that pages stop waiting for them?", "sure", "no"),
+        ("Quer que eu passe as miniaturas para o Cloudinary?", "pode", "não"),
+        ("要不要把缩略图改成用 Cloudinary？", "可以", "不用"),
+    ],
+)
+def test_a_proposal_is_a_decision_of_the_turn_that_accepts_it(proposal, yes, no):
+    turns = session(("?", proposal), (yes, "OK."))
+    found = [(fact.kind, fact.text, fact.turn) for fact in facts_of(turns) if fact.kind != DONE]
+    assert found == [("decision", proposal, turns[1].id)]
+    assert shown(("?", proposal), (no, "OK.")) == []
+
+
+def test_yes_to_a_chore_is_no_decision():
+    assert shown(("tidy up", "The suite is green. Shall I commit it?"), ("yes", "Committed.")) == []
+
+
+def said_in(turn):
+    return [(fact.kind, fact.text) for fact in facts.extract(turn, []) if fact.kind != DONE]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "We will use Meilisearch for product search because it tolerates typos.",
+        "Vamos usar o Meilisearch para a busca, porque tolera erros de digitação.",
+        "我们决定商品搜索用 Meilisearch，因为它能容错。",
+    ],
+)
+def test_only_an_approved_plan_gives_a_decision(choice):
+    plan = f"# Search\n\n{choice}"
+
+    def judged(verdict):
+        return session(("plan it", plan), signals=(Signal("plan", plan, verdict),))[0]
+
+    assert said_in(judged("approved")) == [("decision", choice)]
+    assert said_in(judged("refused")) == said_in(judged("")) == []
+    assert said_in(session((plan, "OK."), speaker=AGENT)[0]) == [("decision", choice)]
+
+
+def test_the_agents_plan_is_no_preference_but_the_users_feedback_on_it_is():
+    typed = "From now on, never edit the lock file by hand."
+    prompt = f"# Upgrade\n\nAlways pin the versions in this repo.\n\n{typed}"
+    [turn] = session((prompt, "OK."), speaker=AGENT, signals=(Signal("feedback", typed),))
+    assert [text for kind, text in said_in(turn) if kind == "preference"] == [typed]
+
+
+@pytest.mark.parametrize("question", ["Where should uploads live?", "Onde guardar os anexos?", "附件存在哪里？"])
+def test_an_answer_is_a_decision_that_names_its_subject(question):
+    [turn] = session(("go", f"{question} The user chose: MinIO"), signals=(Signal("answer", question, "MinIO"),))
+    assert said_in(turn) == [("decision", f"{question} → MinIO")]
+
+
+def test_a_block_that_a_tool_put_in_the_prompt_is_not_the_users_wish():
+    assert shown(("<workspace>\nNever leave this folder.\n</workspace>\nhello", "Hello.")) == []
 
 
 def test_a_fact_does_not_repeat_its_label():
     assert shown(("Next step: add refunds", "OK.")) == [("next", "add refunds")]
-
-
-@pytest.mark.parametrize(
-    ("offer", "answer"),
-    [
-        ("I could poll the ledger, or subscribe to Debezium events.", "the latter"),
-        ("Posso consultar o ledger a cada segundo, ou assinar os eventos do Debezium.", "o segundo"),
-        ("可以每秒轮询 ledger 表，也可以订阅 Debezium 的事件。", "肯定后者啊"),
-    ],
-)
-def test_an_alternative_within_a_sentence_can_be_picked(offer, answer):
-    [text] = [text for _, text in shown(("how?", offer), (answer, "Done.")) if "ledger" not in text]
-    assert "Debezium" in text
-
-
-def test_that_is_put_off_means_the_proposal():
-    proposal = ("is the data safe?", "Nothing is copied. A nightly dump to S3 would cover it.")
-    [text] = [text for kind, text in shown(proposal, ("do that tomorrow", "OK.")) if kind == "next"]
-    assert "nightly dump to S3" in text
 
 
 @pytest.mark.parametrize("answer", ["2", "2.", "option 2", "the second one", "let's do 2", "#2 please", "a 2", "选 2"])
@@ -138,7 +206,7 @@ EDIT = Action("change", "app.py")
 @pytest.mark.parametrize(
     ("pair", "title", "kind"),
     [
-        (("2", "Search is now fed by Debezium events."), "Search is now fed by Debezium events", "decision"),
+        (("2", "Search is now fed by Debezium events."), "Subscribe to Debezium change events", "decision"),
         (("Hi! The invoice export crashes on empty months", "Fixed.", (EDIT,)), "The invoice export crashes", "bugfix"),
         (("add a dark theme toggle", "Added.", (EDIT,)), "add a dark theme toggle", "feature"),
         (("extract the parser into its own module", "Done.", (EDIT,)), "extract the parser", "refactor"),
@@ -148,7 +216,8 @@ EDIT = Action("change", "app.py")
     ],
 )
 def test_titles_and_types(pair, title, kind):
-    found = titles.describe(session(pair)[0])
+    turns = session(("how?", OPTIONS), pair)
+    found = titles.describe(turns[1], facts.extract(turns[1], turns[:1]))
     assert (found[0][: len(title)], found[1]) == (title, kind)
 
 
@@ -157,15 +226,15 @@ def test_the_topic_passes_over_chores():
         ("run the tests", "They pass."), ("add CSV export to invoices", "Added.", (EDIT,)), ("commit", "OK")
     )
     cards = [Card(turn.id, turn.session, turn.number, turn.time, *titles.describe(turn), 0) for turn in turns]
-    assert topic.topic(cards, facts_of(turns)) == "add CSV export to invoices"
-    assert topic.topic([], []) == ""
+    assert titles.topic(cards, facts_of(turns)) == "add CSV export to invoices"
+    assert titles.topic([], []) == ""
 
 
 def test_the_topic_of_a_long_session_is_its_two_best_turns_and_the_earlier_wins_a_tie():
     turns = [("commit", "feature")] * 50 + [("fix the invoice rounding error message", "bugfix")] * 50
     turns += [(f"add CSV export to {name} page", "feature") for name in ("invoices", "orders", "refunds")]
     cards = [Card(f"t{number}", "s", number, 0, *turn, 0) for number, turn in enumerate(turns, 1)]
-    assert topic.topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
+    assert titles.topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
 
 
 CUES = ["we decided ", "never ", "tomorrow ", "blocked on ", "I reverted ", "try ", "yes ", ", then ", "明天", "卡在"]
@@ -180,7 +249,7 @@ def test_any_text_gives_well_formed_facts_and_a_title(pairs, summary):
     for fact in [*facts_of(turns), *facts.extract(turns[-1], turns[:-1], summary)]:
         assert fact.kind == DONE or (fact.kind in FACT_KINDS and fact.text)
         assert "\n" not in fact.text
-        assert prose.width(fact.text) <= prose.WIDEST
+        assert sentences.width(fact.text) <= sentences.WIDEST
     for turn in turns:
         title, kind = titles.describe(turn)
         assert title

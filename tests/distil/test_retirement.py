@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cmem.brief.layout import compose
 from cmem.distil.facts import extract
-from cmem.distil.retire import Ledger, judge, replaced
+from cmem.distil.ledger import Ledger, judge
 from cmem.model import DONE, Action, Fact
 from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
 
@@ -83,9 +83,55 @@ def test_what_still_holds_is_kept(first, second):
     assert not [fact for fact in known.retired if fact.turn == old]
 
 
-def test_each_step_of_a_plan_is_finished_alone():
+def test_a_plan_stands_until_all_of_it_is_done():
     known, _ = after(PLAN, ("do the refund endpoint", "I added the refund endpoint."))
-    assert [fact.text for fact in known.facts if fact.kind == "next"] == ["then the invoice emails."]
+    assert [fact.text for fact in known.facts if fact.kind == "next"] == [PLAN[0]]
+    known, _ = after(PLAN, ("go on", "I added the refund endpoint and the invoice emails."))
+    assert [fact.text for fact in known.retired] == [PLAN[0]]
+
+
+@pytest.mark.parametrize(
+    ("first", "other", "same"),
+    [
+        (
+            "Let's keep the billing records for 7 years, the auditors ask for it.",
+            "Change the visitor records to be kept for 2 years, nobody reads them.",
+            "Change the billing records to be kept for 10 years, the law changed.",
+        ),
+        (
+            "Let's use Kafka for the click stream.",
+            "For the mail outbox let's drop Kafka and use SQS instead.",
+            "For the click stream let's drop Kafka and use Kinesis instead.",
+        ),
+        (
+            "Vamos guardar as notas fiscais por 90 dias.",
+            "Muda as notas de rascunho para ficarem 5 dias.",
+            "Muda as notas fiscais para ficarem 180 dias.",
+        ),
+        (
+            "Vamos usar o Redis para o carrinho.",
+            "Troca a fila para Postgres, no lugar do Redis.",
+            "Troca o carrinho para Postgres, no lugar do Redis.",
+        ),
+        ("我们决定交易流水保留 90 天。", "访客流水改成保留 5 天。", "交易流水改成保留 180 天。"),
+        ("我们决定购物车用 Redis。", "队列改用 Postgres，不用 Redis 了。", "购物车改用 Postgres，不用 Redis 了。"),
+    ],
+)
+def test_a_change_retires_only_what_was_said_of_the_same_subject(first, other, same):
+    known, _ = after((first, "OK."), (other, "OK."))
+    assert [fact.text for fact in known.facts] == [first, other]
+    known, _ = after((first, "OK."), (same, "OK."))
+    assert [fact.text for fact in known.facts] == [same]
+
+
+@pytest.mark.parametrize(
+    ("news", "over"),
+    [("good news, the signing key finally arrived", True), ("good news, the new laptops finally arrived", False)],
+)
+def test_news_of_what_was_awaited_ends_a_blocker(news, over):
+    waiting = ("ship it", "The release is blocked on the vendor sending the signing key for the installer.")
+    known, _ = after(waiting, (news, "Great."))
+    assert [fact.kind for fact in (known.retired if over else known.facts)] == ["blocker"]
 
 
 def test_a_headless_run_does_not_displace_the_next_step():
@@ -94,19 +140,16 @@ def test_a_headless_run_does_not_displace_the_next_step():
     assert not known.retired
 
 
-def test_a_failing_check_stands_until_it_passes():
+def test_a_failing_check_is_no_fact():
     failing = ("run them", "One fails.", (Action("command", "pytest tests/tax 2>&1 | tail", 1, "KeyError: 'PT'"),))
-    known, _ = after(failing, ("lint", "Clean.", (Action("command", "make lint", 0),)))
-    assert [fact.text for fact in known.facts] == ["`pytest tests/tax` was left failing: KeyError: 'PT'"]
-    known, _ = after(failing, ("again", "Green.", (Action("command", "pytest", 0),)))
-    assert not known.facts
+    assert material(session(failing)).facts == []
 
 
 def test_undoing_a_turn_retires_its_decision():
     turns = session(("use Zstd for the logs", "Logs are now compressed with Zstd."), ("revert that", "Reverted."))
     known = material(turns)
     assert [fact.kind for fact in known.retired] == ["decision"]
-    assert [fact.kind for fact in known.facts] == ["rejected"]
+    assert known.facts == []
 
 
 def test_a_models_facts_have_no_keys_and_are_retired_too():
@@ -119,7 +162,13 @@ def test_a_models_facts_have_no_keys_and_are_retired_too():
         (DONE, "The import wizard is written."),
     ]
     facts = [Fact(kind, text, f"t{at}", f"s{at}", at) for at, (kind, text) in enumerate(said)]
-    assert replaced(facts) == {facts[0].id: "t3", facts[1].id: "t4", facts[2].id: "t5"}
+    assert judge(facts).retired == [(0, 3), (1, 4), (2, 5)]
+
+
+def test_the_keys_of_a_summary_that_an_earlier_release_stored_still_retire():
+    old = Fact("decision", "Thumbnails are stored in MinIO.", "t0", "s0", 0, keys=("!", "@thumbnail"))
+    new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("minio", "!switch", "@thumbnail", "-minio"))
+    assert judge([old, new]).retired == [(0, 1)]
 
 
 @cache
