@@ -42,8 +42,8 @@ def handoff(session: Session, done: Sequence[Trace], read: Callable[[str], Turn 
         return Handoff(session.id, session.agent, session.branch, session.closed)
     first, last, offers = turns[min(turns)], turns[max(turns)], _offers(done, turns)
     cut = next((each.detail for each in last.signals if each.kind == "cut"), "")
-    if not (cut or last.ended) and last.actions and last.actions[-1].status == 130:  # stored before interrupts were marked
-        cut = "interrupt"
+    if not (cut or last.ended) and last.actions and last.actions[-1].status == 130:
+        cut = "interrupt"  # the turn was stored before interrupts were marked
     recap = [quote for each in last.signals if each.kind == "recap" for quote in _quotes(each.text, last)]
     left = _pick(offers[OPEN], _LIMITS[OPEN], ())
     outcome = _pick(offers[OUTCOME], _LIMITS[OUTCOME], left + recap)

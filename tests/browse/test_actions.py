@@ -20,7 +20,7 @@ async def test_the_brief_is_the_real_one_and_a_fact_is_retired_there(machine):
         for layer in ("identity", "critical"):
             assert f"{layer} {sum(line['tokens'] for line in brief['lines'] if line['layer'] == layer)}/" in ui.text
         await ui.choose("Postgres", "fact")
-        assert "Layer critical" in ui.page and "Choose a job queue" in ui.page
+        assert "Layer rest" in ui.page and "Choose a job queue" in ui.page
         await ui.press("x")
         text = machine.run("context").stdout
         assert "Postgres" not in text and "cents" in text and "retired" in ui.listed
