@@ -13,9 +13,9 @@ from cmem.tokens import estimate
 _LEAST = 0.18  # the chance of being needed that makes a sentence a fact
 _ORDINARY = 0.5  # the chance that gives a weight of 1
 _CHOSEN = 0.7  # the least weight of an answer to the agent's question
-_TYPED = 1.3  # the user's words are half of what is essential, and far less than half of what is useful
+_TYPED = 1.5  # the user's words are half of what is essential, and far less than half of what is useful
 _MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
-_DANGLES = 0.6  # what is left of a passage that points at something outside itself
+_DANGLES = 0.7  # what is left of a passage that points at something outside itself
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
 _GOES_WITH, _ADDS = 0.15, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
 _BARE = 20  # in `width`; a shorter prompt that picks an option says nothing else
@@ -29,10 +29,10 @@ _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|de
 _NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
 _PICK = (
-    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用])*(?:{_OPTION})?([1-9a-d]|first|second|third)"
+    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用第])*(?:{_OPTION})?([1-9a-d]|first|second|third|primeir|segund|terceir|[一二三])[ao]?"
     r"(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
 )
-_ORDINALS = {"first": "1", "second": "2", "third": "3"}
+_ORDINALS = dict(zip(("first", "second", "third", "primeir", "segund", "terceir", *"一二三"), "123" * 3, strict=True))
 
 Claim = tuple[str, str, float]  # a kind, a text and a weight
 Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by their message's identity and their place
@@ -41,8 +41,7 @@ Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by th
 def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fact]:
     """`before` holds the last few earlier turns of the session, oldest first."""
     chosen = list(_chosen(turn, before))
-    passed = (OFFER, USER) if width(turn.prompt) < _BARE else (OFFER,)  # a choice says what these only point at
-    claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and each.side in passed)])]
+    claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and _chose(each, turn))])]
     if compaction:
         summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
         claims += _picked([each for each in candidates(summary) if "user messages" not in each.sentence.heading])
@@ -59,18 +58,26 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
 
 
 def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
-    """What the user picked among the agent's options, in a dialog or by its number."""
+    """What the user picked among the agent's options, in a dialog or by its number, and what they had taken back."""
     for kind, question, answer, _ in turn.signals:
         if kind == "answer" and answer and not mentions(question, "chore"):
             text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
             picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
             yield "decision", text, max([_CHOSEN, *(weight for *_, weight in picked)])
+    if before and retire.undoes(turn) and (asked := sentences(before[-1].prompt)):
+        yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN
     offer = sentences(before[-1].reply) if before else ()
     if any(each.asks for each in offer[-3:]) and (pick := pattern(_PICK).match(turn.prompt.strip())):
         mark = _ORDINALS.get(pick[1].lower(), pick[1].lower())
-        heading = pattern(f"(?i)^{_OPTION}{mark} ?[:：] ?")
+        heading = pattern(f"(?i)^{_OPTION}(?:{mark}|{pick[1]}) ?[:：] ?")
         if lines := [each.line for each in offer if each.item == mark or heading.match(each.text)]:
             yield "decision", shorten(heading.sub("", joined(*(e.text for e in offer if e.line == lines[-1])))), 1.0
+
+
+def _chose(candidate: Candidate, turn: Turn) -> bool:
+    """Whether it only offers, makes or records a choice, which has a fact of its own."""
+    bare = candidate.side == USER and width(turn.prompt) < _BARE
+    return bare or candidate.side == OFFER or "The user chose: " in candidate.sentence.text
 
 
 def _picked(found: list[Candidate]) -> list[Claim]:
