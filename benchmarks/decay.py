@@ -12,8 +12,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from cmem.brief.layout import compose
+from cmem.catalog import ledger
 from cmem.catalog.material import Material
-from cmem.distil import facts, ledger, titles
+from cmem.distil import facts, titles
 from cmem.model import DONE, Card
 from cmem.render import decay
 from cmem.tokens import estimate

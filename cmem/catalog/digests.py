@@ -5,6 +5,7 @@ import json
 from collections import deque
 
 from cmem.catalog.tables import Digest, TurnRow
+from cmem.catalog.topics import topic
 from cmem.distil import facts, titles, traces
 from cmem.model import Handoff, Session, Turn
 from cmem.store import bodies
@@ -103,7 +104,7 @@ def describe_session(digest: Digest) -> Session:
         started=min(about["started"] or times[0], *times),
         ended=max(times),
         turns=len(cards),
-        topic=digest.stored_topic() or (titles.topic(cards, found) if cards else ""),
+        topic=digest.stored_topic() or (topic(cards, found) if cards else ""),
         branch=next((entry.branch for entry in reversed(entries) if entry.branch), ""),
         headless=bool(entries) and all(entry.headless for entry in entries),
         version=hashlib.sha256(json.dumps(digest.content(), sort_keys=True).encode()).hexdigest()[:12],

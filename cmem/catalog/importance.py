@@ -8,7 +8,7 @@ from cmem.catalog.material import Material, Present
 from cmem.model import DAY, KINDS, Fact
 
 AGAIN = 0.3  # what a fact gains each time that the number of its tellings doubles
-CROWDED = 0.8  # what a fact keeps for each better one from its turn
+CROWDED = 0.65  # what a fact keeps for each better one from its turn
 LEAST = 0.4  # a fact of less importance is not worth its tokens, however much room there is
 
 

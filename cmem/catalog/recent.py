@@ -86,7 +86,8 @@ def _replacements(
     project: ProjectStore, catalog: Catalog, runs: Sequence[list[Session]]
 ) -> tuple[list[Fact], dict[str, str], dict[str, int]]:
     """Judge each pair of runs that has changed. Returns the last pair's facts, what replaced which, and `tellings`."""
-    from cmem.distil import VERSION, ledger
+    from cmem.catalog import ledger
+    from cmem.distil import VERSION
 
     @lru_cache(maxsize=2)
     def facts_in(run: int) -> list[Fact]:

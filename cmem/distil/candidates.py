@@ -6,9 +6,10 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from cmem.distil.sentences import Sentence, sentences, width
+from cmem.distil.sentences import Sentence, sentences
 from cmem.distil.tokeniser import language_of, mentions, spellings, tokens
 from cmem.model import AGENT, Turn
+from cmem.quotations import width
 from cmem.text import is_wide, pattern
 
 USER, PLAN, REPLY, OFFER = ("user", "plan", "reply", "offer")

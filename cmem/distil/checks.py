@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from cmem.commands import as_check, commands_in, reports_failure
-from cmem.distil.sentences import shorten
 from cmem.model import Action, Failure
+from cmem.quotations import shorten
 
 Event = Sequence[str]
 """A check's command and why it failed, empty if it passed. Both are empty for a change to a file."""

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import picker, retire
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
-from cmem.distil.sentences import WIDEST, joined, sentences, shorten, width
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import mentions, telling
 from cmem.model import DONE, KINDS, Fact, Turn
+from cmem.quotations import WIDEST, files_in, joined, shorten, width
 from cmem.text import one_line, pattern
 from cmem.tokens import estimate
 
@@ -23,8 +24,6 @@ _CURT = 120  # in `width`; a shorter statement of the user's is quoted with the 
 _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _INTRODUCES = (":", "：")
 
-_PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
-_ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
 _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
 _NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
@@ -53,7 +52,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
         terms = set(telling(text))
         if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
             said.append(terms)
-            facts.append(Fact(kind, text, *origin, files(text, touched), round(weight, 2)))
+            facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2)))
     return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
 
 
@@ -133,14 +132,3 @@ def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
             shared = len(terms.intersection(telling(said)))
             best, most = (each, shared * chance) if shared > 1 and shared * chance > most else (best, most)
     return f" → {best.sentence.text}" if best and chances.pop((id(best.message), best.at)) else ""
-
-
-def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:
-    """The files that a text names. A bare name stands for the touched file that has it."""
-    found = []
-    for path in pattern(_PATH).findall(text):
-        whole = next((each for each in touched if each == path or each.endswith("/" + path)), "")
-        library = path.endswith(".js") and path[0].isupper() and "/" not in path  # Node.js
-        if whole or (path.rpartition(".")[2] in _ENDINGS.split() and not library):
-            found.append(whole or path)
-    return tuple(dict.fromkeys(found))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from cmem.distil import passages, traces
 from cmem.distil.passages import GOAL, OPEN, OUTCOME
-from cmem.distil.sentences import sentences, shorten
+from cmem.distil.sentences import sentences
 from cmem.distil.traces import Trace
 from cmem.model import Handoff, Quote, Session, Turn
+from cmem.quotations import shorten
 from cmem.text import terms
 from cmem.tokens import estimate
 
@@ -42,7 +43,9 @@ def handoff(session: Session, done: Sequence[Trace], read: Callable[[str], Turn 
         return Handoff(session.id, session.agent, session.branch, session.closed)
     first, last, offers = turns[min(turns)], turns[max(turns)], _offers(done, turns)
     cut = next((each.detail for each in last.signals if each.kind == "cut"), "")
-    if not (cut or last.ended) and last.actions and last.actions[-1].status == 130:  # stored before interrupts were marked
+    if (
+        not (cut or last.ended) and last.actions and last.actions[-1].status == 130
+    ):  # stored before interrupts were marked
         cut = "interrupt"
     recap = [quote for each in last.signals if each.kind == "recap" for quote in _quotes(each.text, last)]
     left = _pick(offers[OPEN], _LIMITS[OPEN], ())

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from cmem.distil.sentences import Sentence, sentences, shorten, width
+from cmem.distil.sentences import Sentence, sentences
 from cmem.model import AGENT, Turn
+from cmem.quotations import shorten, width
 from cmem.text import is_wide, pattern, terms
 
 WEIGHTS = Path(__file__).with_name("handoff_weights.json")

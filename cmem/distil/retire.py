@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cmem.distil import wordlists
-from cmem.distil.sentences import sentences, shorten, width
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import language_of, mentions, telling, terms_of, tokens, vocabulary
 from cmem.language import stem
 from cmem.model import AGENT, DONE, KINDS, Fact, Turn
+from cmem.quotations import shorten, width
 from cmem.text import is_wide, pattern
 
 # What opens a key of a fact. A key with no sign is a term said around the fact; any other sign is passed over.

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from cmem.text import one_line, pattern
 
-WIDEST = 300  # of a fact, in `width`
 _HEAD, _TAIL = 6_000, 10_000  # characters read of a long message: what matters is said first or last
 _LONGEST_HEADING = 60  # characters; a longer line is prose, whatever its form
 
@@ -21,7 +20,6 @@ _BRIEFED = r"\[\w{8} \d{4}-\d\d-\d\d[],]"  # ends a line of our own brief
 _STOP = r"`[^`]{1,200}`|([.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.)(?<!\.\.)[*\")]*(?= )|[。！？][。！？*」）]*)"
 _LINK = r"\[([^\[\]]{1,80})\]\([^\s()]{1,300}\)"
 _EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?"
-_CLAUSE_END = r"[,;:.!?](?= )|[，；：。！？]| [—–-] "
 
 
 class Sentence(NamedTuple):
@@ -92,29 +90,3 @@ def _unadorned(text: str) -> str:
     if "](" in text:
         text = pattern(_LINK).sub(r"\1", text)
     return one_line((text if text.isascii() else pattern(_EMOJI).sub("", text)).replace("**", ""))
-
-
-def width(text: str) -> int:
-    """Length, with a Chinese character as three: it says about as much as three letters."""
-    return len(text.encode("utf-8", "replace"))
-
-
-def shorten(text: str, widest: int = WIDEST) -> str:
-    """As many whole clauses as fit; failing that, words and an ellipsis."""
-    if width(text) <= widest:
-        return text
-    head = text.encode("utf-8", "replace")[: widest - width("…")].decode("utf-8", "ignore")
-    ends = [end.start() for end in pattern(_CLAUSE_END).finditer(head) if not head.count("`", 0, end.start()) % 2]
-    if ends and ends[-1] > len(head) // 2:
-        return head[: ends[-1]]
-    space = head.rfind(" ")
-    return (head[:space] if space > len(head) * 0.7 else head).rstrip(" ,;:") + "…"
-
-
-def joined(*parts: str) -> str:
-    """Sentences as one line."""
-    text = ""
-    for part in filter(None, parts):
-        stop, space = ("。", "") if text[-1:] >= "\u3000" else (".", " ")
-        text += (space if text[-1] in ".!?:;…。！？：；" else stop + space) + part if text else part
-    return text

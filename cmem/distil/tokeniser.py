@@ -1,6 +1,6 @@
 """Sentences as tokens, each with the part that it plays in an instruction or the term that it stands for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -18,7 +18,6 @@ _TOKEN = (
     rf"|(?:(?<!\S)--[a-z-]*)?[^\W{_HAN}]+(?:['’./][^\W{_HAN}]+)*(?:\(\))?"  # also --a-flag, a.name and a call()
     r"|[,;:，；：—–（）]|(?<= )\(|(?<!\()\)| - "
 )
-_SENTENCE = r"(?:[^.!?。！？\n]+|\.(?=[\w/*]))+[.!?。！？]*"
 _ACCENTED = "ãõçáéíóúêô"
 _PORTUGUESE = frozenset(wordlists.TYPICAL["pt"].split())
 _ENGLISH = frozenset(wordlists.TYPICAL["en"].split())
@@ -29,17 +28,12 @@ _ALIKE = [row.split() for row in wordlists.ALIKE.split(";")]
 _CUES = {"en": [wordlists.ENGLISH], "pt": [wordlists.PORTUGUESE], "zh": [wordlists.CHINESE, wordlists.ENGLISH]}
 
 
-class Token:
-    """Not a named tuple, whose fields are slower to read."""
-
-    __slots__ = ("cue", "end", "start", "term", "word")
-
-    def __init__(self, cue: str, term: str, word: str, start: int, end: int) -> None:
-        self.cue = cue  # a key of the tables in wordlists, "," for punctuation, or empty
-        self.term = term  # empty for a word that says nothing of the subject
-        self.word = word  # folded
-        self.start = start
-        self.end = end
+class Token(NamedTuple):
+    cue: str  # a key of the tables in wordlists, "," for punctuation, or empty
+    term: str  # empty for a word that says nothing of the subject
+    word: str  # folded
+    start: int
+    end: int
 
 
 class Sentence(NamedTuple):
@@ -73,12 +67,6 @@ def language_of(text: str) -> str:
     words = pattern(r"\w+").findall(text)
     marks = sum(map(text.count, _ACCENTED)) + len([word for word in words if word in _PORTUGUESE])
     return "pt" if marks and marks > len([word for word in words if word in _ENGLISH]) else "en"
-
-
-def sentences(text: str) -> Iterator[str]:
-    for match in pattern(_SENTENCE).finditer(text):
-        if sentence := match[0].lstrip(" \t-*•").rstrip():
-            yield sentence
 
 
 def tokens(sentence: str, language: str) -> list[Token]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cmem.commands import commands_in
 from cmem.distil import checks
-from cmem.distil.sentences import shorten
 from cmem.model import Failure, Quote, Signal, Turn
+from cmem.quotations import shorten
 from cmem.text import one_line, terms
 
 _COMMITS = r"(?:\w+=\S* )*git (?:-\w \S+ )*commit\b(?!.*--dry-run)"

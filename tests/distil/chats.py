@@ -10,8 +10,10 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from cmem.catalog import ledger
 from cmem.catalog.material import Material
-from cmem.distil import facts, ledger, titles
+from cmem.catalog.topics import topic
+from cmem.distil import facts, titles
 from cmem.model import DONE, Action, Card, Session, Turn, make_id
 
 NOW = 1_800_000_000.0
@@ -90,7 +92,7 @@ def material(*sessions, **fields):
             )
             for turn in turns
         ]
-        about = titles.topic(own, [fact for fact in found if fact.session == turns[0].session])
+        about = topic(own, [fact for fact in found if fact.session == turns[0].session])
         headless = turns[0].headless
         rows.append(
             Session(turns[0].session, "chat", "", turns[0].time, turns[-1].time, len(turns), about, "", headless)

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmem.distil import facts, sentences, titles
+from cmem import quotations
+from cmem.catalog.topics import topic
+from cmem.distil import facts, titles
 from cmem.model import AGENT, DONE, FACT_KINDS, TURN_TYPES, Action, Card, Signal
 from tests.distil.chats import facts_of, session
 
@@ -226,15 +228,15 @@ def test_the_topic_passes_over_chores():
         ("run the tests", "They pass."), ("add CSV export to invoices", "Added.", (EDIT,)), ("commit", "OK")
     )
     cards = [Card(turn.id, turn.session, turn.number, turn.time, *titles.describe(turn), 0) for turn in turns]
-    assert titles.topic(cards, facts_of(turns)) == "add CSV export to invoices"
-    assert titles.topic([], []) == ""
+    assert topic(cards, facts_of(turns)) == "add CSV export to invoices"
+    assert topic([], []) == ""
 
 
 def test_the_topic_of_a_long_session_is_its_two_best_turns_and_the_earlier_wins_a_tie():
     turns = [("commit", "feature")] * 50 + [("fix the invoice rounding error message", "bugfix")] * 50
     turns += [(f"add CSV export to {name} page", "feature") for name in ("invoices", "orders", "refunds")]
     cards = [Card(f"t{number}", "s", number, 0, *turn, 0) for number, turn in enumerate(turns, 1)]
-    assert titles.topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
+    assert topic(cards, []) == "add CSV export to invoices page; add CSV export to orders page"
 
 
 CUES = ["we decided ", "never ", "tomorrow ", "blocked on ", "I reverted ", "try ", "yes ", ", then ", "明天", "卡在"]
@@ -249,7 +251,7 @@ def test_any_text_gives_well_formed_facts_and_a_title(pairs, summary):
     for fact in [*facts_of(turns), *facts.extract(turns[-1], turns[:-1], summary)]:
         assert fact.kind == DONE or (fact.kind in FACT_KINDS and fact.text)
         assert "\n" not in fact.text
-        assert sentences.width(fact.text) <= sentences.WIDEST
+        assert quotations.width(fact.text) <= quotations.WIDEST
     for turn in turns:
         title, kind = titles.describe(turn)
         assert title

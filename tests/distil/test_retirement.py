@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmem.brief.layout import compose
+from cmem.catalog.ledger import Ledger, judge
 from cmem.distil.facts import extract
-from cmem.distil.ledger import Ledger, judge
 from cmem.model import DONE, Action, Fact
 from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
 

@@ -1,12 +1,12 @@
 """A turn to its signals: the instructions that the user typed, and the measures that either side names."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from cmem.distil.rules import practices
 from cmem.distil.rules.corrections import Said, is_question, joined, said
 from cmem.distil.rules.evidence import BACKGROUND, CORRECTION, REQUEST, Signal
-from cmem.distil.tokeniser import CUT, Sentence, language_of, sentences, terms_of, tokens
+from cmem.distil.sentences import sentences
+from cmem.distil.tokeniser import CUT, Sentence, language_of, terms_of, tokens
 from cmem.distil.wordlists import REPORTS_WORK
 from cmem.model import Turn, make_id
 from cmem.text import one_line, pattern
@@ -42,7 +42,7 @@ def signals(turn: Turn, before: Sequence[Turn] = ()) -> list[Signal]:
     language = language_of(prompt)
     # A sentence of the agent's, pasted back, is not the user's instruction.
     last_reply = before[-1].reply[-_READ:] if before else ""
-    own = [each for each in sentences(prompt) if len(each) < _COINCIDENCE or each not in last_reply]
+    own = [text for text, *_ in sentences(prompt) if len(text) < _COINCIDENCE or text not in last_reply]
     typed = _tokenised(own, language)
     return [*_instructions(turn, typed, len(prompt) <= _TERSE), *_measures(turn, typed, language)]
 
@@ -122,11 +122,13 @@ def _reports(reply: str, asked_in: str) -> list[Sentence]:
         reply = f"{reply[:_REPLY]}\n{reply[-_REPLY:]}"
     lower = reply.lower()
     starts = sorted([lower.find(verb) + 1 for verb in _VERBS if verb in lower])[:2]
-    reports = dict.fromkeys([*islice(sentences(reply), opening), *(_sentence_at(reply, at) for at in starts)])
+    reports = dict.fromkeys(
+        [*(each.text for each in sentences(reply)[:opening]), *(_sentence_at(reply, at) for at in starts)]
+    )
     # A prompt too short to tell its language counts as English.
     return _tokenised(reports, language_of(reply) if reports and asked_in == "en" else asked_in)
 
 
 def _sentence_at(text: str, at: int) -> str:
     start = max(text.rfind(mark, 0, at) for mark in (". ", "\n", "。", "! ")) + 1
-    return next(sentences(text[start : start + _LONGEST_SENTENCE + 1]), "")
+    return next((each.text for each in sentences(text[start : start + _LONGEST_SENTENCE + 1])), "")
