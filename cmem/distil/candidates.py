@@ -83,7 +83,7 @@ def _settled(turn: Turn, found: Iterable[Candidate]) -> Iterator[Candidate]:
         verdicts = [verdict for span, verdict in plans if each.sentence.start in span]
         each.traits.extend([f"closing={each.sentence.start >= closing}"] * (closing >= 0))
         if not verdicts or (verdicts == ["approved"] and each.side == REPLY):
-            yield each._replace(side=PLAN) if verdicts else each
+            yield each._replace(side=PLAN, terse=False) if verdicts else each
 
 
 @lru_cache(8)

@@ -19,7 +19,7 @@ _MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
 _DANGLES = 0.7  # what is left of a passage that points at something outside itself
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
 _GOES_WITH, _ADDS = 0.15, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
-_BARE = 20  # in `width`; a shorter prompt that picks an option says nothing else
+_SHORTEST, _BARE = 13, 20  # in `width`: of a fact, and of a prompt that does more than pick an option
 _CURT = 120  # in `width`; a shorter statement of the user's is quoted with the agent's words for it
 _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _INTRODUCES = (":", "：")
@@ -27,11 +27,11 @@ _INTRODUCES = (":", "：")
 _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
 _NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
-_PICK = (
-    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用第])*(?:{_OPTION})?([1-9a-d]|first|second|third|primeir|segund|terceir|[一二三])[ao]?"
-    r"(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
-)
 _ORDINALS = dict(zip(("first", "second", "third", "primeir", "segund", "terceir", *"一二三"), "123" * 3, strict=True))
+_PICK = (
+    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用第])*(?:{_OPTION})?([1-9a-d]|{'|'.join(_ORDINALS)})"
+    r"[ao]?(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
+)
 
 Claim = tuple[str, str, float]  # a kind, a text and a weight
 Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by their message's identity and their place
@@ -43,6 +43,8 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and _chose(each, turn))])]
     if compaction:
         summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
+        pending = (each for each in sentences(summary.reply) if each.item == "-" and "Pending Tasks" in each.heading)
+        claims += [("next", shorten(each.text), 1.0) for each in pending if width(each.text) >= _SHORTEST][:_MOST]
         claims += _picked([each for each in candidates(summary) if "user messages" not in each.sentence.heading])
     touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
     origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
@@ -98,7 +100,7 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
         if each.side != OFFER and (mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text)):
             weight *= _DANGLES
-        if need >= _LEAST and not text.endswith(_INTRODUCES):
+        if need >= _LEAST and width(text) >= _SHORTEST and not text.endswith(_INTRODUCES):
             claims.append((kind, shorten(text), weight))
     return sorted(claims, key=lambda claim: -claim[2])
 

@@ -127,7 +127,8 @@ def keys_against(replaced: str) -> tuple[str, ...]:
 
 def undoes(turn: Turn) -> bool:
     """Whether it only asks to take the last turn back. "Revert the logo" may mean any turn."""
-    return width(turn.prompt) < 40 and mentions(turn.prompt, "undo") and len(telling(turn.prompt)) < 2
+    prompt = turn.prompt
+    return width(prompt) < 40 and mentions(prompt, "undo") and (len(prompt) < 12 or len(telling(prompt)) < 2)
 
 
 def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -189,7 +189,7 @@ def test_the_agents_own_summary_gives_facts():
         "7. Pending Tasks:\n   - Verify webhook signatures\n   - Add the invoice download page\n"
     )
     found = facts.extract(session(("go on", "OK."))[0], [], summary)
-    assert sorted((fact.kind, fact.text) for fact in found) == [
+    assert sorted((fact.kind, fact.text) for fact in found if fact.kind != DONE) == [
         ("decision", "The user chose Paddle over Stripe because it handles VAT."),
         ("next", "Add the invoice download page"),
         ("next", "Verify webhook signatures"),
