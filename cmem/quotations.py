@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cmem.text import pattern
 
-WIDEST = 380  # of a fact, in `width`
+WIDEST = 310  # of a fact, in `width`
 _CLAUSE_END = r"[,;:.!?](?= )|[，；：。！？]| [—–-] "
 _PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
 _ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"

@@ -46,10 +46,10 @@ def _frame() -> frozenset[str]:
 
 def read(fact: Fact) -> Reading:
     text, language = fact.text, language_of(fact.text)
-    for word in filter(is_wide, _frame()) if language == "zh" else ():
-        text = text.replace(word, " ")
+    for phrase in filter(is_wide, sorted(_frame())) if language == "zh" else ():
+        text = text.replace(phrase, " ")
     words = tokens(text, language)
-    values, names, dropped = set(), set(), {key[1:] for key in fact.keys if key[:1] == DROPPED}
+    values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
     changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
@@ -70,8 +70,8 @@ def read(fact: Fact) -> Reading:
             cue, leaving, terms = word.cue, leaving or (changes and word.word in ("from", "从")), []
         dropped.update(terms if leaving else ())
         clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
-    for clause in pattern("[,;，；]").split(text):
-        dropped.update(names.intersection(telling(clause)) if mentions(clause, "gone") else ())
+    for part in pattern("[,;，；]").split(text):
+        dropped.update(names.intersection(telling(part)) if mentions(part, "gone") else ())
     subject = next((set(clause) - {""} for clause in clauses if set(clause) - {""} - vocabulary().general), set())
     every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
     pairs = (pair for clause in clauses for pair in pairwise(clause[:: -1 if language == "pt" else 1]) if all(pair))
