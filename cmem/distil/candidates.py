@@ -12,8 +12,7 @@ from cmem.model import AGENT, Turn
 from cmem.quotations import width
 from cmem.text import is_wide, pattern
 
-USER, PLAN, REPLY, OFFER = ("user", "plan", "reply", "offer")
-"""An offer is the end of the last reply, when this turn's prompt accepts it."""
+USER, PLAN, REPLY, OFFER = "user", "plan", "reply", "offer"  # an offer ends the last reply, and this prompt accepts it
 
 _step = partial(bisect, (1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233))
 _COUNTED = ("changes", "failures", "actions", "earlier", "prompt", "reply")

@@ -19,8 +19,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are whole numbers, so that their sum does not depend on the order of a set
 _OPEN = 0.18  # the chance that it takes to call something open work, which a later session might start on
 
-Weights = dict[str, dict[str, dict[str, int]]]
-"""By head, then by table, then by feature."""
+Weights = dict[str, dict[str, dict[str, int]]]  # by head, then by table, then by feature
 
 
 @cache

@@ -18,11 +18,8 @@ DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
 WORK, SAID = "!work", "!said"  # whole keys: the terms are of work that was done, or only of what was said
 
-_REPLACES = {
-    "decision": ("decision", "preference"),
-    "preference": ("decision", "preference"),
-    "rejected": ("decision",),
-}
+_CHOICES = ("decision", "preference")
+_REPLACES = {"decision": _CHOICES, "preference": _CHOICES, "rejected": ("decision",)}
 _MOST_KEYS = 40
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
@@ -62,12 +59,9 @@ def read(fact: Fact) -> Reading:
         if word.cue == "," or word.word in ("because", "since", "porque"):
             clauses.append([])
         if word.cue not in ("", "article", "of"):
-            leaving = (
-                word.cue in ("instead", "remove")
-                or word.word in ("replace", "不_用")
-                or (word.word, cue) == ("not", ",")
-            )
-            cue, leaving, terms = word.cue, leaving or (changes and word.word in ("from", "从")), []
+            contrasts = (word.word, cue) == ("not", ",") or (changes and word.word in ("from", "从"))
+            leaving = contrasts or word.cue in ("instead", "remove") or word.word in ("replace", "不_用")
+            cue, terms = word.cue, []
         dropped.update(terms if leaving else ())
         clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
     for part in pattern("[,;，；]").split(text):

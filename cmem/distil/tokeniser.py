@@ -9,9 +9,7 @@ from cmem.distil import wordlists
 from cmem.language import STOP_WORDS, stem
 from cmem.text import fold, is_wide, pairs, pattern
 
-CUT = "\u2026"
-"""Stands where quoted text was left out."""
-
+CUT = "\u2026"  # stands where quoted text was left out
 _HAN = "\u3400-\u9fff"
 _TOKEN = (
     rf"[{_HAN}]|`[^`\n]{{1,60}}`"

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-SESSIONS = 3
-"""In how many a pattern must be seen."""
+SESSIONS = 3  # in how many a pattern must be seen
 
 # Strengths.
 BACKGROUND = -1  # only shows what the project talks about
