@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     words: set[str]  # and pairs of words
     traits: list[str]  # its form, its place and what is said around it
     terse: bool  # the agent only nods, or the session is more talk than work: then what is said more often matters
+    planned: bool  # it stands in a plan, and so is never the user's preference
 
     @property
     def sentence(self) -> Sentence:
@@ -53,7 +54,7 @@ def candidates(turn: Turn, before: Sequence[Turn] = ()) -> list[Candidate]:
     common += ["corrects"] * bool(before and any(each.kind == "cut" for each in before[-1].signals))
     chatty = width(turn.reply) <= _CHATTY and all(len(each.actions) <= _FEW for each in (*before, turn))
     side = PLAN if turn.speaker == AGENT or turn.prompt.startswith("# ") else USER  # a pasted document reads as a plan
-    terse = side == USER and (chatty or (not turn.actions and width(turn.reply) <= _NOD))
+    terse = (side == USER or turn.speaker == AGENT) and (chatty or (not turn.actions and width(turn.reply) <= _NOD))
     common += ["terse"] * terse
     request = _marked("request", [word for words in _spelled(turn.prompt)[:4] for word in words[:30]] if terse else [])
     answer = _marked("answer", [word for words in _spelled(turn.reply)[:2] for word in words[:8]])
@@ -82,7 +83,7 @@ def _settled(turn: Turn, found: Iterable[Candidate]) -> Iterator[Candidate]:
         verdicts = [verdict for span, verdict in plans if each.sentence.start in span]
         each.traits.extend([f"closing={each.sentence.start >= closing}"] * (closing >= 0))
         if not verdicts or (verdicts == ["approved"] and each.side == REPLY):
-            yield each._replace(side=PLAN, terse=False) if verdicts else each
+            yield each._replace(side=REPLY if each.terse else PLAN, planned=True) if verdicts else each
 
 
 @lru_cache(8)
@@ -129,4 +130,4 @@ def _of(side: str, text: str, common: list[str], heard: Sequence[Sentence], last
         if terse or side == USER:
             names = set(pattern(_NAME).findall(sentence.text))
             traits += (f"names={_step(len(names))}", f"renamed={_step(len(names & named))}")
-        yield Candidate(side, message, at, grams, traits, terse)
+        yield Candidate(REPLY if terse and side == PLAN else side, message, at, grams, traits, terse, side == PLAN)

@@ -100,7 +100,7 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
         if each.side != OFFER and (mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text)):
             weight *= _DANGLES
-        if need >= _LEAST and width(text) >= _SHORTEST and not text.endswith(_INTRODUCES):
+        if need >= _LEAST and (each.side == USER or width(text) >= _SHORTEST) and not text.endswith(_INTRODUCES):
             claims.append((kind, shorten(text), weight))
     return sorted(claims, key=lambda claim: -claim[2])
 

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import repeat
 from pathlib import Path
 
-from cmem.distil.candidates import PLAN, USER, Candidate
+from cmem.distil.candidates import USER, Candidate
 from cmem.model import KINDS
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -48,7 +48,7 @@ def chance(head: str, candidate: Candidate) -> float:
 
 def kind_and_need(candidate: Candidate, need: float) -> tuple[str, float]:
     """Its likeliest kind; and `need`, from the head of that name, tempered by what the kinds' own heads make of it."""
-    kinds = {kind: chance(kind, candidate) for kind in KINDS if (kind, candidate.side) != ("preference", PLAN)}
+    kinds = {kind: chance(kind, candidate) for kind in KINDS if kind != "preference" or not candidate.planned}
     worth = sum(KINDS[kind].worth * kinds[kind] for kind in kinds) / max(sum(kinds.values()), 1)
     sure = (kind for kind in kinds if kinds[kind] >= _OPEN or not KINDS[kind].is_open)
     return max(sure, key=kinds.__getitem__), math.sqrt(need * worth)
