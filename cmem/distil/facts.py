@@ -113,7 +113,8 @@ def _passage(seed: Candidate, chances: Chances, leans: bool, lines: int) -> rang
         text = " ".join([each.text for each in message[max(min(first, at), 0) : max(last, at) + 1]])
         return (id(message), at) in chances and width(text) < WIDEST - 5 and estimate(text) < _LONGEST
 
-    if leans and fits(first - 1) and message[first - 1].line == message[first].line:
+    earlier = message[first - 1]
+    if leans and fits(first - 1) and earlier.line == seed.sentence.line and width(earlier.text) >= _SHORTEST:
         first -= 1
     while fits(last + 1):
         gap = message[last + 1].line - message[last].line

@@ -48,7 +48,7 @@ def read(fact: Fact) -> Reading:
     words = tokens(text, language)
     values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
-    changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
+    changes = any(each.cue == "replace" or each.term == "switch" for each in words)
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
     for word in words:
         terms, written = [term for term in terms_of([word]) if term not in _frame()], text[word.start : word.end]
@@ -92,6 +92,9 @@ def ends(now: Reading, was: Reading) -> bool:
     # A passing remark does not overrule a firm statement.
     if old.kind not in _REPLACES.get(new.kind, ()) or new.weight < min(old.weight, 1) / 2:
         return False
+    stated = {key[1:] for key in new.keys if key[:1] == DROPPED}  # by a model
+    if len(stated & was.terms) >= max(2, 0.6 * len(stated)):
+        return True
     given_up = (now.dropped & was.terms) - was.dropped
     theirs, ours = was.subject - given_up, now.subject - now.names
     if any(head in theirs and qualifier not in was.terms for qualifier, head in now.compounds):
@@ -112,11 +115,6 @@ def repeats(now: Reading, was: Reading) -> bool:
     if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
         return False
     return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
-
-
-def keys_against(replaced: str) -> tuple[str, ...]:
-    """For a fact that is known to replace what these words name."""
-    return tuple(DROPPED + term for term in telling(replaced)[:_MOST_KEYS])
 
 
 def undoes(turn: Turn) -> bool:

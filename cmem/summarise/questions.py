@@ -6,7 +6,7 @@ from typing import Any
 
 from cmem.model import DONE, FACT_KINDS, KINDS, TURN_TYPES, Fact, Json, Summary, Turn
 from cmem.summarise.provider import Question, malformed, notice_in
-from cmem.text import clean, one_line
+from cmem.text import clean, one_line, terms
 from cmem.tokens import clip, estimate
 
 Redact = Callable[[str], str]
@@ -157,9 +157,11 @@ def _facts(claims: list[Any], turns: Sequence[Turn], redact: Redact) -> list[Fac
 
 def _keys(kind: str, replaces: str) -> tuple[str, ...]:
     """The terms of what a fact replaces, marked as `distil.retire` reads them."""
-    from cmem.distil import retire  # slow to import, and `status` comes through here
+    from cmem.distil import retire, tokeniser  # slow to import, and `status` comes through here
 
-    return retire.keys_against(replaces) if replaces and kind not in ("next", "blocker") else ()
+    if kind in ("next", "blocker"):
+        return ()
+    return tuple(terms(replaces) if kind == DONE else (retire.DROPPED + term for term in tokeniser.telling(replaces)))
 
 
 def about_rule(draft: str, evidence: Sequence[str], redact: Redact) -> Question:
