@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from cmem.distil import wordlists
-from cmem.distil.sentences import sentences, shorten, width
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import language_of, mentions, telling, terms_of, tokens, vocabulary
 from cmem.language import stem
 from cmem.model import AGENT, DONE, KINDS, Fact, Turn
-from cmem.text import is_wide
+from cmem.quotations import shorten, width
+from cmem.text import is_wide, pattern
 
 # What opens a key of a fact. A key with no sign is a term said around the fact; any other sign is passed over.
 DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
-WORK = "!work"  # a whole key: the terms are of work done, which ends a step but no blocker
+WORK, SAID = "!work", "!said"  # whole keys: the terms are of work that was done, or only of what was said
 
-_REPLACES = {
-    "decision": ("decision", "preference"),
-    "preference": ("decision", "preference"),
-    "rejected": ("decision",),
-}
+_CHOICES = ("decision", "preference")
+_REPLACES = {"decision": _CHOICES, "preference": _CHOICES, "rejected": ("decision",)}
 _MOST_KEYS = 40
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
@@ -29,11 +28,12 @@ class Reading(NamedTuple):
     """A fact's terms, by the part they play."""
 
     fact: Fact
-    terms: frozenset[str]
-    subject: frozenset[str]  # what its first clause is about
-    values: frozenset[str]  # the figures and the names of things chosen
-    names: frozenset[str]  # with figures and identifiers
-    dropped: frozenset[str]  # X, in "instead of X", "drop X" and "replace X with Y"
+    terms: set[str]
+    subject: set[str]  # what its first clause is about
+    values: set[str]  # the figures and the names of things chosen
+    names: set[str]  # with figures and identifiers
+    dropped: set[str]  # X, in "instead of X", "drop X" and "X is gone"
+    compounds: set[tuple[str, str]]  # a qualifier and what it qualifies, as in "error page"
 
 
 @cache
@@ -43,39 +43,33 @@ def _frame() -> frozenset[str]:
 
 def read(fact: Fact) -> Reading:
     text, language = fact.text, language_of(fact.text)
-    for word in filter(is_wide, _frame()) if language == "zh" else ():
-        text = text.replace(word, " ")
+    for phrase in filter(is_wide, sorted(_frame())) if language == "zh" else ():
+        text = text.replace(phrase, " ")
     words = tokens(text, language)
-    values, names, dropped = set(), set(), {key[1:] for key in fact.keys if key[:1] == DROPPED}
-    clauses: list[set[str]] = [set()]
+    values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
+    clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
+    changes = any(each.cue == "replace" or each.term == "switch" for each in words)
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
     for word in words:
-        terms = set(terms_of([word])) - _frame()
-        written = text[word.start : word.end]
-        figure = written[0].isdigit()
+        terms, written = [term for term in terms_of([word]) if term not in _frame()], text[word.start : word.end]
         proper = (word.start > 0 and written[0].isupper()) or (language == "zh" and written.isascii())
-        if figure or proper or not written.isalpha():
-            names |= terms
-        if figure or (proper and (cue in ("use", "link", "swap", "of") or leaving)):
-            values |= terms
+        names.update(terms if proper or not written.isalpha() else ())
+        is_value = written[0].isdigit() or (proper and (cue in ("use", "link", "swap", "of") or leaving))
+        values.update(terms if is_value else ())
         if word.cue == "," or word.word in ("because", "since", "porque"):
-            clauses.append(set())
+            clauses.append([])
         if word.cue not in ("", "article", "of"):
-            changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
-            leaving = (
-                word.cue in ("instead", "remove")
-                or word.word in ("replace", "不_用")
-                or (word.word in ("from", "从") and changes)
-            )
-            leaving |= word.word == "not" and cue == ","
-            cue = word.cue
-        elif leaving:
-            dropped |= terms
-        else:
-            clauses[-1] |= terms - values
-    subject = next((clause for clause in clauses if clause - vocabulary().general), set())
+            contrasts = (word.word, cue) == ("not", ",") or (changes and word.word in ("from", "从"))
+            leaving = contrasts or word.cue in ("instead", "remove") or word.word in ("replace", "不_用")
+            cue, terms = word.cue, []
+        dropped.update(terms if leaving else ())
+        clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
+    for part in pattern("[,;，；]").split(text):
+        dropped.update(names.intersection(telling(part)) if mentions(part, "gone") else ())
+    subject = next((set(clause) - {""} for clause in clauses if set(clause) - {""} - vocabulary().general), set())
     every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
-    return Reading(fact, *map(frozenset, (every, subject, values, names, dropped)))
+    pairs = (pair for clause in clauses for pair in pairwise(clause[:: -1 if language == "pt" else 1]) if all(pair))
+    return Reading(fact, every, subject, values, names, dropped, set(pairs))
 
 
 def bears_on(new: Fact, old: Fact) -> bool:
@@ -87,25 +81,30 @@ def ends(now: Reading, was: Reading) -> bool:
     new, old = now.fact, was.fact
     if UNDONE + old.turn in new.keys:
         return old.kind == "decision"
-    if new.kind == DONE:
-        core = (was.terms - vocabulary().general) or was.terms
-        shared = len(core & now.terms)
-        if old.kind == "blocker" and WORK not in new.keys:
-            return shared >= max(min(2, len(core)), len(core) / 4) or (shared > 0 and "unblock" in now.terms)
-        return old.kind == "next" and shared > 0.6 * len(core)
+    core = (was.terms - vocabulary().general) or was.terms
+    shared = core & now.terms
+    if new.kind == DONE and old.kind == "next":
+        return SAID not in new.keys and len(shared) > 0.6 * len(core)
+    if new.kind == DONE and old.kind == "blocker":
+        plain = WORK in new.keys or SAID in new.keys  # it returns to the matter with no word of doubt, nor of relief
+        least = 1 if "unblock" in now.terms else max(3, len(core) / 4) if plain else min(2, len(core))
+        return len(shared) + len(shared & was.names) >= least
     # A passing remark does not overrule a firm statement.
     if old.kind not in _REPLACES.get(new.kind, ()) or new.weight < min(old.weight, 1) / 2:
         return False
-    if given_up := (now.dropped & was.terms) - was.dropped:
-        # One tool may serve several jobs, so both must be about the same job, unless one names none.
-        theirs, ours = was.subject - given_up, now.subject - now.names
-        same_job = not theirs or not ours or 2 * len(theirs & now.terms) >= len(theirs)
-        named = bool(given_up & was.values) or len(given_up) >= 0.4 * len(was.terms)
-        if named and same_job:
-            return True
-    same = was.subject & now.subject
-    gone, come = was.values - now.terms, now.values - was.terms
-    alike = new.kind != "rejected" and bool(same) and len(same) >= 0.75 * len(was.subject | now.subject)
+    stated = {key[1:] for key in new.keys if key[:1] == DROPPED}  # by a model
+    if len(stated & was.terms) >= max(2, 0.6 * len(stated)):
+        return True
+    given_up = (now.dropped & was.terms) - was.dropped
+    theirs, ours = was.subject - given_up, now.subject - now.names
+    if any(head in theirs and qualifier not in was.terms for qualifier, head in now.compounds):
+        return False  # the same word, for another thing
+    # One tool may serve several jobs, so both must be about the same job, unless one names none.
+    same_job = not theirs or not ours or len(theirs & shared) >= len(theirs) / 4
+    if same_job and (given_up & was.names or len(given_up) >= 0.4 * len(was.terms)):
+        return True
+    same, gone, come = theirs & now.terms, was.values - now.terms, now.values - was.terms
+    alike = new.kind != "rejected" and len(same) >= max(0.7 * len(theirs), min(2, len(now.subject)), 1)
     return alike and len(gone) == 1 and any(each[0].isdigit() == min(gone)[0].isdigit() for each in come)
 
 
@@ -118,20 +117,21 @@ def repeats(now: Reading, was: Reading) -> bool:
     return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
 
 
-def keys_against(replaced: str) -> tuple[str, ...]:
-    """For a fact that is known to replace what these words name."""
-    return tuple(DROPPED + term for term in telling(replaced)[:_MOST_KEYS])
+def undoes(turn: Turn) -> bool:
+    """Whether it only asks to take the last turn back. "Revert the logo" may mean any turn."""
+    prompt = turn.prompt
+    return width(prompt) < 40 and mentions(prompt, "undo") and (len(prompt) < 12 or len(telling(prompt)) < 2)
 
 
 def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The text and keys of each sign that something is over. They are never shown."""
     prompt = sentences(turn.prompt)[: 2 if turn.speaker == AGENT else 3]
-    if before and width(turn.prompt) < 40 and mentions(turn.prompt, "undo", first=True):
+    if before and undoes(turn):
         yield "", (UNDONE + before[-1].id,)
     said = [shorten(each.text) for each in (*prompt, *sentences(turn.reply)[:2]) if not each.asks]
-    said = [text for text in said if not mentions(text, "doubt")]
+    said = [text for text in said if not mentions(text.replace("no longer", ""), "doubt")]
     if news := next((text for text in said if mentions(text, "cleared")), ""):
         yield news, ()
-    changed = any(action.kind == "change" for action in turn.actions)
-    if said and (changed or any(mentions(text, "done") for text in said)):
-        yield "", (WORK, *telling(" ".join(said))[:_MOST_KEYS])
+    worked = any(action.kind == "change" for action in turn.actions) or any(mentions(text, "done") for text in said)
+    if said and not mentions(turn.prompt[:80], "chore"):
+        yield "", (WORK if worked else SAID, *telling(" ".join(said))[:_MOST_KEYS])
