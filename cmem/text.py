@@ -5,6 +5,7 @@ Hooks import this module, so its patterns are compiled on first use.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from cmem.language import STOP_WORDS, stem
@@ -26,7 +27,14 @@ _ESCAPES = (
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
 _ACCENTS = "[\u0300-\u036f]+"
+_POINTS = "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d]+"
+# Vowel signs, which `\w` leaves out: those of India's scripts, Thai, Lao, Burmese and Khmer.
+_VOWEL_SIGNS = "\u0900-\u0963\u0971-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ece\u102b-\u103e\u17b6-\u17d3"
 _WORD = r"\w+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?"  # also don't, C++ and C#
+_WORD_WITH_SIGNS = rf"(?:\w|[{_VOWEL_SIGNS}])+(?:'\w+)?(?:(?:\+\+|#)(?!\w))?"
+_SYLLABLE = (
+    "[\u0e40-\u0e44\u0ec0-\u0ec4]?.(?:\u17d2.|[\\W\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3])*"  # a letter and its vowels
+)
 _JOINT = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|_+"  # in getUser, HTTPServer and user_id
 
 
@@ -59,6 +67,25 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", pattern(_ACCENTS).sub("", unicodedata.normalize("NFKD", text)))
 
 
+def unpointed(text: str) -> str:
+    """Without what Arabic and Hebrew may write or leave out, such as short vowels. Thai's and Lao's "am" is one letter."""
+    if text.isascii():
+        return text
+    bare = pattern(_POINTS).sub("", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    return bare.replace("\u0622", "\u0627").replace("\u0623", "\u0627").replace("\u0625", "\u0627")
+
+
+def is_syllabic(term: str) -> bool:
+    """Whether a term is of an alphabet that is written without spaces: Thai, Lao, Burmese or Khmer."""
+    first = term[:1]
+    return "\u0e00" <= first <= "\u0eff" or "\u1000" <= first <= "\u109f" or "\u1780" <= first <= "\u17ff"
+
+
+def syllables(run: str) -> list[str]:
+    """Each consonant of such an alphabet with the vowels and tone marks around it."""
+    return pattern(_SYLLABLE).findall(run)
+
+
 def is_wide(term: str) -> bool:
     """Whether a term is of a script that is written without spaces: Chinese, Japanese or Korean."""
     first = term[:1]
@@ -68,7 +95,7 @@ def is_wide(term: str) -> bool:
 
 
 def terms(text: str, *, every_word: bool = False) -> list[str]:
-    """Folded stems, in order. An identifier gives its joined form and its parts, Chinese gives pairs of characters.
+    """Folded stems, in order. An identifier gives its joined form and its parts, Chinese and Thai give pairs.
 
     Stop words are dropped unless `every_word` is set.
     """
@@ -91,25 +118,32 @@ def words(text: str) -> list[str]:
     if text.isascii() and text.isalnum():
         return _parts(text)
     found = []
-    for word in pattern(_WORD).findall(_plain(text).replace("\u2019", "'")):
-        if word.isascii() or not any(map(is_wide, word)):
+    text = _plain(text).replace("\u2019", "'")
+    eastern = not text.isascii() and any("\u0590" <= character < "\u1800" for character in text)
+    for word in pattern(_WORD_WITH_SIGNS).findall(unpointed(text)) if eastern else pattern(_WORD).findall(text):
+        if word.isascii() or not any(map(_script, word)):
             found += _parts(word)
             continue
         for run in _runs(word):
-            found += pairs(run) if is_wide(run) else _parts(run)
+            found += pairs(run) if is_wide(run) else pairs(syllables(run)) if is_syllabic(run) else _parts(run)
     return found
 
 
-def pairs(run: str) -> list[str]:
+def pairs(run: Sequence[str]) -> list[str]:
     """The overlapping pairs of characters that stand for the words of a wide script; or a lone character."""
-    return [run[at : at + 2] for at in range(len(run) - 1)] or [run]
+    return [run[at] + run[at + 1] for at in range(len(run) - 1)] or ["".join(run)]
+
+
+def _script(character: str) -> int:
+    """0 for one that has spaces between its words."""
+    return is_wide(character) + 2 * is_syllabic(character)
 
 
 def _runs(word: str) -> list[str]:
     """Split a word where the script changes, as in 运行pytest之后."""
     runs = [word[0]]
     for character in word[1:]:
-        if is_wide(character) == is_wide(runs[-1]):
+        if _script(character) == _script(runs[-1]):
             runs[-1] += character
         else:
             runs.append(character)

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
+from cmem.search import inflections
+from cmem.search.document import chunk_terms
 from cmem.search.index import Snapshot
 from cmem.search.segment import LENGTHS
 
@@ -20,6 +22,7 @@ class Term(NamedTuple):
     weight: float  # in the query, times its rarity
     documents: Sequence[int]
     counts: Sequence[int]
+    forms: tuple[str, ...] = ()  # the word's stems in other languages, whose documents are among these
 
     def count_in(self, document: int) -> int:
         at = bisect_left(self.documents, document)
@@ -35,13 +38,32 @@ class Term(NamedTuple):
         return compress(pairs, map(among.__contains__, self.documents))
 
 
-def look_up(index: Snapshot, terms: Mapping[str, float]) -> list[Term]:
-    found = []
+def look_up(index: Snapshot, terms: Mapping[str, float], written: str = "") -> list[Term]:
+    """With the text that the terms came from, each also finds its word's inflections in the index's other languages."""
+    found, forms = [], _forms(index, written) if written else {}
     for text, weight in terms.items():
-        documents, counts = index.postings(text)
+        documents, counts = _of_any(index, (text, *forms[text])) if text in forms else index.postings(text)
         rarity = math.log(1 + (index.count - len(documents) + 0.5) / (len(documents) + 0.5))
-        found.append(Term(text, weight * rarity, documents, counts))
+        found.append(Term(text, weight * rarity, documents, counts, forms.get(text, ())))
     return found
+
+
+def _forms(index: Snapshot, written: str) -> dict[str, tuple[str, ...]]:
+    found: dict[str, tuple[str, ...]] = {}
+    for word in inflections.words(written) if index.languages else ():
+        stems = (stem for language in index.languages for stem in inflections.stems_in(word, language))
+        if (telling := chunk_terms(word)[0]) and (known := index.known(stems)):
+            found[telling[0]] = tuple(known)
+    return found
+
+
+def _of_any(index: Snapshot, terms: Iterable[str]) -> tuple[list[int], list[int]]:
+    counts: dict[int, int] = {}
+    for term in terms:
+        for document, count in zip(*index.postings(term), strict=True):
+            counts[document] = max(count, counts.get(document, 0))
+    documents = sorted(counts)
+    return documents, [counts[each] for each in documents]
 
 
 def bm25(index: Snapshot, terms: Iterable[Term], allowed: Collection[int] | None = None) -> dict[int, float]:

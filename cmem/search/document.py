@@ -8,9 +8,11 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from cmem.language import STOP_WORDS, stem
-from cmem.text import is_wide, words
+from cmem.search import inflections
+from cmem.text import is_syllabic, is_wide, syllables, words
 
 MOST = 255  # occurrences of a term that count
+LANGUAGE = "\0language:"  # opens the tag of a document that has stems from `inflections`
 
 
 class Document(NamedTuple):
@@ -68,6 +70,10 @@ def weigh(document: Document) -> tuple[dict[str, int], int]:
     telling, plain = split(document.text)
     counts = Counter(telling)
     counts.update(characters(document.text))
+    counts.update(foreign := inflections.stems(document.text))
+    # A Thai word of one syllable is in no pair of its own.
+    plain += (each for term in counts if not term.isascii() and is_syllabic(term) for each in syllables(term))
+    plain += {LANGUAGE + term[1:3] for term in foreign}
     once = (*plain, *chain(*split(document.labels)), *characters(document.labels), *map(tag_term, document.tags))
     return dict.fromkeys(once, 1) | counts, len(telling)
 

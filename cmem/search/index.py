@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cmem.model import Json
+from cmem.search.document import LANGUAGE
 from cmem.search.sealed import Damaged, SealedFile
 
 if TYPE_CHECKING:
     from cmem.search.inverted import Postings
     from cmem.search.segment import Segment
 
-FORMAT = 4  # raise it when the files, the terms or their weights change: an older index is then rebuilt
+FORMAT = 5  # raise it when the files, the terms or their weights change: an older index is then rebuilt
 MANIFEST = "manifest"
 WARM = 16  # how many indexes a long-lived process keeps open
 
@@ -138,6 +139,14 @@ class Snapshot:
         """Those of the terms that a document holds."""
         listed = (term for term in terms if any(term.encode() in segment.terms for segment in self.segments))
         return [term for term in listed if self.postings(term)[0]]
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """Those whose stems some document is indexed with."""
+        prefix = LANGUAGE.encode()
+        return sorted(
+            {term[len(prefix) :].decode() for each in self.segments for term, _ in each.terms.starting(prefix)}
+        )
 
     def holding_prefix(self, prefix: str) -> set[int]:
         """The documents that have a term that starts so."""

@@ -6,20 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, islice
 from math import fsum
+from unicodedata import category
 
 from cmem.language import openings
+from cmem.search import inflections
 from cmem.search.document import chunk_terms
-from cmem.text import fold, is_wide, one_line
+from cmem.text import fold, is_syllabic, is_wide, one_line, pattern
 
 MOST_PLACES = 40  # of one term in one text
 NEAR = 80  # characters; Chinese says as much in a third of them
 SNIPPET = 150
 LONGEST_WORD = 200
 _WIDE = 3
-
-
-Match = tuple[int, int, str]
-"""Start, end and term."""
+_POINTED = "[\u0591-\u05bd\u05bf-\u05f2\u0620-\u065f\u066e-\u06d3]+"  # a word of Hebrew or Arabic
 
 
 class _Letters(dict[int, str]):
@@ -36,12 +35,19 @@ _LETTERS = _Letters()
 class Marked:
     """A document's text on one line, and where some terms stand in it."""
 
-    def __init__(self, parts: Iterable[str], terms: Iterable[str]) -> None:
+    def __init__(self, parts: Iterable[str], forms: Mapping[str, str]) -> None:
+        """`forms` has what to look for, each with the term that it counts as."""
         lines = [line for line in map(one_line, parts) if line]
         self.text = text = " ".join(lines)
         self._ends = list(accumulate(len(line) + 1 for line in lines))
         folded = text.lower() if text.isascii() else text.translate(_LETTERS)
-        self.matches = sorted(each for term in terms for each in islice(_matches(text, folded, term), MOST_PLACES))
+        self.matches = sorted(
+            {
+                (start, end, term)
+                for form, term in forms.items()
+                for start, end in islice(_places(text, folded, form), MOST_PLACES)
+            }
+        )
 
     def closeness(self) -> dict[str, float]:
         """For each term that has another near it in the same part, how near: 1 for side by side."""
@@ -80,24 +86,36 @@ class Marked:
         return opening + text[start:end] + ("…" if end < len(text) else ""), tuple(spans)
 
 
-def _matches(text: str, folded: str, term: str) -> Iterator[Match]:
+def _places(text: str, folded: str, term: str) -> Iterator[tuple[int, int]]:
     """Only the words that open like the term are split and stemmed, which spares nearly all of them."""
-    word = term.lstrip("\1")
-    wide = is_wide(word)
-    for opening in [word] if wide else openings(word):
+    word = fold(term[3:]) if term[0] == inflections.SIGN else term.lstrip("\1")
+    if "\u0590" <= word[0] < "\u0700":  # Arabic and Hebrew put prefixes and vowel points in the way
+        yield from (each.span() for each in pattern(_POINTED).finditer(text) if _gives(each[0], term))
+        return
+    wide = is_wide(word) or is_syllabic(word)
+    for opening in [word.translate(_LETTERS)] if wide else openings(word):
         start = folded.find(opening)
         while start >= 0:
             if wide:
-                yield start, start + len(word), term
+                yield start, start + len(word)
             elif (not (start and _in_word(folded[start - 1])) or text[start].isupper()) and (
                 length := _length_of_term(text[start : start + LONGEST_WORD].partition(" ")[0], term)
             ):
-                yield start, start + length, term
+                yield start, start + length
             start = folded.find(opening, start + len(opening))
 
 
 def _in_word(character: str) -> bool:
-    return (character.isalnum() and character < "\u3040") or character == "\0"
+    if character.isascii():
+        return character.isalnum() or character == "\0"
+    return character < "\u3040" and not is_syllabic(character) and category(character)[0] in "LMN"
+
+
+def _gives(word: str, term: str) -> bool:
+    if term[0] == inflections.SIGN:
+        return inflections.stems_in(word, term[1:3]) == [term]
+    telling, plain = chunk_terms(word)
+    return term in telling[:1] or term in plain[:1]
 
 
 @lru_cache(1 << 12)
@@ -107,8 +125,7 @@ def _length_of_term(text: str, term: str) -> int:
     for end in range(1, len(text) + 1):
         if end < len(text) and _in_word(folded[end]) and not (text[end].isupper() and not text[end - 1].isupper()):
             continue
-        telling, plain = chunk_terms(text[:end])
-        if term in telling[:1] or term in plain[:1]:
+        if _gives(text[:end], term):
             return end
         if end == len(text) or not (_in_word(folded[end]) or text[end] in "_+#'’"):
             break

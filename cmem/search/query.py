@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import category
 
 from cmem.language import stem
 from cmem.search.document import characters, split
-from cmem.text import clean, fold, is_wide, words
+from cmem.text import clean, fold, is_syllabic, is_wide, unpointed, words
 
 MOST_TERMS = 64
 CHARACTER = 0.5  # the weight of a Chinese character that the query has only as part of a longer word
@@ -54,7 +55,8 @@ def _ends(terms: list[str]) -> list[str]:
 class _Separators(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        self[code] = f" {character} " if is_wide(character) else character if character.isalnum() else " "
+        in_word = character.isalnum() or category(character) in ("Mn", "Mc")
+        self[code] = f" {character} " if is_wide(character) or is_syllabic(character) else character if in_word else " "
         return self[code]
 
 
@@ -63,7 +65,7 @@ _SEPARATORS = _Separators()
 
 def flatten(text: str) -> str:
     """Words between single spaces, so that one text holds another whatever its case, punctuation or line breaks."""
-    return f" {' '.join(fold(text).translate(_SEPARATORS).split())} "
+    return f" {' '.join(unpointed(fold(text)).translate(_SEPARATORS).split())} "
 
 
 def misspelled(query: Query) -> list[str]:

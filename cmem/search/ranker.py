@@ -56,7 +56,10 @@ class Ranking(NamedTuple):
 
 
 def marking(texts: Texts, terms: Sequence[Term]) -> Callable[[int], Marked]:
-    return cache(lambda each: Marked(texts(each), [term.text for term in terms if term.count_in(each)]))
+    def forms(document: int) -> dict[str, str]:
+        return {form: term.text for term in terms if term.count_in(document) for form in (term.text, *term.forms)}
+
+    return cache(lambda each: Marked(texts(each), forms(each)))
 
 
 def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
@@ -162,7 +165,7 @@ def without_repeats(index: Snapshot, scores: Mapping[int, float], terms: Sequenc
 
 def _matching(index: Snapshot, query: Query) -> list[Term]:
     """The query's terms; if no whole word is anywhere, those of what it may have meant."""
-    terms = look_up(index, query.terms)
+    terms = look_up(index, query.terms, query.text)
     if any(term.documents for term in terms if query.terms[term.text] == 1):
         return terms
     characters = [term for term in terms if query.terms[term.text] < 1]
