@@ -62,11 +62,15 @@ class Facts:
     def _replaced(self) -> dict[str, str]:
         return self._catalog.replaced()
 
-    def mark(self, hit: Hit, turn: str, session: str, time: float) -> Hit:
-        """As `marked`. A search has many hits, so a digest is read only if the user has a say in the turn."""
+    def ended(self, turn: str, session: str, time: float) -> dict[str, str]:
+        """The ids of a turn's facts that no longer stand, each to the turn that replaced it, or to "" if it is retired.
+
+        A search has many hits, so a digest is read only if the user has a say in the turn.
+        """
         if turn in self.promoted or any(verdict.fact.turn == turn for verdict in self._verdicts.facts):
-            return marked(hit, [e for e in self.of_session(self._catalog.digest(session)) if e.fact.turn == turn])
-        return hit._replace(replaced_by=min(map(short, self._catalog.replaced_in(turn, time).values()), default=None))
+            own = (each for each in self.of_session(self._catalog.digest(session)) if each.fact.turn == turn)
+            return {each.fact.id: each.replaced_by for each in own if each.status in (REPLACED, RETIRED)}
+        return self._catalog.replaced_in(turn, time)
 
     def judged(self, written: str) -> Stated | None:
         """The judged fact that an id names, in any of its wordings. It may have outlived its turn."""

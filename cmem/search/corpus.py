@@ -1,14 +1,15 @@
 """A project's turns, summaries and notes as the documents that search knows, and those documents' text again."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from cmem import tokens
-from cmem.model import DONE, Card, Fact, Note, Session, Turn
+from cmem.model import DONE, Card, Fact, Note, Session, Turn, short
 from cmem.search.document import Document, fingerprint
 from cmem.search.index import Snapshot
+from cmem.search.query import flatten
 from cmem.store.project import ProjectStore
 from cmem.text import fold
 
@@ -31,12 +32,16 @@ class Stored(NamedTuple):
     turn: int | None = None
     place: str = ""  # of a turn
     text: str = ""  # of a summary
+    facts: Mapping[str, str] = {}  # of a turn, by the ends of their ids, the weightiest first
 
 
 def of_turn(project: ProjectStore, stamp: int, card: Card, source: str, facts: Sequence[Fact]) -> Document | None:
     if not (turn := project.turn_at(card.place)):
         return None
     touched = [action.target for action in turn.actions if action.kind in ("read", "change")]
+    tags = ("type:turn", f"type:{card.type}", id_tag(card.id), title_tag(card.title))
+    stated = {fact.id.partition(".")[2]: fact.text for fact in sorted(facts, key=lambda fact: -fact.weight)}
+    stored = Stored("turn", card.type, card.title, card.tokens, card.session, source, card.number, card.place)
     return Document(
         card.id,
         stamp,
@@ -44,8 +49,8 @@ def of_turn(project: ProjectStore, stamp: int, card: Card, source: str, facts: S
         "\n".join([card.title, *(fact.text for fact in facts), _actions(turn)]),
         card.time,
         card.number,
-        ("type:turn", f"type:{card.type}", *_fact_tags(facts), *_file_tags(touched + _named_files(turn))),
-        Stored("turn", card.type, card.title, card.tokens, card.session, source, card.number, card.place),
+        (*tags, *_fact_tags(facts), *_file_tags(touched + _named_files(turn))),
+        stored._replace(facts=stated),
     )
 
 
@@ -62,9 +67,17 @@ def of_summary(session: Session, facts: Sequence[Fact], turns: set[str]) -> Docu
 
 def of_note(note: Note) -> Document:
     stored = Stored("note", note.type, note.description or note.name, tokens.estimate(note.body))
-    tags = ("type:note", f"type:{note.type}", *_file_tags(_files_in(note.body)))
+    tags = ("type:note", f"type:{note.type}", title_tag(stored.title), *_file_tags(_files_in(note.body)))
     text = "\n".join(_once(note.description, note.body))
     return Document(note.id, fingerprint(note), text, note.name, note.time, 0, tags, stored)
+
+
+def id_tag(turn: str) -> str:
+    return f"id:{short(turn)}"
+
+
+def title_tag(title: str) -> str:
+    return f"title:{fingerprint(flatten(title)):x}"
 
 
 def shown(facts: Iterable[Fact]) -> list[Fact]:

@@ -88,6 +88,11 @@ def split(text: str) -> tuple[list[str], list[str]]:
     return telling, plain
 
 
+def terms_in(text: str) -> set[str]:
+    """Those that a query's telling terms can match."""
+    return {*split(text)[0], *characters(text)}
+
+
 def characters(text: str) -> list[str]:
     """Chinese characters one by one: each is a word or close to one, and a query may be no more."""
     return [character for character in ("" if text.isascii() else text) if character >= "\u3040" and is_wide(character)]

@@ -13,9 +13,10 @@ from cmem.catalog.watch import Watch
 from cmem.disk import folder_or_root
 from cmem.errors import UsageError, explain
 from cmem.model import SEARCH_TYPES, Hit, Progress, Report, short
-from cmem.search import corpus, ranker, update
+from cmem.search import corpus, ranker, snippets, update
 from cmem.search.corpus import Corpus
 from cmem.search.index import Snapshot
+from cmem.search.last_word import LastWord
 from cmem.search.query import Query, readings
 from cmem.search.ranker import Ranking, Request
 from cmem.search.sealed import Damaged
@@ -97,8 +98,12 @@ def _search(
             semantic.require(project, index, query, progress) if named else semantic.at_hand(project, index, query)
         )
     if meaning and mode == "semantic":
-        return _hits(project, index, reader, ranker.rank_by_meaning(index, query, reader.texts, request, meaning))
-    return _hits(project, index, reader, ranker.rank(index, query, reader.texts, request, meaning))
+        found = ranker.rank_by_meaning(index, query, reader, request, meaning)
+    else:
+        found = ranker.rank(index, query, reader, request, meaning)
+    last_word = LastWord(index, reader, Facts(project))
+    scores = last_word.first(found, ranker.selected(index, query, request), request.limit)
+    return _hits(project, index, reader, found._replace(scores=scores), last_word)
 
 
 def relevant(
@@ -120,20 +125,21 @@ def relevant(
             identifier, stored = reader.stored(document)
             return not skip(identifier, stored.session, index.column("time")[document])
 
-        return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
+        found = relevance.relevant(index, query, reader.texts, wanted, limit)
+        return _hits(project, index, reader, found, LastWord(index, reader, Facts(project)))
     except (Damaged, CacheDamaged):
         due.note_project(project)  # the background job mends it
         return []
 
 
-def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking) -> list[Hit]:
-    hits, facts = [], Facts(project)
+def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking, last_word: LastWord) -> list[Hit]:
+    hits = []
     for document, score in found.scores:
         if not reader.texts(document):
             continue
         identifier, stored = reader.stored(document)
-        moment = index.column("time")[document]
-        snippet, highlights = found.marked(document).snippet(found.weights)
+        moment, ended = index.column("time")[document], last_word.ended(document)
+        snippet, highlights = snippets.snippet(found.marked(document), found.weights, stored.facts.values())
         hit = Hit(
             id=short(identifier),
             project=project.name,
@@ -147,7 +153,9 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking
             tokens=stored.tokens,
             score=round(score, 4),
             session=stored.session and short(stored.session),
+            replaced_by=min((each.by for each in ended if each.by), default=None),
             highlights=highlights,
+            retired=any(not each.by for each in ended),
         )
-        hits.append(facts.mark(hit, identifier, stored.session or "", moment) if stored.kind == "turn" else hit)
+        hits.append(hit)
     return hits

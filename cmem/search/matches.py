@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice
-from math import fsum
+from itertools import islice
+from typing import NamedTuple
 from unicodedata import category
 
 from cmem.language import openings
@@ -15,10 +15,18 @@ from cmem.text import fold, is_syllabic, is_wide, one_line, pattern
 
 MOST_PLACES = 40  # of one term in one text
 NEAR = 80  # characters; Chinese says as much in a third of them
-SNIPPET = 150
 LONGEST_WORD = 200
-_WIDE = 3
+WIDE = 3
+PROMPT, REPLY, ACTIONS = range(3)  # a turn's parts; a note's title and text stand as the first two
+_LISTING = r"(?s)(\n```.*?\n```|(?:\n\|[^\n]*)+)"  # a block of code or a table
 _POINTED = "[\u0591-\u05bd\u05bf-\u05f2\u0620-\u065f\u066e-\u06d3]+"  # a word of Hebrew or Arabic
+
+
+class Piece(NamedTuple):
+    start: int
+    end: int
+    part: int
+    listing: bool  # code, a table or commands, which name things without being about them
 
 
 class _Letters(dict[int, str]):
@@ -35,11 +43,21 @@ _LETTERS = _Letters()
 class Marked:
     """A document's text on one line, and where some terms stand in it."""
 
-    def __init__(self, parts: Iterable[str], forms: Mapping[str, str]) -> None:
+    def __init__(self, parts: Sequence[str], forms: Mapping[str, str]) -> None:
         """`forms` has what to look for, each with the term that it counts as."""
-        lines = [line for line in map(one_line, parts) if line]
+        self.parts = parts
+        self.pieces: list[Piece] = []
+        lines, start = [], 0
+        for part, written in enumerate(parts):
+            for at, line in enumerate(map(one_line, pattern(_LISTING).split(written))):
+                if line:
+                    lines.append(line)
+                    self.pieces.append(Piece(start, start + len(line), part, part == ACTIONS or at % 2 == 1))
+                    start += len(line) + 1
+        self.pieces = self.pieces or [Piece(0, 0, PROMPT, False)]
         self.text = text = " ".join(lines)
-        self._ends = list(accumulate(len(line) + 1 for line in lines))
+        self.said = max((piece.end for piece in self.pieces if piece.part != ACTIONS), default=0)  # where actions begin
+        self._ends = [piece.end + 1 for piece in self.pieces]
         folded = text.lower() if text.isascii() else text.translate(_LETTERS)
         self.matches = sorted(
             {
@@ -53,8 +71,8 @@ class Marked:
         """For each term that has another near it in the same part, how near: 1 for side by side."""
         found: dict[str, float] = {}
         for at, (start, end, term) in enumerate(self.matches):
-            stretch = _WIDE if is_wide(term) else 1
-            reach = min(end + NEAR // stretch, self._ends[bisect_right(self._ends, start)] - 1)
+            stretch = WIDE if is_wide(term) else 1
+            reach = min(end + NEAR // stretch, self.piece_at(start).end)
             for other_start, _, other in self.matches[at + 1 : at + 5]:
                 if other_start > reach:
                     break
@@ -63,27 +81,13 @@ class Marked:
                     found[term], found[other] = max(found.get(term, 0), near), max(found.get(other, 0), near)
         return found
 
-    def snippet(self, weights: Mapping[str, float]) -> tuple[str, tuple[tuple[int, int], ...]]:
-        """From where the weightiest terms gather, with the spans of it that match."""
-        text, matches = self.text, self.matches
-        width = SNIPPET // _WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else SNIPPET
+    def piece_at(self, offset: int) -> Piece:
+        return self.pieces[bisect_right(self._ends, offset)]
 
-        places = Counter(term for _, _, term in matches)
-
-        def worth(at: int) -> float:
-            last = bisect_right(matches, (matches[at][0] + width * 2 // 3,))
-            return fsum({term: weights[term] * (1 + 1 / places[term]) for _, _, term in matches[at:last]}.values())
-
-        start, end = _stretch(text, matches[max(range(len(matches)), key=worth)][0] if matches else 0, width)
-        opening = "…" if start else ""
-        spans: list[tuple[int, int]] = []
-        for left, right, _ in matches:
-            if start <= left < end:
-                left, right = left - start + len(opening), min(right, end) - start + len(opening)
-                if spans and left <= spans[-1][1]:
-                    left, right = spans[-1][0], max(right, spans.pop()[1])
-                spans.append((left, right))
-        return opening + text[start:end] + ("…" if end < len(text) else ""), tuple(spans)
+    def in_prose(self) -> tuple[Counter[str], int]:
+        """How often each term is in the prose, and the prose's length."""
+        counts = Counter(term for start, _, term in self.matches if not self.piece_at(start).listing)
+        return counts, sum(piece.end - piece.start for piece in self.pieces if not piece.listing)
 
 
 def _places(text: str, folded: str, term: str) -> Iterator[tuple[int, int]]:
@@ -130,16 +134,3 @@ def _length_of_term(text: str, term: str) -> int:
         if end == len(text) or not (_in_word(folded[end]) or text[end] in "_+#'’"):
             break
     return 0
-
-
-def _stretch(text: str, first: int, width: int) -> tuple[int, int]:
-    """Around `first`, from the start of a sentence if one is near, else of a word, to the end of a word."""
-    start = max(0, first - width // 5)
-    if start:
-        sentence = max(text.rfind(mark, start, first) + len(mark) for mark in (". ", "? ", "! ", "。", "？"))
-        start = sentence if sentence > start + 1 else text.find(" ", start, first) + 1 or start
-    end = start + width
-    if end >= len(text):
-        return start, len(text)
-    space = text.rfind(" ", max(first + 1, end - 20), end + 1)
-    return start, end if space < 0 else space

@@ -1,17 +1,21 @@
 """Which documents answer a query, best first.
 
 A document's own score is BM25. The leaders then gain for terms that stand together, and every candidate for what
-surrounds it: the turns before and after, its session as a whole, and a date that the query names.
+surrounds it: the turns before and after, its session as a whole, and a date that the query names. `leaders` then
+puts the best few in order.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from cmem.model import DAY
+from cmem.search import leaders
 from cmem.search.bm25 import Term, best, bm25, group_bm25, look_up
+from cmem.search.corpus import Corpus, title_tag
 from cmem.search.dates import named_period
 from cmem.search.document import chunk_terms, tag_term
 from cmem.search.index import Snapshot
@@ -19,7 +23,7 @@ from cmem.search.matches import Marked
 from cmem.search.query import Query, corrections, flatten, misspelled
 from cmem.text import fold
 
-TOGETHER = 0.6  # shares of the best own score
+TOGETHER = 0.3  # shares of the best own score
 NEIGHBOUR = 0.2
 GROUP = 0.7
 OPENING = 0.1  # a session's first turn says what it is about
@@ -30,7 +34,8 @@ NEAR = 0.2  # the cosine under which a document is not found by meaning alone
 COMMON = 0.4
 
 CANDIDATES = 300
-READ = 12  # how many leaders are opened to see where their terms stand
+READ = 16  # how many leaders are opened to see where their terms stand
+PHRASE = 3  # words, from which a query that a text has word for word is no coincidence
 MOST_CHECKED = 3000  # for a phrase
 
 Texts = Callable[[int], Sequence[str]]
@@ -53,6 +58,7 @@ class Ranking(NamedTuple):
     scores: list[tuple[int, float]]  # documents, best first
     weights: dict[str, float]  # of the terms that were looked for
     marked: Callable[[int], Marked]
+    titled: Collection[int] = ()  # those whose title is the query
 
 
 def marking(texts: Texts, terms: Sequence[Term]) -> Callable[[int], Marked]:
@@ -77,18 +83,21 @@ def selected(index: Snapshot, query: Query, only: Request) -> set[int] | None:
     return set.intersection(*sets) - index.deleted if sets else None
 
 
-def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning | None = None) -> Ranking:
+def rank(index: Snapshot, query: Query, reader: Corpus, request: Request, meaning: Meaning | None = None) -> Ranking:
     """By keywords, and with `meaning` by both."""
-    terms = _matching(index, query)
+    terms, texts = _matching(index, query), reader.texts
     weights = {term.text: term.weight for term in terms if term.documents}
     allowed = selected(index, query, request)
     own, marked = bm25(index, terms, allowed), marking(texts, terms)
     cosines = meaning(terms) if meaning else {}
+    titled = own.keys() & index.postings(tag_term(title_tag(query.text)))[0]
     if query.phrases:
         chosen = _with_phrases(query, best(index, own, MOST_CHECKED), texts, request.limit)
     else:
         count = max(CANDIDATES, 2 * request.limit)
         chosen = best(index, own, count) + _nearest(index, cosines, allowed, count)
+    if not query.phrases or flatten(query.text) in query.phrases:
+        chosen += best(index, {each: own[each] for each in titled}, request.limit)
     own = without_repeats(index, {document: own.get(document, 0.0) for document in chosen}, terms)
     if not own:
         return Ranking([], weights, marked)
@@ -108,14 +117,34 @@ def rank(index: Snapshot, query: Query, texts: Texts, request: Request, meaning:
         for each in scores:  # without a vector, a document is taken to be as near in meaning as it is in words
             cosine = cosines.get(each, nearest * own[each] / top)
             scores[each] += MEANING * max(0, cosine + NEIGHBOURS_MEANING * beside[each])
-    return Ranking([(each, scores[each]) for each in best(index, scores, request.limit)], weights, marked)
+    found = Ranking([(each, scores[each]) for each in best(index, scores, len(scores))], weights, marked, titled)
+    return found._replace(scores=_reordered(index, query, terms, reader, found)[: request.limit])
 
 
-def rank_by_meaning(index: Snapshot, query: Query, texts: Texts, request: Request, meaning: Meaning) -> Ranking:
+def _reordered(
+    index: Snapshot, query: Query, terms: Sequence[Term], reader: Corpus, found: Ranking
+) -> list[tuple[int, float]]:
+    """An exact title, then the query word for word, then the leaders by merit. The scores stay in their places."""
+    groups, positions = index.column("group"), index.column("position")
+    documents, scores = zip(*found.scores, strict=True)
+    best_few = [
+        leaders.Leader(score, groups[each], positions[each], reader.stored(each)[1], found.marked(each))
+        for each, score in found.scores[:READ]
+    ]
+    merits = dict(zip(documents, leaders.merits(best_few, query.text, found.weights), strict=False))
+    phrase, verbatim = flatten(query.text), set()
+    if len(phrase.split()) >= PHRASE:
+        complete = (each for each in documents if all(term.count_in(each) for term in terms))
+        verbatim = {each for each in islice(complete, 3 * READ) if _says(reader.texts(each), phrase)}
+    order = sorted(documents, key=lambda d: (d not in found.titled, d not in verbatim, -merits.get(d, -math.inf)))
+    return list(zip(order, scores, strict=True))
+
+
+def rank_by_meaning(index: Snapshot, query: Query, reader: Corpus, request: Request, meaning: Meaning) -> Ranking:
     """By meaning alone, unless the model can read neither the query nor any document."""
-    terms = look_up(index, query.terms)
+    terms, texts = look_up(index, query.terms), reader.texts
     if not (cosines := meaning(terms)):
-        return rank(index, query, texts, request)
+        return rank(index, query, reader, request)
     chosen = _nearest(index, cosines, selected(index, query, request), MOST_CHECKED)
     chosen = _with_phrases(query, chosen, texts, request.limit) if query.phrases else chosen[: 2 * request.limit]
     scores = without_repeats(index, {document: cosines[document] for document in chosen}, terms)
@@ -135,10 +164,14 @@ def _nearest(index: Snapshot, cosines: Mapping[int, float], allowed: set[int] | 
     return best(index, near, count)
 
 
+def _says(parts: Sequence[str], *phrases: str) -> bool:
+    return all(map("|".join(map(flatten, parts)).__contains__, phrases))
+
+
 def _with_phrases(query: Query, documents: Iterable[int], texts: Texts, enough: int) -> list[int]:
     found = []
     for document in documents:
-        if all(map("|".join(map(flatten, texts(document))).__contains__, query.phrases)):
+        if _says(texts(document), *query.phrases):
             found.append(document)
             if len(found) >= max(enough, READ):
                 break

@@ -151,6 +151,6 @@ def entries_of(project: ProjectStore, digest: Digest) -> Iterator[IndexEntry]:
         by_turn.setdefault(fact.turn, []).append(fact)
     for card in cards:
         own = by_turn.get(card.id, [])
-        stamp = fingerprint((*card, session.source, *((fact.kind, fact.text) for fact in own)))
+        stamp = fingerprint((*card, session.source, *((fact.kind, fact.text, fact.weight) for fact in own)))
         yield IndexEntry(card.id, stamp, partial(corpus.of_turn, project, stamp, card, session.source, own))
     yield IndexEntry.of(corpus.of_summary(session, facts, {card.id for card in cards}))
