@@ -19,19 +19,19 @@ from cmem.store.project import ProjectStore
 
 
 class OpenRun(Facade):
-    """A wrapper lives long, so what it calls while the agent runs reads the home afresh."""
+    """One run. A wrapper lives long, so the methods that it calls while the agent runs read the home afresh."""
 
     def __init__(self, home: Home, conditions: Conditions, run: runs.Run, find: Callable[[], ProjectStore | None]):
         self._home, self._conditions, self._find = home, conditions, find
         self.state = run
-        self.session = ""  # the one that a hook's event is about
+        self.session = ""  # the id of the session that a hook's event is about
         self.fault: CmemError | None = None  # why its project could not be opened
 
     def project(self) -> Project | None:
         return Project(store, self._conditions, Path(self.state.folder)) if (store := self._find()) else None
 
     def change(self, **fields: Any) -> bool:
-        """True if the change is on disk."""
+        """Update the run's fields. True if the change is on disk."""
         self.state = runs.update(self._home, self.state, lambda old: old._replace(**fields))
         return self.state == runs.read(self._home, self.state.id)
 
@@ -64,7 +64,7 @@ class OpenRun(Facade):
         return runtime
 
     def mark_outer(self) -> None:
-        """A screen recording around this run must not store what this one does, or withholds."""
+        """Tell an enclosing screen recording to skip this run's turns, which are stored here or are private."""
         with suppress(CmemError, OSError):
             outer = runs.read(self._home, os.environ.get("CMEM_RUN", ""))
             if outer and outer.agent == runs.SCREEN:
@@ -86,12 +86,12 @@ class OpenRun(Facade):
             due.start_job(home)
 
     def abandon(self) -> None:
-        """For a run whose agent never started."""
+        """Remove a run whose agent never started."""
         with suppress(CmemError, OSError):
             runs.tidy(self._home, self.state)
 
     def close(self, report: Report) -> bool:
-        """True if anything of the agent's was found. After a failure the run stays open, for the next command."""
+        """Store the last turns. True if a session or transcript was found. After a failure the run stays open."""
         try:
             self.state = catch_up.close(Home(self._home.lock_wait), self.state, report)
         except Exception:

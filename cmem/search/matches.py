@@ -14,7 +14,7 @@ from cmem.search.document import chunk_terms
 from cmem.text import fold, is_syllabic, is_wide, one_line, pattern
 
 MOST_PLACES = 40  # of one term in one text
-NEAR = 80  # characters; Chinese says as much in a third of them
+NEAR = 80  # characters between terms that count as near; a third as many in Chinese
 LONGEST_WORD = 200
 WIDE = 3
 PROMPT, REPLY, ACTIONS = range(3)  # a turn's parts; a note's title and text stand as the first two

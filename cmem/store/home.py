@@ -21,7 +21,7 @@ from cmem.store.project import ProjectStore
 from cmem.store.projects import Identity, Registry, unrelated
 from cmem.store.tombstones import Tombstones
 
-_KEY_WAIT = 3.0  # the least that key.command is given: half of a hook's time
+_KEY_WAIT = 3.0  # seconds that key.command is given at least: half of a hook's time
 
 
 class Home:
@@ -53,7 +53,7 @@ class Home:
         return ring
 
     def managed_keys(self) -> Keys | None:
-        """Those of `key.command` or `key.file`, if either is set."""
+        """The keys from `key.command` or `key.file`, if either is set."""
         if self.settings["key.command"]:
             from cmem.store import key_command
 
@@ -68,7 +68,7 @@ class Home:
         )
 
     def _own_keys(self) -> Keys:
-        """Made on first use, and never while there are records that it might not open."""
+        """The key file's keys. The first key is made here, but never while there are records that it might not open."""
         if ring := keys.load(self.key_path):
             return ring
         used = disk.names_in(self.folders.state / "stores") or is_store(self.store.root)
@@ -81,7 +81,7 @@ class Home:
 
     @cached_property
     def device(self) -> str:
-        """Not the same for a copy of this home, in another folder or on another host."""
+        """This device's id. A copy of the home, in another folder or on another host, gets a different one."""
         path = self.folders.state / "device"
         if not path.exists():
             disk.publish(path, os.urandom(16).hex().encode())
@@ -102,23 +102,23 @@ class Home:
         return Cache(self.folders.cache, name, self.keys.cache_key)
 
     def tombstones(self, own: Store | None = None) -> Tombstones:
-        """As they are now."""
+        """The tombstones of the main store and of `own`, read afresh."""
         stores = [self.store, own] if own and own.root != self.store.root else [self.store]
         return Tombstones(stores, self.cache(), self.folders.state)
 
     def registry(self, *, fresh: bool = False) -> Registry | None:
-        """None before first use."""
+        """The projects' records. None before the store exists."""
         if (fresh or not self._registry) and self.store.exists():
             self._registry = Registry(self.store, self.cache(), self.tombstones())
         return self._registry
 
     def projects(self) -> list[ProjectStore]:
         registry = self.registry()
-        found = [self._open(project) for project in registry.projects] if registry else []
+        found = [ProjectStore(self, project) for project in registry.projects] if registry else []
         return sorted(found, key=lambda project: project.name.casefold())
 
     def nearest_name(self, name: str) -> str | None:
-        """That of the project which a mistyped name may mean."""
+        """The name of the project that a mistyped name may mean."""
         from difflib import get_close_matches
 
         names = {fold_name(each.name): each.name for each in self.projects()}
@@ -127,7 +127,7 @@ class Home:
     def project_with_id(self, identifier: str) -> ProjectStore | None:
         registry = self.registry()
         project = registry.with_id(identifier) if registry else None
-        return self._open(project) if project else None
+        return ProjectStore(self, project) if project else None
 
     def project(self, name: str | None = None, folder: Path | None = None, create: bool = False) -> ProjectStore:
         """The project that a name means, else the folder's. Without `create` it may not exist yet, and is empty."""
@@ -145,13 +145,13 @@ class Home:
                     registry.create(name, explicit=True)
             self._restrict()
             project = self.writable_registry().named(name)
-        return self._open(project or Identity(name))
+        return ProjectStore(self, project or Identity(name))
 
     def project_in(self, folder: Path, create: bool = False) -> ProjectStore:
         checkout = Checkout(folder, self.folders.state)
         registry = self.registry()
         if not registry and not create:
-            return self._open(Identity(checkout.name))
+            return ProjectStore(self, Identity(checkout.name))
         project, unclaimed = self._find(registry or self.writable_registry(), checkout)
         if create and (unclaimed or not project.records):
             with self.store.lock():
@@ -163,7 +163,7 @@ class Home:
                     registry.revise(project, marks=sorted(unclaimed))
             self._restrict()
             project, _ = self._find(self.writable_registry(), checkout)
-        return self._open(project)
+        return ProjectStore(self, project)
 
     def _find(self, registry: Registry, checkout: Checkout) -> tuple[Identity, set[str]]:
         """The folder's project, and the marks of its repository that the project's record lacks."""
@@ -208,6 +208,3 @@ class Home:
         registry = self.registry(fresh=True)
         assert registry is not None
         return registry
-
-    def _open(self, project: Identity) -> ProjectStore:
-        return ProjectStore(self, project)
