@@ -53,7 +53,7 @@ def sentences(message: str) -> tuple[Sentence, ...]:
             if len(text := _unadorned(line[at:end])) > 1 or text.isalnum():
                 found.append(Sentence(text, start + at, start + end, number, item, introduction or heading))
             at = end
-        if not item and found and found[-1].text.endswith((":", "：")):
+        if item != "-" and found and found[-1].text.endswith((":", "：")):
             introduction = found[-1].text[:-1]
     return tuple(each for each in found if any(map(str.isalnum, each.text)))
 

@@ -49,7 +49,7 @@ def after(first, second, **fields):
         (("Next step: the calendar page.", "OK."), ("hi again", "The calendar is finished.")),
         (
             ("keep logs for 14 days", "Logs are now kept for 14 days."),
-            ("legal wants half a year of logs, make it 190 days", "I changed the retention to 190 days."),
+            ("legal wants half a year of logs, make it 190 days", "Logs are now kept for 190 days."),
         ),
         (("Next step: add the refund endpoint.", "OK."), ("go on", "I added the refund endpoint.")),
         (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
@@ -149,7 +149,7 @@ def test_undoing_a_turn_retires_its_decision():
     turns = session(("use Zstd for the logs", "Logs are now compressed with Zstd."), ("revert that", "Reverted."))
     known = material(turns)
     assert [fact.kind for fact in known.retired] == ["decision"]
-    assert known.facts == []
+    assert [fact.kind for fact in known.facts] == ["rejected"]
 
 
 def test_a_models_facts_have_no_keys_and_are_retired_too():
@@ -167,7 +167,7 @@ def test_a_models_facts_have_no_keys_and_are_retired_too():
 
 def test_the_keys_of_a_summary_that_an_earlier_release_stored_still_retire():
     old = Fact("decision", "Thumbnails are stored in MinIO.", "t0", "s0", 0, keys=("!", "@thumbnail"))
-    new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("minio", "!switch", "@thumbnail", "-minio"))
+    new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("mini", "!switch", "@thumbnail", "-mini"))
     assert judge([old, new]).retired == [(0, 1)]
 
 
