@@ -68,7 +68,7 @@ def _plain(text: str) -> str:
 
 
 def unpointed(text: str) -> str:
-    """Without what Arabic and Hebrew may write or leave out, such as short vowels. Thai's and Lao's "am" is one letter."""
+    """Without the vowel points of Arabic and Hebrew, which are optional. Thai's "am" becomes one letter again."""
     if text.isascii():
         return text
     bare = pattern(_POINTS).sub("", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

@@ -23,6 +23,7 @@ _REPLACES = {
     "rejected": ("decision",),
 }
 _MOST_KEYS = 40
+_REASON = r"(?i)(?:^|(?<=[.,;!] ))(?:they|their|it|its|el[ae]s?)\b[^.,;!]*[.,;!]"
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
@@ -77,6 +78,11 @@ def read(fact: Fact) -> Reading:
     return Reading(fact, every, subject, values, names, dropped, set(pairs))
 
 
+def _without_reasons(fact: Fact) -> Reading:
+    """A clause such as "they charge too much" says why a thing is given up, and not for which job."""
+    return read(fact._replace(text=pattern(_REASON).sub("", fact.text)))
+
+
 def bears_on(new: Fact, old: Fact) -> bool:
     """Whether the two are worth comparing."""
     return new.turn != old.turn and (new.kind != DONE or KINDS[old.kind].is_open or UNDONE + old.turn in new.keys)
@@ -99,6 +105,8 @@ def ends(now: Reading, was: Reading) -> bool:
         return False
     given_up = (now.dropped & was.terms) - was.dropped
     theirs, ours = was.subject - given_up, now.subject - now.names
+    if given_up and (choice := _without_reasons(new)).dropped >= given_up:
+        ours = choice.subject - choice.names
     if any(head in theirs and qualifier not in was.terms for qualifier, head in now.compounds):
         return False  # the same word, for another thing
     # One tool may serve several jobs, so both must be about the same job, unless one names none.

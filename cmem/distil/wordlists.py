@@ -146,7 +146,7 @@ MENTIONS = {
 
 # Words around a fact that say nothing of its subject.
 FRAME = """decide chose choose go keep use switch change move drop plan step start finish today tomorrow block wait
-    todo yes ok decidimos vamos ficar ficarem manter guardar 保留
+    todo yes ok hm hmm decidimos vamos ficar ficarem manter guardar 保留
     amanha passo proximo 决定 決定 下一步 明天"""
 
 # Words that tell a language.

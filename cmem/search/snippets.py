@@ -28,6 +28,8 @@ def snippet(marked: Marked, weights: Mapping[str, float], facts: Iterable[str] =
     width = WIDTH // WIDE if any(map(is_wide, text[:: len(text) // 8 + 1])) else WIDTH
     stated = [range(at, at + len(fact)) for fact in facts if (at := text.find(fact[: width // 5])) >= 0]
     answer = _answer(marked, stated, width)
+    opening = marked.pieces[0]
+    asked = min(opening.end, _TITLE * width // WIDTH) if opening.part == PROMPT else 0  # what the title shows
     places = Counter(term for _, _, term in matches)
 
     def worth(at: int) -> float:
@@ -35,23 +37,20 @@ def snippet(marked: Marked, weights: Mapping[str, float], facts: Iterable[str] =
         piece = marked.piece_at(first)
         last = bisect_right(matches, (min(first + width * 2 // 3, piece.end),))
         found = fsum({term: weights[term] * (1 + 1 / places[term]) for _, _, term in matches[at:last]}.values())
-        if answer is not None and piece.part == PROMPT and first < _TITLE * width // WIDTH:
+        if answer is not None and first < asked:
             return found * _ASKED
         found *= _PARTS[piece.part] * (_LISTING if piece.listing else 1)
         if any(first in fact for fact in stated):
             return found * _IN_A_FACT
-        opening = _sentence(text, max(piece.start, first - width), first)
-        return found * (_ANNOUNCED if pattern(_ANNOUNCEMENT).match(text, opening) else 1)
+        sentence = _sentence(text, max(piece.start, first - width), first)
+        return found * (_ANNOUNCED if pattern(_ANNOUNCEMENT).match(text, sentence) else 1)
 
     first = matches[max(range(len(matches)), key=worth)][0] if matches else 0
-    piece = marked.piece_at(first)
-    if answer is not None and piece.part == PROMPT and first < _TITLE * width // WIDTH:
+    if answer is not None and first < asked:
         start = first = answer
     else:
-        start = max(piece.start if piece.part == REPLY else 0, first - width // 5)
-        if start not in (0, piece.start):
-            start = max(_sentence(text, start, first), text.find(" ", start, first) + 1)
-    limit = max(marked.said if first < marked.said else len(text), first)
+        start = _start(text, marked.piece_at(first).start, first, width)
+    limit = marked.said if first < marked.said else len(text)
     return _cut(marked, start, _end(text[:limit], first, start + width), limit)
 
 
@@ -75,6 +74,13 @@ def _sentence(text: str, earliest: int, at: int) -> int:
     """Where the sentence that holds `at` starts, if that is after `earliest`."""
     ends = (found + len(mark) for mark in _FULL_STOPS if (found := text.rfind(mark, earliest, at)) >= 0)
     return max(ends, default=earliest)
+
+
+def _start(text: str, earliest: int, first: int, width: int) -> int:
+    """Shortly before `first`: where a sentence starts if one is near, else a word."""
+    if first - (sentence := _sentence(text, max(earliest, first - width), first)) <= width // 3:
+        return sentence
+    return text.find(" ", first - width // 5, first) + 1 or first - width // 5
 
 
 def _end(text: str, first: int, end: int) -> int:

@@ -35,6 +35,8 @@ def after(first, second, **fields):
         (REDIS, ("drop redis, it loses jobs", "The job queue now runs on Postgres, and Redis is gone.")),
         (REDIS, ("switch the job queue to SQS", "Let me look at the worker.\nThe job queue now uses SQS, not Redis.")),
         (REDIS, ("Replace Redis with Postgres for the queue.", "Done.")),
+        (REDIS, ("They changed the licence. Use Valkey instead of Redis.", "Done.")),
+        (REDIS, ("hmm, it costs too much memory, use Postgres instead of Redis", "Done.")),
         (("Let's use MongoDB.", "OK."), ("We're switching from MongoDB to Postgres, for transactions.", "OK.")),
         (
             ("make it 72h", "Reset tokens now expire after 72h."),
@@ -67,6 +69,7 @@ def test_a_retired_fact_never_appears_as_current(first, second):
     [
         (REDIS, ("We decided to use Redis for rate limits.", "OK.")),
         (REDIS, ("We decided to use Postgres for invoices.", "OK.")),
+        (REDIS, ("It costs too much memory. Use Memcached instead of Redis for thumbnails.", "OK.")),
         (REDIS, ("move sessions to cookies", "Sessions now live in signed cookies instead of Redis.")),
         (REDIS, ("What if we replaced Redis with Kafka one day?", "The job queue would use Kafka instead of Redis.")),
         (REDIS, ("add retries", "The job queue now retries 3 times.")),
