@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from cmem.language import STOP_WORDS, stem
 
 LONGEST_TERM = 64
+NOT_ASCII = "[^\0-\x7f]+"
 
 
 @cache

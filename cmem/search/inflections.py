@@ -21,7 +21,7 @@ _SIGNS = {
     "não nao uma com você também isso são em ao os um foi mais = { }",
     "ar": "ابتلمنهوير",
     "da": "æøå og ikke det er til af på som jeg skal blev bliver fra ved hvorfor hvad også",
-    "de": "äöüß der das und ist nicht ein eine einen mit für auf werden wird wurde sind ich wir bitte auch noch nach "
+    "de": "äöüß der die das und ist nicht ein eine einen mit für auf werden wird wurde sind ich wir bitte auch noch nach "
     "bei von zu zum zur dem beim warum wie wenn aber oder jetzt",
     "es": "áéíóúñ¿¡ el los las una del con pero cuando cómo qué muy hay ahora también están fue sin",
     "fi": "äö ja että ovat mutta kun jos tämä myös miksi kanssa nyt ole voi pitää kaikki oli",
@@ -34,6 +34,7 @@ _SIGNS = {
     "ru": "аеиоуыэюя",
     "sv": "åäö och inte det är att som till för på av jag ska från varför också ett",
 }
+_ENGLISH = frozenset(("the", "and", "to", "this", "that", "with"))
 _WORD = r"[^\W\d_]{3,}"
 _SCRIPTS = {"ru": "[а-яё]+", ARABIC: "[\u0621-\u064a]+"}
 _LATIN = "[a-z\xdf-\u024f]+"
@@ -52,9 +53,11 @@ def _languages_by_sign() -> dict[str, list[str]]:
 def stems(text: str) -> list[str]:
     """The terms of the text's words in each language that one of its lines is written in."""
     text, signs = _spelled(text), _languages_by_sign()
-    if not any(_BUILT_IN not in signs[sign] for sign in _signs_in(text)):
+    if all(_BUILT_IN in signs[sign] for sign in _signs_in(text)):
         return []
-    lines = [(line, _languages_of(line)) for line in text.splitlines()]
+    # Amid English, one sign is chance: `ps aux`, the MIT licence.
+    least = 1 if _ENGLISH.isdisjoint(text.split()) else 2
+    lines = [(line, _languages_of(line, least)) for line in text.splitlines()]
     languages = sorted({language for _, found in lines for language in found} - {_BUILT_IN})
     foreign = [word for line, found in lines if found != [_BUILT_IN] for word in pattern(_WORD).findall(line)]
     return [term for language in languages for word in foreign if (term := _stem(word, language))]
@@ -80,13 +83,13 @@ def _signs_in(text: str) -> set[str]:
     return _languages_by_sign().keys() & {*text.split(), *letters}
 
 
-def _languages_of(line: str) -> list[str]:
+def _languages_of(line: str, least: int) -> list[str]:
     """Those with the most signs; English and Portuguese win a tie. A script of its own needs no vote."""
     votes = Counter(language for sign in _signs_in(line) for language in _languages_by_sign()[sign])
     by_script = [language for language in _SCRIPTS if votes.pop(language, 0)]
     most = max(votes.values(), default=0)
     leaders = [language for language, count in votes.items() if count == most]
-    return by_script + ([_BUILT_IN] if _BUILT_IN in leaders else leaders)
+    return by_script + ([_BUILT_IN] if _BUILT_IN in leaders else leaders if most >= least else [])
 
 
 @lru_cache(1 << 16)

@@ -11,7 +11,7 @@ from unicodedata import category
 from cmem.language import openings
 from cmem.search import inflections
 from cmem.search.document import chunk_terms
-from cmem.text import fold, is_syllabic, is_wide, one_line, pattern
+from cmem.text import NOT_ASCII, fold, is_syllabic, is_wide, one_line, pattern
 
 MOST_PLACES = 40  # of one term in one text
 NEAR = 80  # characters between terms that count as near; a third as many in Chinese
@@ -58,7 +58,8 @@ class Marked:
         self.text = text = " ".join(lines)
         self.said = max((piece.end for piece in self.pieces if piece.part != ACTIONS), default=0)  # where actions begin
         self._ends = [piece.end + 1 for piece in self.pieces]
-        folded = text.lower() if text.isascii() else text.translate(_LETTERS)
+        plain = text if text.isascii() else pattern(NOT_ASCII).sub(lambda run: run[0].translate(_LETTERS), text)
+        folded = plain.encode().lower().decode()
         self.matches = sorted(
             {
                 (start, end, term)
@@ -125,6 +126,8 @@ def _gives(word: str, term: str) -> bool:
 @lru_cache(1 << 12)
 def _length_of_term(text: str, term: str) -> int:
     """Of the word, or the part of an identifier, that opens the text and gives this term; 0 if none does."""
+    if text.isalpha() and text.isascii() and text[1:].islower():
+        return len(text) if _gives(text, term) else 0
     folded = text.translate(_LETTERS)
     for end in range(1, len(text) + 1):
         if end < len(text) and _in_word(folded[end]) and not (text[end].isupper() and not text[end - 1].isupper()):

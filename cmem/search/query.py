@@ -6,7 +6,7 @@ from unicodedata import category
 
 from cmem.language import stem
 from cmem.search.document import characters, split
-from cmem.text import clean, fold, is_syllabic, is_wide, unpointed, words
+from cmem.text import NOT_ASCII, clean, fold, is_syllabic, is_wide, pattern, unpointed, words
 
 MOST_TERMS = 64
 CHARACTER = 0.5  # the weight of a Chinese character that the query has only as part of a longer word
@@ -61,11 +61,14 @@ class _Separators(dict[int, str]):
 
 
 _SEPARATORS = _Separators()
+_ASCII_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 
 def flatten(text: str) -> str:
     """Words between single spaces, so that one text holds another whatever its case, punctuation or line breaks."""
-    return f" {' '.join(unpointed(fold(text)).translate(_SEPARATORS).split())} "
+    if not text.isascii():  # `str.translate` is slow, so it gets only what needs it
+        text = pattern(NOT_ASCII).sub(lambda run: unpointed(fold(run[0])).translate(_SEPARATORS), text)
+    return f" {b' '.join(text.encode().lower().translate(_ASCII_SEPARATORS).split()).decode()} "
 
 
 def misspelled(query: Query) -> list[str]:

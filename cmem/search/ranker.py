@@ -7,7 +7,7 @@ puts the best few in order.
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -132,12 +132,22 @@ def _reordered(
         for each, score in found.scores[:READ]
     ]
     merits = dict(zip(documents, leaders.merits(best_few, query.text, found.weights), strict=False))
-    phrase, verbatim = flatten(query.text), set()
-    if len(phrase.split()) >= PHRASE:
-        complete = (each for each in documents if all(term.count_in(each) for term in terms))
-        verbatim = {each for each in islice(complete, 3 * READ) if _says(reader.texts(each), phrase)}
+    verbatim = _verbatim(query, terms, documents, reader.texts)
     order = sorted(documents, key=lambda d: (d not in found.titled, d not in verbatim, -merits.get(d, -math.inf)))
     return list(zip(order, scores, strict=True))
+
+
+def _verbatim(query: Query, terms: Sequence[Term], documents: Sequence[int], texts: Texts) -> list[int]:
+    """The leaders that have the query word for word. If none has, the first of those that follow."""
+    phrase = flatten(query.text)
+    if len(phrase.split()) < PHRASE:
+        return []
+
+    def having(some: Sequence[int]) -> Iterator[int]:
+        complete = (each for each in some if all(term.count_in(each) for term in terms))
+        return (each for each in islice(complete, 2 * READ) if _says(texts(each), phrase))
+
+    return list(having(documents[:READ])) or list(islice(having(documents[READ:]), 1))
 
 
 def rank_by_meaning(index: Snapshot, query: Query, reader: Corpus, request: Request, meaning: Meaning) -> Ranking:

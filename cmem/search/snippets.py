@@ -3,13 +3,16 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from heapq import nlargest
 from math import fsum
+from operator import itemgetter
 
 from cmem.search.matches import PROMPT, REPLY, WIDE, Marked
 from cmem.text import is_wide, one_line, pattern
 
 WIDTH = 150
 _PARTS = (0.7, 1, 0.5)  # what a match is worth in the prompt, the reply and the actions
+_CANDIDATES = 8  # places whose sentences are read
 _LISTING = 0.6
 _IN_A_FACT = 1.5
 _ANNOUNCED = 0.4
@@ -31,21 +34,26 @@ def snippet(marked: Marked, weights: Mapping[str, float], facts: Iterable[str] =
     opening = marked.pieces[0]
     asked = min(opening.end, _TITLE * width // WIDTH) if opening.part == PROMPT else 0  # what the title shows
     places = Counter(term for _, _, term in matches)
+    worths = {term: weights[term] * (1 + 1 / count) for term, count in places.items()}
 
-    def worth(at: int) -> float:
+    def gathered(at: int) -> tuple[float, int]:
         first = matches[at][0]
         piece = marked.piece_at(first)
-        last = bisect_right(matches, (min(first + width * 2 // 3, piece.end),))
-        found = fsum({term: weights[term] * (1 + 1 / places[term]) for _, _, term in matches[at:last]}.values())
+        last = bisect_right(matches, (min(first + width * 2 // 3, piece.end),), at)
+        found = fsum(map(worths.__getitem__, {match[2] for match in matches[at:last]}))
         if answer is not None and first < asked:
-            return found * _ASKED
-        found *= _PARTS[piece.part] * (_LISTING if piece.listing else 1)
-        if any(first in fact for fact in stated):
+            return found * _ASKED, first
+        return found * _PARTS[piece.part] * (_LISTING if piece.listing else 1), first
+
+    def worth(candidate: tuple[float, int]) -> float:
+        found, first = candidate
+        if first >= asked and any(first in fact for fact in stated):
             return found * _IN_A_FACT
-        sentence = _sentence(text, max(piece.start, first - width), first)
+        sentence = _sentence(text, max(marked.piece_at(first).start, first - width), first)
         return found * (_ANNOUNCED if pattern(_ANNOUNCEMENT).match(text, sentence) else 1)
 
-    first = matches[max(range(len(matches)), key=worth)][0] if matches else 0
+    candidates = nlargest(_CANDIDATES, map(gathered, range(len(matches))), key=itemgetter(0))
+    _, first = max(candidates, key=worth, default=(0, 0))
     if answer is not None and first < asked:
         start = first = answer
     else:

@@ -51,7 +51,13 @@ def test_a_prompt_keeps_its_language_beside_a_reply_in_another(shop):
 
 @pytest.mark.parametrize(
     "text",
-    ["Ask Müller if the café is open", "A configuração é única", "var el = os.min(x)\nlet den = 2", "修复 résumé 泄漏"],
+    [
+        "Ask Müller if the café is open",
+        "A configuração é única",
+        "var el = os.min(x)\nlet den = 2",
+        "修复 résumé 泄漏",
+        "See the file:\nMIT License",
+    ],
 )
 def test_english_portuguese_and_code_get_no_other_stems(text):
     assert inflections.stems(text) == []
