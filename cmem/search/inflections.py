@@ -21,8 +21,8 @@ _SIGNS = {
     "não nao uma com você também isso são em ao os um foi mais = { }",
     "ar": "ابتلمنهوير",
     "da": "æøå og ikke det er til af på som jeg skal blev bliver fra ved hvorfor hvad også",
-    "de": "äöüß der die das und ist nicht ein eine einen mit für auf werden wird wurde sind ich wir bitte auch noch nach "
-    "bei von zu zum zur dem beim warum wie wenn aber oder jetzt",
+    "de": "äöüß der die das und ist nicht ein eine einen mit für auf werden wird wurde sind ich wir bitte auch noch "
+    "nach bei von zu zum zur dem beim warum wie wenn aber oder jetzt",
     "es": "áéíóúñ¿¡ el los las una del con pero cuando cómo qué muy hay ahora también están fue sin",
     "fi": "äö ja että ovat mutta kun jos tämä myös miksi kanssa nyt ole voi pitää kaikki oli",
     "fr": "àâçéèêëîïôùûœ le les une est sont dans pour avec sur qui du aux et nous vous cette pourquoi été",
