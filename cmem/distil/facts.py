@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import picker, retire
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
-from cmem.distil.sentences import WIDEST, joined, sentences, shorten, width
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import mentions, telling
 from cmem.model import DONE, KINDS, Fact, Turn
+from cmem.quotations import WIDEST, files_in, joined, shorten, width
 from cmem.text import one_line, pattern
 from cmem.tokens import estimate
 
@@ -17,22 +18,20 @@ _TYPED = 1.5  # the user's words are half of what is essential, and far less tha
 _MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
 _DANGLES = 0.7  # what is left of a passage that points at something outside itself
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
-_GOES_WITH, _ADDS = 0.15, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
-_BARE = 20  # in `width`; a shorter prompt that picks an option says nothing else
+_GOES_WITH, _ADDS = 0.1, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
+_SHORTEST, _BARE = 13, 20  # in `width`: of a fact, and of a prompt that does more than pick an option
 _CURT = 120  # in `width`; a shorter statement of the user's is quoted with the agent's words for it
 _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to make it needless
 _INTRODUCES = (":", "：")
 
-_PATH = r"(?a)(?<![\w/.:@-])(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z][A-Za-z0-9]{0,5})(?![\w(/])"
-_ENDINGS = "py js ts tsx jsx go rs rb php java kt swift c h cc cpp cs sql sh md txt json yaml yml toml ini html css vue"
 _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
 _NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
-_PICK = (
-    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用第])*(?:{_OPTION})?([1-9a-d]|first|second|third|primeir|segund|terceir|[一二三])[ao]?"
-    r"(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
-)
 _ORDINALS = dict(zip(("first", "second", "third", "primeir", "segund", "terceir", *"一二三"), "123" * 3, strict=True))
+_PICK = (
+    rf"(?i)(?:(?:let.s|go|do|with|use|the|vamos|de|com|a|o) |[就用第])*(?:{_OPTION})?([1-9a-d]|{'|'.join(_ORDINALS)})"
+    r"[ao]?(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
+)
 
 Claim = tuple[str, str, float]  # a kind, a text and a weight
 Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by their message's identity and their place
@@ -44,6 +43,8 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     claims = [*chosen, *_picked([each for each in candidates(turn, before) if not (chosen and _chose(each, turn))])]
     if compaction:
         summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
+        pending = (each for each in sentences(summary.reply) if each.item == "-" and "Pending Tasks" in each.heading)
+        claims += [("next", shorten(each.text), 1.0) for each in pending if width(each.text) >= _SHORTEST][:_MOST]
         claims += _picked([each for each in candidates(summary) if "user messages" not in each.sentence.heading])
     touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
     origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
@@ -53,7 +54,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
         terms = set(telling(text))
         if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
             said.append(terms)
-            facts.append(Fact(kind, text, *origin, files(text, touched), round(weight, 2)))
+            facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2)))
     return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
 
 
@@ -99,7 +100,7 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
         if each.side != OFFER and (mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text)):
             weight *= _DANGLES
-        if need >= _LEAST and not text.endswith(_INTRODUCES):
+        if need >= _LEAST and (each.side == USER or width(text) >= _SHORTEST) and not text.endswith(_INTRODUCES):
             claims.append((kind, shorten(text), weight))
     return sorted(claims, key=lambda claim: -claim[2])
 
@@ -133,14 +134,3 @@ def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
             shared = len(terms.intersection(telling(said)))
             best, most = (each, shared * chance) if shared > 1 and shared * chance > most else (best, most)
     return f" → {best.sentence.text}" if best and chances.pop((id(best.message), best.at)) else ""
-
-
-def files(text: str, touched: Sequence[str] = ()) -> tuple[str, ...]:
-    """The files that a text names. A bare name stands for the touched file that has it."""
-    found = []
-    for path in pattern(_PATH).findall(text):
-        whole = next((each for each in touched if each == path or each.endswith("/" + path)), "")
-        library = path.endswith(".js") and path[0].isupper() and "/" not in path  # Node.js
-        if whole or (path.rpartition(".")[2] in _ENDINGS.split() and not library):
-            found.append(whole or path)
-    return tuple(dict.fromkeys(found))
