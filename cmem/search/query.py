@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import category
 
 from cmem.language import stem
 from cmem.search.document import characters, split
-from cmem.text import clean, fold, is_wide, words
+from cmem.text import NOT_ASCII, clean, fold, is_syllabic, is_wide, pattern, unpointed, words
 
 MOST_TERMS = 64
 CHARACTER = 0.5  # the weight of a Chinese character that the query has only as part of a longer word
@@ -54,16 +55,20 @@ def _ends(terms: list[str]) -> list[str]:
 class _Separators(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        self[code] = f" {character} " if is_wide(character) else character if character.isalnum() else " "
+        in_word = character.isalnum() or category(character) in ("Mn", "Mc")
+        self[code] = f" {character} " if is_wide(character) or is_syllabic(character) else character if in_word else " "
         return self[code]
 
 
 _SEPARATORS = _Separators()
+_ASCII_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 
 def flatten(text: str) -> str:
     """Words between single spaces, so that one text holds another whatever its case, punctuation or line breaks."""
-    return f" {' '.join(fold(text).translate(_SEPARATORS).split())} "
+    if not text.isascii():  # `str.translate` is slow, so it gets only what needs it
+        text = pattern(NOT_ASCII).sub(lambda run: unpointed(fold(run[0])).translate(_SEPARATORS), text)
+    return f" {b' '.join(text.encode().lower().translate(_ASCII_SEPARATORS).split()).decode()} "
 
 
 def misspelled(query: Query) -> list[str]:
