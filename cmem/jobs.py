@@ -67,13 +67,15 @@ def _see_to(project: ProjectStore, notes: dict[str, Json], deadline: float) -> s
     update.update(project)
     left = set()
     if project.settings["summary.provider"] != "local":
-        from cmem.summarise.work import summarise_due
+        from cmem.summarise.work import by_substance, summarise_due
 
         sessions = {name: note for name, note in notes.items() if name != note["project"]}
         left = {
             name
-            for name, note in sessions.items()
-            if not summarise_due(project, name, ended=note.get("ended", False), deadline=deadline)
+            for name in by_substance(project, sessions)
+            if not summarise_due(
+                project, name, ended=sessions[name].get("ended", False), deadline=deadline, unasked=True
+            )
         }
         update.update(project)
     maintenance.tidy(project, deadline)

@@ -33,6 +33,8 @@ FACT_KINDS = tuple(KINDS)
 TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
 DONE = "done"
 """The kind of a fact that is never shown: it only retires a blocker or a next step."""
+HANDOFF_KINDS = ("goal", "outcome", "open")
+EVERY_AGENT = "*"
 KEPT = "prune"
 """The author of a summary that stands for deleted turns."""
 AGENT = "agent"
@@ -177,6 +179,11 @@ class Fact(NamedTuple):
     files: tuple[str, ...] = ()  # those that the text names
     weight: float = 1.0  # how sure and how important; 1 is ordinary
     keys: tuple[str, ...] = ()  # terms, beyond the text's own, by which it retires earlier facts or is retired
+    # The rest are set only by a model.
+    compared: str = ""  # whose earlier facts it was shown: EVERY_AGENT's, or one agent's
+    ends: tuple[str, ...] = ()  # the ids of earlier facts that no longer hold
+    merges: tuple[str, ...] = ()  # the ids of earlier facts that this wording stands for
+    sources: tuple[str, ...] = ()  # the other turns that its words come from
 
     @property
     def id(self) -> str:
@@ -192,6 +199,9 @@ class Summary(NamedTuple):
     turns: tuple[str, ...]  # the ids of those it covers
     titles: Mapping[str, tuple[str, str]]  # a turn's id to its title and type
     author: str = "local"
+    handoff: tuple[Fact, ...] = ()  # as of its last turn; their kinds are HANDOFF_KINDS
+    sources: tuple[str, ...] = ()  # the other turns that its words come from; it is erased with any of them
+    quoted: tuple[str, ...] = ()  # those of `turns` that keep their local facts, as the model's were refused
 
 
 class Quote(NamedTuple):

@@ -60,6 +60,8 @@ class Writer:
         # A commit made during the session is the work that the fact describes.
         mark = caveat(fact.files, max(fact.time, self.material.closed.get(fact.session, 0)), self.material.files)
         more = f", said {times} times" if times > 1 else ""
+        if more and fact.merges:  # the reasons are often in the earlier turn
+            more += f", also in {short(fact.merges[0].partition('.')[0])}"
         return _entry(fact.id, fact.turn, section, label, fact.text, fact.time, mark=mark, more=more)
 
     def note(self, note: Note) -> Entry:

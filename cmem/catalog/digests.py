@@ -6,7 +6,7 @@ from collections import deque
 
 from cmem.catalog.tables import Digest, TurnRow
 from cmem.distil import facts, titles, traces
-from cmem.model import Handoff, Session, Turn
+from cmem.model import HANDOFF_KINDS, Handoff, Quote, Session, Turn
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
 from cmem.store.seal import Record
@@ -83,7 +83,26 @@ def handoff_of(project: ProjectStore, digest: Digest) -> Handoff:
         turn = project.turn_at(digest.entries[name].place)
         return turn if turn and turn.id == name else None
 
-    return handoff(digest.session, _traces(digest), read)
+    return _as_written(handoff(digest.session, _traces(digest), read), digest)
+
+
+def _as_written(local: Handoff, digest: Digest) -> Handoff:
+    """With a model's words in place of the quotations, unless the work went on after the model last saw it."""
+    for trace in reversed(_traces(digest)):
+        if summary := digest.summary_of(trace.turn):
+            # A goal or an outcome is of the whole session, so it cites no turn.
+            goal, outcome, left = (
+                tuple(
+                    Quote(each.text, each.turn if kind == "open" else "", each.time)
+                    for each in summary.handoff
+                    if each.kind == kind
+                )
+                for kind in HANDOFF_KINDS
+            )
+            return local._replace(goal=goal or local.goal, outcome=outcome, open=left, recap=()) if outcome else local
+        if trace.asks or trace.worked or trace.committed >= 0:
+            break
+    return local
 
 
 def _traces(digest: Digest) -> list[traces.Trace]:

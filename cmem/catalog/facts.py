@@ -52,6 +52,11 @@ class Facts:
         given = [verdict for verdict in self._verdicts.facts if verdict.fact.turn in turns]
         return self.stated(facts, lambda fact: self._replaced.get(fact.id, ""), given)
 
+    def unjudged(self, facts: Sequence[Fact]) -> list[Fact]:
+        """Those that neither a verdict of the user's nor an approved rule governs."""
+        stated = self.stated(facts, lambda _: "", self._verdicts.facts)
+        return [each.fact for each in stated if each.status == CURRENT and not each.verdict]
+
     def of_recent(self, recent: Recent) -> list[Stated]:
         """The facts that the brief draws on, the replaced ones among them, and all that the user has judged."""
         replaced = {id(fact): turn for fact, turn in zip(recent.replaced, recent.replaced_by, strict=True)}

@@ -40,17 +40,24 @@ def ranked(material: Material, now: float) -> list[Ranked]:
     return sorted((each for each in found if each.importance >= LEAST), key=lambda each: -each.importance)
 
 
+def wording_of(told: list[Fact]) -> Fact:
+    """The telling that stands for all: the last that a model merged them into, else the weightiest."""
+    merged = [fact for fact in told if fact.merges]
+    return merged[-1] if merged else max(reversed(told), key=lambda fact: fact.weight)
+
+
 def _merged(told: list[Fact], material: Material, present: Present, now: float) -> Ranked | None:
     """The best telling, as young as the last. None if even that is archived."""
-    last, best = told[-1], max(reversed(told), key=lambda fact: fact.weight)
+    last, best = told[-1], wording_of(told)
     day = DAY * (1 + 0.2 * max(material.uses.get(fact.turn, 0) for fact in told))
     if now - last.time >= material.thresholds[-1] * day and not present.holds(
         last.session, last.time, material.thresholds
     ):
         return None
     kind, times = KINDS[best.kind], len({fact.turn for fact in told})
+    weight = max(fact.weight for fact in told)
     age = max(present.time - last.time, 0) // DAY * DAY / day
-    importance = kind.worth * best.weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
+    importance = kind.worth * weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
     if all(fact.headless for fact in told):
         importance /= 2
     if material.branch and last.branch == material.branch:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.model import KEPT, Card, Fact, Json, Session
+from cmem.model import KEPT, Card, Fact, Json, Session, Summary
 from cmem.store import bodies
 from cmem.store.cache import Cache
 from cmem.store.project import ProjectStore
@@ -81,6 +81,14 @@ class Digest:
         )
         return {turn: body for body in ordered for turn in body["from"]}
 
+    def sources(self) -> list[str]:
+        """The turns, also of other sessions, that its stored summaries draw on without covering them."""
+        return sorted({turn for body in self.summaries.values() for turn in body.get("sources", ())})
+
+    def summary_of(self, turn: str) -> Summary | None:
+        body = self._covering().get(turn)
+        return bodies.summary_from(body) if body else None
+
     def stored_topic(self) -> str:
         covering = self._covering()
         last = next((covering[turn] for turn in reversed(self.in_order() or list(covering)) if turn in covering), None)
@@ -101,9 +109,10 @@ class Digest:
     def facts(self) -> list[Fact]:
         """Oldest first. A stored summary's facts stand in for the local ones of the turns that it covers."""
         covering, lent = self._covering(), set(self.lent)
+        quoted = [turn for turn in self.own() if turn not in covering or turn in covering[turn].get("quoted", ())]
         facts = [
             Fact(kind, text, turn, self.id, entry.time, entry.branch, entry.headless, tuple(files), weight, tuple(keys))
-            for turn, entry in ((turn, self.entries[turn]) for turn in self.own() if turn not in covering)
+            for turn, entry in ((turn, self.entries[turn]) for turn in quoted)
             for kind, text, files, weight, keys in entry.facts
         ]
         facts += (
@@ -199,6 +208,13 @@ class Catalog:
     def holding(self, prefix: str) -> list[str]:
         """The sessions whose own id, or the id of something in them, starts with `prefix`."""
         return [name for name, row in self._sessions.items() if f" {prefix}" in f" {name} {row['ids']}"]
+
+    def drawing_on(self, turns: set[str]) -> list[str]:
+        """The sessions whose stored summaries have words from these turns, without covering them."""
+        return [session for session, row in self._sessions.items() if not turns.isdisjoint(row["sources"].split())]
+
+    def substantial(self) -> set[str]:
+        return {session for session, row in self._sessions.items() if row["substantial"]}
 
     def fact_counts(self) -> dict[str, float]:
         return {session: row["facts"] for session, row in self._sessions.items()}

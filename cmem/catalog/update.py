@@ -85,6 +85,7 @@ class Update:
                 for session, row in self.rows.items()
                 if row["touched"] != tombstones.touching(session)
                 or any(each in tombstones for each in (session, *row["ids"].split()))
+                or any(each in tombstones.forgotten for each in row["sources"].split())
             )
         if outdated:
             self.project.sealed.remove(WORDINGS)  # a model's wording of a rule may quote what is gone
@@ -121,6 +122,7 @@ class Update:
         self.rows[digest.id] = {
             "session": digest.session,
             "ids": " ".join(digest.ids()),
+            "sources": " ".join(digest.sources()),
             "facts": sum(_WEIGHT_OF_DONE if fact.kind == DONE else 1 for fact in digest.facts),
             "substantial": is_substantial(digest),
             "lends": bool(digest.lent),

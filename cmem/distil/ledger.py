@@ -8,10 +8,11 @@ from functools import cache
 from typing import NamedTuple
 
 from cmem.distil import retire
-from cmem.model import DONE, KINDS, Fact
+from cmem.model import DONE, EVERY_AGENT, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear
 _COMPARED = 6  # of those, the ones that share the most
+_REWORDED = 0.34  # the share of terms by which a fact is recognised under another id
 
 
 class Ledger(NamedTuple):
@@ -36,30 +37,73 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
     terms = [*earlier.terms[:settled], *(" ".join(sorted(reading(at).terms)) for at in range(settled, len(facts)))]
     gone = {old for old, _ in retired}
     holders: dict[str, list[int]] = {}
+    of_turn: dict[str, dict[int, Fact]] = {}
     for at, fact in enumerate(facts):
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
-            olds = [old for old in near if old not in gone and facts[old].turn != fact.turn]
+            olds = [old for old in near if old not in gone and _left_to_words(fact, facts[old])]
             olds = sorted(
                 (old for old in olds if fact.kind != DONE or _ends_by_work(facts[old], fact)),
                 key=lambda old: (-near[old], -old),
             )[:_COMPARED]
-            ended = [old for old in olds if retire.ends(fact, reading(at), facts[old], reading(old))]
-            # What ends a fact ends every telling of it.
-            ended += (
-                [old for old, new in reversed(repeated) if new in ended and old not in (*gone, *ended)] if ended else []
-            )
+            ended = _named(fact, fact.ends, of_turn)
+            ended += [old for old in olds if retire.ends(fact, reading(at), facts[old], reading(old))]
+            if ended:  # what ends a fact ends every telling of it
+                groups = _groups(repeated)
+                over = {groups.get(old, old) for old in ended}
+                ended = sorted({*ended, *(old for old, group in groups.items() if group in over)} - gone)
             retired += [(old, at) for old in ended]
             gone.update(ended)
             same = (
                 old for old in olds if old not in gone and retire.repeats(fact, reading(at), facts[old], reading(old))
             )
-            repeated += [(old, at) for old in same][:1]
+            merged = [old for old in _named(fact, fact.merges, of_turn) if old not in gone]
+            repeated += [(old, at) for old in merged or list(same)[:1]]
         if fact.kind in KINDS:
+            of_turn.setdefault(fact.turn, {})[at] = fact
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
     return Ledger(checksums, terms, retired, repeated)
+
+
+def _left_to_words(new: Fact, old: Fact) -> bool:
+    """False where a model has compared the two, as its word is then final."""
+    compared = new.compared == EVERY_AGENT or (new.compared and new.compared == old.compared)
+    return old.turn != new.turn and not compared
+
+
+def _named(fact: Fact, ids: Sequence[str], of_turn: dict[str, dict[int, Fact]]) -> list[int]:
+    """The positions of the earlier facts with these ids. One that has other words by now is sought in its turn."""
+    found = []
+    for name in ids:
+        own = of_turn.get(name.partition(".")[0], {})
+        if same := [at for at, old in own.items() if old.id == name]:
+            found += same
+        elif own:
+            share, at = max((_shared(fact, old), at) for at, old in own.items())
+            found += [at] if share >= _REWORDED else []
+    return found
+
+
+def _shared(first: Fact, second: Fact) -> float:
+    ours, theirs = retire.read(first).terms, retire.read(second).terms
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+
+
+def _groups(repeated: Sequence[Sequence[int]]) -> dict[int, int]:
+    """Each fact that was said more than once, to its first telling."""
+    earlier: dict[int, int] = {}
+
+    def first(at: int) -> int:
+        while earlier.setdefault(at, at) != at:
+            at = earlier[at]
+        return at
+
+    for pair in repeated:
+        one, other = sorted(map(first, pair))
+        earlier[other] = one
+    return {at: first(at) for at in earlier}
 
 
 def _ends_by_work(old: Fact, done: Fact) -> bool:
@@ -68,10 +112,7 @@ def _ends_by_work(old: Fact, done: Fact) -> bool:
 
 def tellings(facts: Sequence[Fact], ledger: Ledger) -> dict[str, int]:
     """The text of each fact that was said more than once, to a number that all its tellings share."""
-    first: dict[int, int] = {}
-    for old, new in ledger.repeated:
-        first[new] = first.setdefault(old, old)
-    return {facts[at].text: group for at, group in first.items()}
+    return {facts[at].text: group for at, group in _groups(ledger.repeated).items()}
 
 
 def _checksum(fact: Fact) -> int:

@@ -70,8 +70,9 @@ def _tombstone(project: ProjectStore, targets: Sequence[Target]) -> Record:
     for holder in filter(_is_reachable, project.home.projects()) if any(each.session for each in targets) else ():
         refresh(holder)
         catalog = Catalog(holder)
-        for session in (name for name, held in catalog.ids().items() if not ids.isdisjoint(held)):
-            touched.append(session)
+        holding = [name for name, held in catalog.ids().items() if not ids.isdisjoint(held)]
+        touched += holding
+        for session in dict.fromkeys([*holding, *catalog.drawing_on(ids)]):
             _spare_kept(holder, catalog.digest(session), ids)
     return tombstones.make(tombstones.FORGET, ids, touched, project.id)
 
@@ -85,10 +86,11 @@ def _is_reachable(project: ProjectStore) -> bool:
 def _spare_kept(project: ProjectStore, digest: Digest, ids: set[str]) -> None:
     """A summary kept by `prune` cannot be made again, so the part that is not being forgotten is saved anew."""
     for old in map(bodies.summary_from, digest.summaries.values()):
-        turns = tuple(turn for turn in old.turns if turn not in ids)
-        if old.author == KEPT and turns and turns != old.turns:
-            facts = tuple(fact for fact in old.facts if fact.turn not in ids)
-            keep_summary(project, digest, Summary(old.session, "", facts, turns, {}, KEPT))
+        if old.author == KEPT and not ids.isdisjoint((*old.turns, *old.sources)):
+            facts = tuple(fact for fact in old.facts if ids.isdisjoint((fact.turn, *fact.sources)))
+            sources = tuple(sorted({turn for fact in facts for turn in fact.sources}))
+            if turns := tuple(turn for turn in old.turns if turn not in ids):
+                keep_summary(project, digest, Summary(old.session, "", facts, turns, {}, KEPT, sources=sources))
 
 
 def keep_summary(project: ProjectStore, digest: Digest, summary: Summary) -> str:

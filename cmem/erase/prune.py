@@ -54,6 +54,7 @@ def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: boo
         if keep_summaries:
             turns = tuple(dict.fromkeys([*(fact.turn for fact in digest.facts), *digest.own()[-1:]]))
             summary = Summary(session.id, session.topic, tuple(digest.facts), turns, {}, KEPT)
+            summary = summary._replace(sources=tuple(digest.sources()))
             gone.discard(forget.keep_summary(project, digest, summary))
         ids |= gone
     return ids

@@ -416,7 +416,7 @@ class Project(Facade):
         from cmem.summarise import calls, work
 
         calls.start_afresh(self._store)
-        for done, session in enumerate(sessions):
+        for done, session in enumerate(work.in_order(self._store, sessions)):
             if progress := self._conditions.progress:
                 progress("summarising with the model", done, len(sessions))
             work.summarise_due(self._store, session, ended=True, deadline=float("inf"))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from cmem.model import Action, Fact, Json, Signal, Summary, Turn, make_id
+from cmem.model import KEPT, Action, Fact, Json, Signal, Summary, Turn, make_id
 from cmem.plans import unwrapped
 from cmem.store.seal import canonical
 
@@ -37,11 +37,19 @@ def turn_from(body: Json) -> Turn:
 
 def fact_from(body: Json) -> Fact:
     fields = {name: body[name] for name in Fact._fields if name in body}
-    return Fact(**fields)._replace(files=tuple(body.get("files", ())), keys=tuple(body.get("keys", ())))
+    return Fact(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+
+
+def fact_body(fact: Fact) -> Json:
+    """Without the fields that only a model sets, where they are empty."""
+    optional = ("compared", "ends", "merges", "sources")
+    return {name: value for name, value in fact._asdict().items() if value or name not in optional}
 
 
 def summary_id(summary: Summary) -> str:
-    return make_id("m", summary.session, summary.author, *summary.turns)
+    """A kept summary that loses a source is saved anew, so its sources are part of its id."""
+    sources = summary.sources if summary.author == KEPT else ()
+    return make_id("m", summary.session, summary.author, *summary.turns, *sources)
 
 
 def summary_body(summary: Summary, after: list[str]) -> Json:
@@ -50,15 +58,26 @@ def summary_body(summary: Summary, after: list[str]) -> Json:
         "id": summary_id(summary),
         "session": summary.session,
         "topic": summary.topic,
-        "facts": [fact._asdict() for fact in summary.facts],
+        "facts": list(map(fact_body, summary.facts)),
         "from": list(summary.turns),
         "titles": dict(summary.titles),
         "author": summary.author,
         "after": after,
-    }
+    } | added_fields(summary)
+
+
+def added_fields(summary: Summary) -> Json:
+    """Those that an earlier release did not write, where they are not empty."""
+    fields = {"handoff": map(fact_body, summary.handoff), "sources": summary.sources, "quoted": summary.quoted}
+    return {name: list(values) for name, values in fields.items() if getattr(summary, name)}
 
 
 def summary_from(body: Json) -> Summary:
     titles = {turn: (title, kind) for turn, (title, kind) in body["titles"].items()}
     facts = tuple(map(fact_from, body["facts"]))
-    return Summary(body["session"], body["topic"], facts, tuple(body["from"]), titles, body["author"])
+    added = (
+        tuple(map(fact_from, body.get("handoff", ()))),
+        tuple(body.get("sources", ())),
+        tuple(body.get("quoted", ())),
+    )
+    return Summary(body["session"], body["topic"], facts, tuple(body["from"]), titles, body["author"], *added)

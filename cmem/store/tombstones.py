@@ -114,7 +114,8 @@ class Tombstones:
             return True
         if record.kind in ("use", "verdict") and record.project in self:
             return True
-        return isinstance(turns := body.get("from"), list) and any(turn in self.forgotten for turn in turns)
+        origins = (turns for name in ("from", "sources") if isinstance(turns := body.get(name), list))
+        return any(turn in self.forgotten for turns in origins for turn in turns)
 
     def erase(self, store: Store, name: str) -> None:
         """Rewrite a file without what is tombstoned."""

@@ -44,7 +44,7 @@ def read(project: ProjectStore) -> Verdicts:
 def save(project: ProjectStore, verdict: Verdict) -> None:
     """Under each of the fact's wordings, since machines upgrade at different times."""
     own, *earlier = (
-        {"id": fact.id, "fact": fact._asdict(), "from": [fact.turn], "session": fact.session}
+        {"id": fact.id, "fact": bodies.fact_body(fact), "from": [fact.turn, *fact.sources], "session": fact.session}
         for fact in (verdict.fact, *verdict.earlier)
     )
     _add(project, verdict.word, own | {"earlier": [each["id"] for each in earlier]}, *earlier)

@@ -9,7 +9,7 @@ from pathlib import Path
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
 from cmem.errors import CmemError
-from cmem.model import ID_LENGTH, KEPT, Draft, Note, Report, Source, Summary, make_id
+from cmem.model import ID_LENGTH, KEPT, Draft, Fact, Note, Report, Source, Summary, make_id
 from cmem.notes.drafts import made_safe
 from cmem.record.recorder import Recorder, safe_text
 from cmem.results import Tally
@@ -162,19 +162,20 @@ class Intake:
         def turn(old: str) -> str:
             return old if summary.session == session and _is_id("t", old) else make_id("t", session, old)
 
-        facts = tuple(
-            fact._replace(
+        def moved(fact: Fact) -> Fact:
+            return fact._replace(
                 text=safe(fact.text),
                 turn=turn(fact.turn),
                 session=session,
                 branch=safe(fact.branch),
                 files=tuple(map(safe, fact.files)),
             )
-            for fact in summary.facts
-        )
+
         titles = {turn(old): (safe(title), kind) for old, (title, kind) in summary.titles.items()}
-        moved = Summary(session, safe(summary.topic), facts, tuple(map(turn, summary.turns)), titles, summary.author)
-        recorder.writer.add_summary(moved, source, old=True)
+        facts, handoff = (tuple(map(moved, each)) for each in (summary.facts, summary.handoff))
+        own = Summary(session, safe(summary.topic), facts, tuple(map(turn, summary.turns)), titles, summary.author)
+        own = own._replace(handoff=handoff, sources=summary.sources, quoted=summary.quoted)
+        recorder.writer.add_summary(own, source, old=True)
         self._tally(recorder.project)
 
 

@@ -3,6 +3,7 @@
 Notes and kept summaries are lines with the role `system`.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -66,6 +67,7 @@ def summary_line(summary: Summary, source: Source, project_name: str) -> Json:
     fields = {
         **summary._asdict(),
         "facts": [fact._asdict() for fact in summary.facts],
+        "handoff": [line._asdict() for line in summary.handoff],
         "titles": dict(summary.titles),
     }
     extra = {"project": project_name, "agent": source.agent, "source": source.id, "started": source.started}
@@ -131,29 +133,41 @@ def _source(extra: Json, plain: Source) -> Source:
     return Source(agent, plain.id, started=started, project=_get(extra, "project", ""))
 
 
-def _summary(fields: Json) -> Summary:
-    facts = tuple(
-        Fact(
-            _one_of(_get(each, "kind", ""), (*FACT_KINDS, DONE)),
-            _get(each, "text", ""),
-            _get(each, "turn", ""),
-            _get(each, "session", ""),
-            _time(each, "time"),
-            _get(each, "branch", ""),
-            _get(each, "headless", False),
-            tuple(_list(each, "files", "")),
-            _get(each, "weight", 1.0),
-            tuple(_list(each, "keys", "")),
-        )
-        for each in _list(fields, "facts", Json())
+def _fact(fields: Json, kinds: tuple[str, ...]) -> Fact:
+    return Fact(
+        _one_of(_get(fields, "kind", ""), kinds),
+        _get(fields, "text", ""),
+        _get(fields, "turn", ""),
+        _get(fields, "session", ""),
+        _time(fields, "time"),
+        _get(fields, "branch", ""),
+        _get(fields, "headless", False),
+        tuple(_list(fields, "files", "")),
+        _get(fields, "weight", 1.0),
+        tuple(_list(fields, "keys", "")),
+        _get(fields, "compared", ""),
+        *(_ids(fields, name) for name in ("ends", "merges", "sources")),
     )
+
+
+def _ids(fields: Json, name: str) -> tuple[str, ...]:
+    ids = tuple(_list(fields, name, ""))
+    if not all(re.fullmatch(r"t[0-9a-z]{15}(\.[0-9a-z]{3})?", each) for each in ids):
+        raise ValueError
+    return ids
+
+
+def _summary(fields: Json) -> Summary:
+    facts = tuple(_fact(each, (*FACT_KINDS, DONE)) for each in _list(fields, "facts", Json()))
+    handoff = tuple(_fact(each, model.HANDOFF_KINDS) for each in _list(fields, "handoff", Json()))
     pairs: Json = _get(fields, "titles", {})
     titles = {}
     for turn in pairs:
         title, kind = _list(pairs, turn, "")
         titles[turn] = (title, _one_of(kind, TURN_TYPES))
     session, topic, turns = _get(fields, "session", ""), _get(fields, "topic", ""), _list(fields, "turns", "")
-    return Summary(session, topic, facts, tuple(turns), titles, _get(fields, "author", "local"))
+    added = handoff, _ids(fields, "sources"), _ids(fields, "quoted")
+    return Summary(session, topic, facts, tuple(turns), titles, _get(fields, "author", "local"), *added)
 
 
 def _count(fields: Json, name: str) -> int:

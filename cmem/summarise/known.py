@@ -1,0 +1,80 @@
+"""The earlier facts that a model is shown beside a batch of turns.
+
+Nothing that came after those turns has a say, so the same history always gives the same request.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from cmem.catalog.digests import CONTEXT
+from cmem.catalog.facts import Facts
+from cmem.catalog.importance import wording_of
+from cmem.catalog.recent import RUN
+from cmem.catalog.tables import Catalog, Digest
+from cmem.distil import ledger
+from cmem.model import EVERY_AGENT, KINDS, Fact, Turn
+from cmem.store.project import ProjectStore
+from cmem.text import terms
+from cmem.tokens import estimate
+
+TOKENS = 1_500
+
+
+def in_force(project: ProjectStore, catalog: Catalog, digest: Digest, turns: Sequence[Turn], whose: str) -> list[Fact]:
+    """As of the first of `turns`, each once. None that the user has judged, so that a model cannot name one."""
+    facts = sorted(_earlier(catalog, digest, turns, whose), key=lambda fact: fact.time)[-RUN:]
+    judged = ledger.judge(facts)
+    gone, tellings = {old for old, _ in judged.retired}, ledger.tellings(facts, judged)
+    free = set(Facts(project).unjudged(facts))
+    groups: dict[int | str, list[Fact]] = {}
+    for at, fact in enumerate(facts):
+        if at not in gone and fact.kind in KINDS:
+            groups.setdefault(tellings.get(fact.text, fact.text), []).append(fact)
+    return [wording_of(told) for told in groups.values() if free.issuperset(told)]
+
+
+def _earlier(catalog: Catalog, own: Digest, turns: Sequence[Turn], whose: str) -> list[Fact]:
+    """In the catalog's order, and no further back than a fact can be replaced."""
+    before = {card.id for card in own.cards if card.number < turns[0].number}
+    found = [fact for fact in _with_sources(own) if fact.turn in before]
+    for session in reversed(catalog.sessions()):
+        if len(found) >= RUN:
+            break
+        if session.id != own.id and session.started <= turns[-1].time and whose in (EVERY_AGENT, session.agent):
+            # A session that started later may be waiting for the model itself, which will replace its quotations.
+            is_older = session.started < own.session.started
+            facts = _with_sources(catalog.digest(session.id))
+            found[:0] = [fact for fact in facts if fact.time <= turns[-1].time and (is_older or fact.compared)]
+    return found
+
+
+def _with_sources(digest: Digest) -> Iterator[Fact]:
+    """A fact that names no sources may still have words from the turns that its own was read with."""
+    order = digest.in_order()
+    places = {turn: at for at, turn in enumerate(order)}
+    for fact in digest.facts:
+        at = places.get(fact.turn, 0)
+        yield fact if fact.compared else fact._replace(sources=tuple(order[max(at - CONTEXT, 0) : at]))
+
+
+def related(facts: Sequence[Fact], text: str, session: str) -> list[Fact]:
+    """Those that `text` most likely repeats or ends, as many as fit, oldest first."""
+    said, own = set(terms(text)), [set(terms(fact.text)) for fact in facts]
+    counts = Counter(term for each in own for term in each)
+    rarity = {term: math.log(1 + len(facts) / count) for term, count in counts.items()}
+
+    def worth(at: int) -> float:
+        fact = facts[at]
+        share = math.fsum(map(rarity.__getitem__, own[at] & said)) / (math.fsum(map(rarity.__getitem__, own[at])) or 1)
+        # Open work gets done, and a preference is said again, in words that have little in common.
+        loose = fact.kind == "preference" or KINDS[fact.kind].is_open
+        return share + 0.1 * fact.weight + 0.15 * loose + 0.2 * (fact.session == session) + 0.1 * at / len(facts)
+
+    chosen, room = [], TOKENS
+    for at in sorted(range(len(facts)), key=worth, reverse=True):
+        room -= estimate(facts[at].text) + 8
+        if room < 0:
+            break
+        chosen.append(at)
+    return sorted((facts[at] for at in sorted(chosen)), key=lambda fact: fact.time)
