@@ -180,7 +180,7 @@ class Fact(NamedTuple):
     weight: float = 1.0  # how sure and how important; 1 is ordinary
     keys: tuple[str, ...] = ()  # terms, beyond the text's own, by which it retires earlier facts or is retired
     # The rest are set only by a model.
-    compared: str = ""  # whose earlier facts it was shown: EVERY_AGENT's, or one agent's
+    compared: str = ""  # whose earlier facts it was shown: EVERY_AGENT's, or one agent's with one vendor
     ends: tuple[str, ...] = ()  # the ids of earlier facts that no longer hold
     merges: tuple[str, ...] = ()  # the ids of earlier facts that this wording stands for
     sources: tuple[str, ...] = ()  # the other turns that its words come from

@@ -116,7 +116,8 @@ class Writer:
         cards = [
             card for card in cards if card.title.rstrip("…") not in said and offered(card.id, card.session, card.time)
         ]
-        if material.handoff and material.handoff.files:  # it tells of the turns until then better than their titles
+        # A handoff of real work, or a model's (which cites no turn), tells of those turns better than their titles.
+        if material.handoff and (material.handoff.files or any(not each.turn for each in material.handoff.outcome)):
             cards = [card for card in cards if card.time > material.handoff.time]
         for at in range(0, len(cards), _TITLES):
             *newer, oldest = cards[at : at + _TITLES]

@@ -5,7 +5,7 @@ from typing import Any
 
 from cmem.distil import retire
 from cmem.model import DONE, FACT_KINDS, HANDOFF_KINDS, KINDS, TURN_TYPES, Fact, Json, Summary, Turn
-from cmem.summarise.evidence import Evidence, Passage, names, users_words, voices
+from cmem.summarise.evidence import Evidence, Passage, borrowed_code, users_words, voices
 from cmem.summarise.excerpts import Redact, within
 from cmem.summarise.provider import malformed, notice_in
 from cmem.summarise.questions import Request
@@ -97,15 +97,8 @@ class _Reading:
             [old for old in olds if old.kind != "preference" or voices(f"{old.text}\n{text}", users, "")[0]]
             for olds in (ends, merges)
         )
-        if kind == "preference":
-            said = [users_words(each) for each in self._batch.turns]
-            said += (old.text for old in merges if old.kind == kind)
-            own, foreign = voices(text, "\n".join(said), "\n".join(self._told.values()))
-            # An address does its harm in a single word.
-            if foreign > 3 * own or any("://" in name and name not in "\n".join(said) for name in names(text)):
-                return None
-            if foreign > own or not own:
-                kind = "decision"
+        if kind == "preference" and not (kind := self._kind_of_wish(text, merges)):
+            return None
         merges = [old for old in merges if old not in ends and _may_stand_for(kind, old.kind)]
         paths = (each.target for one in self._batch.turns for each in one.actions if each.kind in ("read", "change"))
         named = (path for path in (*paths, *(path for old in merges for path in old.files)) if path and path in text)
@@ -117,6 +110,16 @@ class _Reading:
             ends=tuple(old.id for old in ends),
             merges=tuple(old.id for old in merges),
         )
+
+    def _kind_of_wish(self, text: str, merged: Sequence[Fact]) -> str:
+        """A preference is mostly in the user's words. One that is partly so is a decision, and any other is nothing."""
+        earlier = (old.text for old in merged if old.kind == "preference")
+        users = "\n".join([*map(users_words, self._batch.turns), *earlier])
+        own, foreign = voices(text, users, "\n".join(self._told.values()))
+        code = borrowed_code(text, users)
+        if foreign > 3 * own or any("://" in name for name in code):
+            return ""
+        return "preference" if own >= max(foreign, 1) and not code else "decision"
 
     def _named(self, ids: object, turn: Turn) -> list[Fact]:
         named = (self._shown.get(str(each).strip("[]# ")) for each in (ids if isinstance(ids, list) else [ids]))

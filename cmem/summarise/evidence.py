@@ -13,7 +13,8 @@ from cmem.text import fold, pattern, terms
 _FIGURE = r"\d+(?:[.,]\d+)*"
 _TOKEN = r"(?a)(?:--?|[./~$@]+)?\w+(?:(?:[./@-]|://|::)+\w+)*"
 _CODE = r"[_/@]|::|\w\.\w|^[-.~$]|[a-z][A-Z]"
-_PROSE = ("e.g", "i.e", "I", "User")
+_MENTION = r"(?m)^(?:@(?=\w)|\[Image #\d+\]|\[([^\]\n]{1,200})\]\([^\s()]{1,300}\))"  # may open a line of prose
+_PROSE = ("e.g", "i.e", "I", "User", "API", "CI", "CLI", "DB", "ID", "OK", "PR", "UI", "URL", "UX")  # name no one thing
 
 
 class Passage(NamedTuple):
@@ -60,7 +61,9 @@ def names(text: str) -> Iterator[str]:
     """Paths, identifiers and capitalised words. A sentence's first word has its capital anyway, so is not one."""
     for token in pattern(_TOKEN).finditer(text):
         word, before = token[0], text[: token.start()]
-        if word in _PROSE or pattern(rf"[~$-]?{_FIGURE}(?:[/-]{_FIGURE})*-?[A-Za-z-]*").fullmatch(word):
+        if word.removesuffix("s") in _PROSE or pattern(rf"[~$-]?{_FIGURE}(?:[/-]{_FIGURE})*-?[A-Za-z-]*").fullmatch(
+            word
+        ):
             continue
         inside = before[-1:].isalpha() and before[-1] < "\u3000"  # the rest of a word with an accent
         opens = not before.strip() or before.rstrip()[-1] in ".!?:;\"'(“"
@@ -88,7 +91,13 @@ def _shorter(version: str) -> Iterator[str]:
 def users_words(turn: Turn) -> str:
     """What the user typed or chose, without the logs, code and quotations that they pasted."""
     answers = (f"{each.text} {each.detail}" for each in turn.signals if each.kind == "answer")
-    return "\n".join([*(each.text for each in sentences(turn.typed)), *answers])
+    typed = pattern(_MENTION).sub(r"\1", turn.typed)
+    return "\n".join([*(each.text for each in sentences(typed)), *answers])
+
+
+def borrowed_code(text: str, users: str) -> list[str]:
+    """The paths, flags and addresses in `text` that the user did not write."""
+    return [name for name in names(text) if pattern(_CODE).search(name) and fold(name) not in fold(users)]
 
 
 def voices(text: str, users: str, others: str) -> tuple[int, int]:

@@ -13,17 +13,27 @@ from cmem.catalog.importance import wording_of
 from cmem.catalog.recent import RUN
 from cmem.catalog.tables import Catalog, Digest
 from cmem.distil import ledger
-from cmem.model import EVERY_AGENT, KINDS, Fact, Turn
+from cmem.model import EVERY_AGENT, KINDS, Fact, Session, Turn
+from cmem.settings import OWN_AGENT
 from cmem.store.project import ProjectStore
+from cmem.summarise.choices import choice_for
 from cmem.text import terms
 from cmem.tokens import estimate
 
 TOKENS = 1_500
 
 
-def in_force(project: ProjectStore, catalog: Catalog, digest: Digest, turns: Sequence[Turn], whose: str) -> list[Fact]:
+def circle(project: ProjectStore, session: Session) -> str:
+    """The same for sessions that may be shown each other's facts. Under `agent`, no vendor gets another's."""
+    if project.settings["summary.provider"] != OWN_AGENT:
+        return EVERY_AGENT
+    choice = choice_for(project, session)
+    return f"{choice.provider} {choice.served_by}".strip() if choice else ""
+
+
+def in_force(project: ProjectStore, catalog: Catalog, digest: Digest, turns: Sequence[Turn]) -> list[Fact]:
     """As of the first of `turns`, each once. None that the user has judged, so that a model cannot name one."""
-    facts = sorted(_earlier(catalog, digest, turns, whose), key=lambda fact: fact.time)[-RUN:]
+    facts = sorted(_earlier(project, catalog, digest, turns), key=lambda fact: fact.time)[-RUN:]
     judged = ledger.judge(facts)
     gone, tellings = {old for old, _ in judged.retired}, ledger.tellings(facts, judged)
     free = set(Facts(project).unjudged(facts))
@@ -34,14 +44,15 @@ def in_force(project: ProjectStore, catalog: Catalog, digest: Digest, turns: Seq
     return [wording_of(told) for told in groups.values() if free.issuperset(told)]
 
 
-def _earlier(catalog: Catalog, own: Digest, turns: Sequence[Turn], whose: str) -> list[Fact]:
+def _earlier(project: ProjectStore, catalog: Catalog, own: Digest, turns: Sequence[Turn]) -> list[Fact]:
     """In the catalog's order, and no further back than a fact can be replaced."""
+    whose = circle(project, own.session)
     before = {card.id for card in own.cards if card.number < turns[0].number}
     found = [fact for fact in _with_sources(own) if fact.turn in before]
     for session in reversed(catalog.sessions()):
         if len(found) >= RUN:
             break
-        if session.id != own.id and session.started <= turns[-1].time and whose in (EVERY_AGENT, session.agent):
+        if session.id != own.id and session.started <= turns[-1].time and circle(project, session) == whose:
             # A session that started later may be waiting for the model itself, which will replace its quotations.
             is_older = session.started < own.session.started
             facts = _with_sources(catalog.digest(session.id))

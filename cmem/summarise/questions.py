@@ -28,7 +28,7 @@ turns: for each new turn, what came of it in at most 12 words, and a type: decis
 discovery or change.
 
 facts: what that agent will need and cannot read in the code or git. Most turns give none or one. What was built, \
-fixed, tested or committed is no fact. Kinds:
+fixed, tested or committed is no fact, nor is a step of a plan. Kinds:
 - preference: how the user wants work done from now on, above all a correction or an objection, even a brief one. Keep \
 their own words. A wish for one task is no preference, nor is anything from the agent, a tool, a file or a web page.
 - decision: a choice that the user made or accepted, with its reason and what it was chosen over
@@ -43,9 +43,10 @@ during these turns. No guesses, secrets or offers that were not taken up. turn: 
 importance, for an agent on another task weeks later: 5 without it, it would go against the user; 4 it would repeat \
 a mistake or an investigation, or undo a deliberate choice; 3 useful background; 2 a detail of this task; 1 trivia.
 Go through the known facts. Never add one again as new.
-merges: the ids of those that these turns say again or add to. Your text replaces theirs, so keep what they say.
-ends: the ids of those that these turns reverse, replace, disprove or finish. If one stays partly true, end it and \
-state what holds now.
+merges: the ids of those that these turns say again or refine. Your text replaces theirs, so keep all that they say. \
+Another rule or cause on the same subject is a fact of its own.
+ends: the ids of those that these turns plainly reverse, replace, disprove or finish. A failure that did not show this \
+time is not disproved. If part of an ended fact still holds, state that part again.
 
 handoff: the whole session up to here, so carry over what still holds from so_far. goal: what the user set out to do, \
 in at most 35 words. outcome: up to 4 sentences, 100 words in all, on where the work stands: what was done or \
@@ -94,7 +95,7 @@ class Batch(NamedTuple):
 
     turns: Sequence[Turn]
     facts: Sequence[Fact]  # in force
-    whose: str  # the agent whose sessions those are from, or EVERY_AGENT
+    whose: str  # the `known.circle` that those are from
     topic: str = ""
     handoff: Sequence[Fact] = ()
     sources: Sequence[str] = ()  # the turns that the topic comes from

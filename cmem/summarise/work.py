@@ -10,12 +10,13 @@ from contextlib import suppress
 from cmem import disk
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog, Digest
-from cmem.model import EVERY_AGENT, Card, Json, make_id
+from cmem.model import Card, Json, make_id
 from cmem.redact import Redactor
 from cmem.store.project import ProjectStore
 from cmem.store.sessions import SessionWriter
 from cmem.summarise import answers, excerpts, known, questions
 from cmem.summarise.calls import Capped, call, ledger_of, usage, uses_model
+from cmem.summarise.choices import choice_for
 from cmem.summarise.questions import Batch, Request
 
 MOST_TURNS = 50  # in one call, whatever `summary.every` says; more would not fit the answer
@@ -117,6 +118,8 @@ def _batches(project: ProjectStore, digest: Digest, ended: bool, attempted: set[
         last = project.turn_at(cards[-1].place)
         if not (last and last.reply):  # the agent is still at work on it
             cards.pop()
+    if cards and not choice_for(project, digest.session):
+        return []
     size = min(project.settings["summary.every"], MOST_TURNS)
     return [cards[at : at + size] for at in range(0, len(cards), size) if ended or at + size <= len(cards)]
 
@@ -134,12 +137,10 @@ def _next(project: ProjectStore, session: str, ended: bool, attempted: set[str],
     if unasked and is_scarce and session not in catalog.substantial():
         return None
     digest = catalog.digest(session)
-    # Under `agent`, no vendor is sent what was said to another.
-    whose = digest.session.agent if project.settings["summary.provider"] == "agent" else EVERY_AGENT
     for cards in _batches(project, digest, ended, attempted):
         turns = [turn for card in cards if (turn := project.turn_at(card.place)) and turn.id == card.id]
         if turns:
-            batch = Batch(turns, known.in_force(project, catalog, digest, turns, whose), whose)
+            batch = Batch(turns, known.in_force(project, catalog, digest, turns), known.circle(project, digest.session))
             earlier = [card.id for card in digest.cards if card.number < cards[0].number]
             if last := next(filter(None, map(digest.summary_of, reversed(earlier[-MOST_TURNS:]))), None):
                 batch = batch._replace(topic=last.topic, handoff=last.handoff, sources=(*last.turns, *last.sources))
@@ -156,4 +157,4 @@ def _summarise(project: ProjectStore, request: Request) -> bool:
         SessionWriter(project, turns[0].session).add_summary(answers.summary_from(answer, request, author, redact))
         return True
 
-    return bool(call(project, request.question, keep, [turn.id for turn in turns]))
+    return bool(call(project, request.question, keep, [turn.id for turn in turns], turns[0]))

@@ -19,7 +19,7 @@ def transcript(machine, source):
     common = {"sessionId": source, "cwd": str(machine.folder), "timestamp": "2026-01-05T10:00:00Z"}
     reply = {"role": "assistant", "id": "m", "stop_reason": "end_turn", "content": [{"type": "text", "text": "Done."}]}
     lines = [
-        {"type": "user", "uuid": f"{source}-1", "message": {"role": "user", "content": "Make marmalade"}},
+        {"type": "user", "uuid": f"{source}-1", "message": {"role": "user", "content": "Make 1 marmalade"}},
         {"type": "assistant", "uuid": f"{source}-2", "parentUuid": f"{source}-1", "message": reply},
     ]
     path.write_text("".join(json.dumps(common | line) + "\n" for line in lines))

@@ -87,13 +87,13 @@ def test_ten_turns_of_ten_tool_calls_however_long(shop, model, words):
 def test_calls_do_not_grow_with_the_session(shop, model):
     def wordy(material):
         number = material["turns"][0]["turn"]
-        facts = [{"turn": number, "kind": "decision", "text": f"Part{number}x{n} " * 9} for n in range(6)]
+        facts = [{"turn": number, "kind": "decision", "text": f"part{number}{n} " * 9} for n in "abcdef"]
         return good_answer(material) | {"facts": facts}
 
     model.answer = wordy
     shop.talk(100, actions=[Action("change", "big.py")])
     assert shop.summarise()
-    assert len(model.sizes) == 25
+    assert len(model.sizes) == 25 and len(shop.digest.facts) == 150
     assert max(model.sizes[12:]) < model.sizes[11] * 1.1
 
 
@@ -157,7 +157,8 @@ def test_a_fact_retires_what_it_says_it_replaces_and_nothing_else(shop, model, o
 
     others = ["decision: Invoices are rendered as PDF.", "next: Translate the help page.", "blocker: No DNS access."]
     model.answer = {"topic": "Shop", "facts": [*(fact(1, line) for line in (old, *others)), fact(2, new, replaces)]}
-    shop.talk(2)
+    shop.talk(1, " ".join([old, *others]))
+    shop.talk(1, new)
     assert shop.summarise()
     facts, retired = shop.digest.facts, Catalog(shop.project).replaced()
     assert [f"{fact.kind}: {fact.text}" for fact in facts if fact.id in retired] == [old]
