@@ -21,7 +21,7 @@ from cmem.errors import CmemError
 from cmem.model import short
 from cmem.project import Project
 
-_MORE = 8  # times as much of a long turn
+_MORE = 8  # the factor by which `m` shows more of a long page
 _T = TypeVar("_T")
 
 
@@ -58,7 +58,7 @@ class Browser(App[None]):
         return self.view
 
     def on_ready(self) -> None:
-        if not self.is_headless:  # so that the terminal is given back as it was
+        if not self.is_headless:  # on SIGTERM, exit cleanly so that the terminal is restored
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         self.view.start_watching()
 
@@ -142,9 +142,9 @@ class Browser(App[None]):
         elif action == "timeline":
             self.view.go(Position(self.view.place.pane, row))
         else:
-            changes = {
-                "pin": self._pin,
-                "retire": self._retire,
+            changes: dict[str, Callable[[Row], Awaitable[None]]] = {
+                "pin": lambda row: self._change(row, partial(actions.pin, row)),
+                "retire": lambda row: self._change(row, partial(actions.retire, row)),
                 "edit": self._edit,
                 "approve": self._approve,
                 "reject": self._reject,
@@ -177,7 +177,7 @@ class Browser(App[None]):
         self.view.load()
 
     async def _ask(self, row: Row, dialog: ModalScreen[_T]) -> _T | None:
-        """Only once, and only of a user who is still at the row: a `y` meant for the search box must not agree."""
+        """Show a dialog, unless one is open or the user has left the row: a `y` meant for search must not agree."""
         view, current = self.view, self.view.rows.row
         if self.screen is not view or self.focused is view.box or not current or current.key != row.key:
             return None
@@ -187,12 +187,6 @@ class Browser(App[None]):
         with suppress(CmemError):  # the page says why it cannot be opened
             await self._work(row, lambda project: project.count_uses([project.open(row.id, row.session).hit]))
         self.view.load_page()
-
-    async def _pin(self, row: Row) -> None:
-        await self._change(row, partial(actions.pin, row))
-
-    async def _retire(self, row: Row) -> None:
-        await self._change(row, partial(actions.retire, row))
 
     async def _forget(self, row: Row) -> None:
         question, title = await self._work(row, partial(actions.forget_question, row))
@@ -217,8 +211,8 @@ class Browser(App[None]):
         self.say(f"Copied {short(row.id)}.")
 
     async def _edit(self, row: Row) -> None:
-        """On this thread, so that nothing is drawn over the editor."""
-        with self.suspend():  # which takes the terminal back only if nothing is raised
+        """Edit on the drawing thread, so that nothing is drawn over the editor."""
+        with self.suspend():  # Textual resumes only if nothing is raised in here
             try:
                 outcome = self.view.scope.named(row.project).run(partial(actions.edit, row)), "green"
             except Exception as error:
