@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from cmem.distil import retire
-from cmem.model import DONE, EVERY_AGENT, KINDS, Fact
+from cmem.distil import links, retire
+from cmem.model import DONE, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear
 _COMPARED = 6  # of those, the ones that share the most
-_REWORDED = 0.34  # the share of terms by which a fact is recognised under another id
 
 
 class Ledger(NamedTuple):
@@ -42,24 +41,17 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
-            olds = [old for old in near if old not in gone and _left_to_words(fact, facts[old])]
-            olds = sorted(
-                (old for old in olds if fact.kind != DONE or _ends_by_work(facts[old], fact)),
-                key=lambda old: (-near[old], -old),
-            )[:_COMPARED]
-            ended = _named(fact, fact.ends, of_turn)
-            ended += [old for old in olds if retire.ends(fact, reading(at), facts[old], reading(old))]
-            if ended:  # what ends a fact ends every telling of it
-                groups = _groups(repeated)
-                over = {groups.get(old, old) for old in ended}
-                ended = sorted({*ended, *(old for old, group in groups.items() if group in over)} - gone)
-            retired += [(old, at) for old in ended]
-            gone.update(ended)
-            same = (
-                old for old in olds if old not in gone and retire.repeats(fact, reading(at), facts[old], reading(old))
-            )
-            merged = [old for old in _named(fact, fact.merges, of_turn) if old not in gone]
-            repeated += [(old, at) for old in merged or list(same)[:1]]
+            olds = [old for old in near if old not in gone and retire.bears_on(fact, facts[old])]
+            olds = [old for old in olds if not links.were_compared(fact, facts[old])]
+            olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
+            ended = {old for old in olds if retire.ends(reading(at), reading(old))}
+            ended.update(links.named(fact, fact.ends, of_turn), links.described(facts, at, gone))
+            ended = _with_tellings(ended, repeated) - gone if ended else ended
+            retired += [(old, at) for old in sorted(ended)]
+            gone |= ended
+            merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
+            same = merged or [old for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
+            repeated += [(old, at) for old in same]
         if fact.kind in KINDS:
             of_turn.setdefault(fact.turn, {})[at] = fact
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):
@@ -67,28 +59,11 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
     return Ledger(checksums, terms, retired, repeated)
 
 
-def _left_to_words(new: Fact, old: Fact) -> bool:
-    """False where a model has compared the two, as its word is then final."""
-    compared = new.compared == EVERY_AGENT or (new.compared and new.compared == old.compared)
-    return old.turn != new.turn and not compared
-
-
-def _named(fact: Fact, ids: Sequence[str], of_turn: dict[str, dict[int, Fact]]) -> list[int]:
-    """The positions of the earlier facts with these ids. One that has other words by now is sought in its turn."""
-    found = []
-    for name in ids:
-        own = of_turn.get(name.partition(".")[0], {})
-        if same := [at for at, old in own.items() if old.id == name]:
-            found += same
-        elif own:
-            share, at = max((_shared(fact, old), at) for at, old in own.items())
-            found += [at] if share >= _REWORDED else []
-    return found
-
-
-def _shared(first: Fact, second: Fact) -> float:
-    ours, theirs = retire.read(first).terms, retire.read(second).terms
-    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:
+    """What ends a fact ends every telling of it."""
+    groups = _groups(repeated)
+    over = {groups.get(at, at) for at in ended}
+    return ended | {at for at, group in groups.items() if group in over}
 
 
 def _groups(repeated: Sequence[Sequence[int]]) -> dict[int, int]:
@@ -104,10 +79,6 @@ def _groups(repeated: Sequence[Sequence[int]]) -> dict[int, int]:
         one, other = sorted(map(first, pair))
         earlier[other] = one
     return {at: first(at) for at in earlier}
-
-
-def _ends_by_work(old: Fact, done: Fact) -> bool:
-    return KINDS[old.kind].is_open or retire.UNDONE + old.turn in done.keys
 
 
 def tellings(facts: Sequence[Fact], ledger: Ledger) -> dict[str, int]:

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cmem.distil import retire
 from cmem.model import DONE, FACT_KINDS, HANDOFF_KINDS, KINDS, TURN_TYPES, Fact, Json, Summary, Turn
 from cmem.summarise.evidence import Evidence, Passage, borrowed_code, users_words, voices
 from cmem.summarise.excerpts import Redact, within
 from cmem.summarise.provider import malformed, notice_in
 from cmem.summarise.questions import Request
-from cmem.text import clean, one_line
+from cmem.text import clean, one_line, terms
 from cmem.tokens import clip
 
 FACTS_PER_TURN = 6
 NEUTRAL_TYPE = "change"
-_WEIGHTS = {"1": 0.15, "2": 0.3, "3": 0.8, "4": 1.5, "5": 2.0}  # by importance, on the scale of a quoted fact's weight
+_WEIGHTS = {"1": 0.1, "2": 0.25, "3": 0.8, "4": 1.5, "5": 2.0}  # by importance, on the scale of a quoted fact's weight
 _HANDOFF_TOKENS = {"goal": 100, "outcome": 300, "open": 140}
 _MOST_ENDED = 8  # by one fact
 
@@ -104,7 +103,7 @@ class _Reading:
         named = (path for path in (*paths, *(path for old in merges for path in old.files)) if path and path in text)
         return self._sourced(kind, text, turn, merges)._replace(
             files=tuple(dict.fromkeys(named)),
-            weight=_WEIGHTS.get(str(claim.get("importance")), 1.0),
+            weight=_WEIGHTS.get(str(claim.get("importance")), 1.0) * (KINDS[kind].worth if kind in KINDS else 1),
             # A command that was written before facts had ids compares nothing.
             compared=self._batch.whose if claim.keys() & {"ends", "merges", "importance"} else "",
             ends=tuple(old.id for old in ends),
@@ -131,16 +130,17 @@ class _Reading:
         return fact._replace(sources=tuple(sorted(sources - {turn.id})))
 
     def _with_replaced(self, fact: Fact, replaces: str) -> Iterator[Fact]:
-        """`replaces` is how an older command ends a fact: in a few words, which `distil.retire` matches."""
+        """`replaces` is how an older command ends a fact: in a few words, which `distil.links` matches."""
         if not replaces:
             yield fact
             return
         sources = self.evidence.sources(replaces, _origins(fact)) - {fact.turn}
         fact = fact._replace(compared="", sources=tuple(sorted(sources)))
-        if fact.kind in ("next", "blocker"):  # in other words, only a `done` would end the old one
-            yield from (fact, fact._replace(kind=DONE, text=replaces, files=()))
+        keys = tuple(dict.fromkeys(terms(replaces)))
+        if fact.kind in ("next", "blocker"):  # only a `done` ends open work
+            yield from (fact, fact._replace(kind=DONE, text=replaces, files=(), keys=keys))
         else:
-            yield fact._replace(keys=retire.keys_against(replaces))
+            yield fact._replace(keys=keys)
 
     def handoff(self, written: object) -> Iterator[Fact]:
         for kind in HANDOFF_KINDS:

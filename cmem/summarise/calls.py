@@ -33,7 +33,7 @@ def call(
     about: list[str],
     origin: Session | Turn | None = None,
 ) -> T | None:
-    """One counted call. `about` holds the ids whose tries it uses up."""
+    """Make one call, counted against the daily cap. A failure uses up a try of each id in `about`."""
     from cmem.summarise.connection import connect
 
     if not (choice := choice_for(project, origin)):

@@ -9,7 +9,6 @@ from cmem.tokens import clip, estimate
 Redact = Callable[[str], str]
 
 GAP = "[…]"
-_READ = 60_000  # characters at each end of a message
 _PIECE = 500  # characters; a longer line is cut into pieces
 _CONCLUDES = (
     r"(?i)\b(?:because|cause[ds]?|turn(?:s|ed) out|found|the (?:problem|issue|bug|reason)|instead|rather than|decid"
@@ -90,7 +89,7 @@ def excerpt(message: str, tokens: int, closing: int = 0) -> str:
     """The best lines in their order, with the gaps marked. `closing` is where a plan or the last message starts."""
     if estimate(message) <= tokens:
         return message
-    pieces = list(_pieces(message, closing))
+    pieces = list(_pieces(message, closing, min(_PIECE, tokens // 3 + 1)))
     kept = set()
     for at in sorted(range(len(pieces)), key=lambda at: (at not in (0, len(pieces) - 1), -pieces[at][1])):
         if (cost := estimate(pieces[at][0]) + 3) <= tokens:
@@ -100,19 +99,17 @@ def excerpt(message: str, tokens: int, closing: int = 0) -> str:
     return "\n".join(marked)
 
 
-def _pieces(message: str, closing: int) -> Iterator[tuple[str, float]]:
+def _pieces(message: str, closing: int, longest: int) -> Iterator[tuple[str, float]]:
     """Each line, or part of a long one, with its worth."""
     in_code = False
     for line in pattern(r"[^\n]+").finditer(message):
         fence = line[0].lstrip().startswith(("```", "~~~"))
         in_code ^= fence
-        for piece in pattern(rf"\S.{{0,{_PIECE}}}(?:$|[.!?](?= )|[。！？])|\S.{{0,{_PIECE}}}").finditer(line[0]):
+        for piece in pattern(rf"\S.{{0,{longest}}}(?:$|[.!?](?= )|[。！？])|\S.{{0,{longest}}}").finditer(line[0]):
             text, at = piece[0], line.start() + piece.start()
-            if _READ < at < len(message) - _READ:
-                continue
             # A plan or a report opens with its point, and closes with what is left.
             nearness = max(1500 / (1500 + abs(at - closing)), 1000 / (1000 + len(message) - at))
-            worth = 2 * nearness + (at >= closing) + 1.5 * bool(pattern(_CONCLUDES).search(text))
+            worth = 2 * nearness + (at >= closing) + 2 * bool(pattern(_CONCLUDES).search(text))
             worth += 0.7 * text.startswith("#") - 0.5 * text.startswith("|")
             yield text, worth - 4 * (in_code or fence)
 

@@ -11,7 +11,7 @@ from cmem.summarise.provider import Question
 from cmem.tokens import clip, estimate
 
 CALL_TOKENS = 50_000
-TURN_TOKENS = 2_200
+TURN_TOKENS = 1_800
 
 _SUMMARISE = """\
 You keep a project's memory for a coding agent that will arrive later with only the code and your lines. The input is \
@@ -112,7 +112,7 @@ class Request(NamedTuple):
 
 def about_turns(batch: Batch, redact: Redact) -> Request:
     """Stored text is redacted already, but the user may have added a pattern since."""
-    share = min(TURN_TOKENS, CALL_TOKENS // len(batch.turns))
+    share = min(TURN_TOKENS, CALL_TOKENS * 4 // 5 // len(batch.turns))
     while True:
         turns = excerpts.told(batch.turns, share, redact)
         told = [_text_of(turn) for turn in turns]
@@ -125,7 +125,7 @@ def about_turns(batch: Batch, redact: Redact) -> Request:
         material = _dump({"so_far": so_far, "turns": turns})
         if estimate(_SUMMARISE + _dump(_SUMMARY) + material) <= CALL_TOKENS or not share:
             return Request(Question(_SUMMARISE, material, _SUMMARY), batch, told, shown)
-        share = share * 2 // 3
+        share = share * 3 // 4
 
 
 def _text_of(turn: Json) -> str:
