@@ -45,8 +45,10 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
             olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
             ended = {old for old in olds if retire.ends(reading(at), reading(old))}
-            ended.update(links.named(fact, fact.ends, of_turn), links.described(facts, at, gone))
-            ended = _with_tellings(ended, repeated) - gone if ended else ended
+            for old, new in reversed(repeated) if ended else ():  # what ends a fact ends its earlier tellings
+                ended.update({old} - gone if new in ended else ())
+            if meant := {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}:
+                ended |= _with_tellings(meant, repeated) - gone
             retired += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
@@ -60,7 +62,7 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
 
 
 def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:
-    """What ends a fact ends every telling of it."""
+    """A model sees one telling of a fact, which stands for the earlier and the later ones."""
     groups = _groups(repeated)
     over = {groups.get(at, at) for at in ended}
     return ended | {at for at, group in groups.items() if group in over}

@@ -11,6 +11,7 @@ from cmem.model import Action, Draft, Signal, Source
 from cmem.record.recorder import Recorder
 from cmem.store.home import Home
 from cmem.summarise import known, work
+from cmem.summarise.backlog import backlog
 from cmem.summarise.evidence import Evidence, Passage
 from cmem.summarise.excerpts import excerpt
 from tests.sync.machines import give_keys, on, stored, sync
@@ -291,6 +292,10 @@ def test_the_cap_goes_to_sessions_of_substance(shop, model):
     old, first, second = (record(f"w{n}", f"Work {n}", hours_ago=9 - n, actions=EDIT) for n in range(3))
     aside = record("aside", "What time is it?", hours_ago=1)
     assert work.in_order(shop.project, [aside, second, old, first])[:2] == [first, second]
+    assert [each.id for each, _ in backlog(shop.project, Catalog(shop.project).sessions(), 9).sessions] == [
+        first,
+        second,
+    ]
     assert work.by_substance(shop.project, [aside, second, first]) == [first, second, aside]
     for session in (first, aside, second):
         work.summarise_due(shop.project, session, ended=True, deadline=time.monotonic() + 120, unasked=True)
@@ -307,7 +312,7 @@ def test_import_writes_the_oldest_first(machine, model):
 def test_a_long_turn_keeps_its_diagnosis_plan_and_answers(write, model):
     filler = "".join(f"Looked at module {number} and its callers.\n" for number in range(900))
     cause, plan = "The root cause is a stale lock.", "# Plan\nDrop the lock table."
-    reply = f"I'm reading the code. {filler}{cause}\n{filler}{plan}\n{filler}That is all."
+    reply = f"I'm reading the code. {filler}{cause}\n{filler}{plan}\n{filler}Which store? Postgres. That is all."
     signals = (Signal("plan", plan), Signal("answer", "Which store?", "Postgres"))
     write(record("a", ("Why does it hang?", reply), hours_ago=1, signals=signals))
     (turn,) = model.materials[0]["turns"]
