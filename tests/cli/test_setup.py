@@ -33,7 +33,7 @@ def test_without_a_terminal_it_only_tells(machine):
     before = files(machine.home)
     done = machine.run("setup", stdin="y\n" * 9)
     assert "Found Claude Code, Gemini CLI and aider" in done.stdout and "2 turns in 1 session" in done.stdout
-    assert "--yes" in done.stderr and files(machine.home) == before
+    assert "--yes" in done.stdout and files(machine.home) == before
     assert machine.json("status")["turns"] == 0 and provider(machine) == "local"
 
 
@@ -47,7 +47,7 @@ def test_yes_imports_and_installs_but_turns_no_model_on_and_can_be_repeated(mach
 
 def test_the_model_goes_on_and_off_and_a_chosen_provider_stays(machine):
     told = machine.run("setup", "--yes", "--model").stdout
-    for words in ("What is sent", "To whom", "about 1 a day", "at most 50", "Gemini CLI and aider are sent nowhere"):
+    for words in ("What is sent", "To whom", "about 1 a day", "at most 50", "Gemini CLI and aider keep the local"):
         assert words in told
     assert provider(machine) == "agent"
     machine.run("setup", "--no-model", "-p", "shop")
@@ -81,3 +81,18 @@ def test_the_report_at_exit_mentions_it_a_few_times_and_not_once_it_has_run(mach
     shown = [terminal(machine, "start", "claude", columns=200).read() for _ in expected]
     assert all("1 turn in shop" in each for each in shown)
     assert ["cmem setup" in each for each in shown] == expected
+
+
+def test_a_project_that_declined_stays_local_and_one_with_its_own_model_is_named(machine):
+    machine.run("import")
+    machine.run("setup", "--no-model", "-p", "shop")
+    machine.run("setup", "--model")
+    assert provider(machine) == "local"
+    machine.run("setup", "--model", "-p", "shop")
+    assert "No model is called, but for shop" in machine.run("setup", "--no-model").stdout
+
+
+def test_the_plugin_gets_no_second_set_of_hooks(machine):
+    settings = machine.home / ".claude" / "settings.json"
+    settings.write_text(text := '{"enabledPlugins": {"cmem@cmem": true}}')
+    assert "claude" in machine.json("setup", "--yes")["installed"] and settings.read_text() == text
