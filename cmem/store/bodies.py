@@ -37,7 +37,8 @@ def turn_from(body: Json) -> Turn:
 
 def fact_from(body: Json) -> Fact:
     fields = {name: body[name] for name in Fact._fields if name in body}
-    return Fact(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Fact(**fields)
 
 
 def fact_body(fact: Fact) -> Json:

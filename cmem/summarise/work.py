@@ -80,7 +80,7 @@ def in_order(project: ProjectStore, session_ids: Iterable[str]) -> list[str]:
     def ordered() -> list[str]:
         catalog = _catalog(project)
         started = {each.id: (each.started, each.id) for each in catalog.sessions() if each.id in wanted}
-        worthy, room, fitting = catalog.substantial(), _calls_left(project), set()
+        worthy, room, fitting = catalog.substantial(), _calls_left(project), set[str]()
         for session in sorted(started, key=lambda each: (each in worthy, started[each]), reverse=True):
             room -= len(_batches(project, catalog.digest(session), True, set()))
             if room < 0:
