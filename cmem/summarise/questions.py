@@ -51,7 +51,7 @@ time is not disproved. If part of an ended fact still holds, state that part aga
 handoff: the whole session up to here, so carry over what still holds from so_far. goal: what the user set out to do, \
 in at most 35 words. outcome: up to 4 sentences, 100 words in all, on where the work stands: what was done or \
 concluded, by name, whether it was verified, committed or released. open: up to 4 short items, 55 words in all, that \
-are unfinished, failing, promised or waiting for the user; often none.
+are unfinished, failing, unmerged, promised or waiting for the user; often none.
 
 Write in the language that the user writes in. Field names, types and kinds stay in English."""
 
