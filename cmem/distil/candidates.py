@@ -6,9 +6,10 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from cmem.distil.sentences import Sentence, sentences, width
+from cmem.distil.sentences import Sentence, sentences
 from cmem.distil.tokeniser import language_of, mentions, spellings, tokens
 from cmem.model import AGENT, Turn
+from cmem.quotations import width
 from cmem.text import is_wide, pattern
 
 USER, PLAN, REPLY, OFFER = ("user", "plan", "reply", "offer")
@@ -82,7 +83,7 @@ def _settled(turn: Turn, found: Iterable[Candidate]) -> Iterator[Candidate]:
         verdicts = [verdict for span, verdict in plans if each.sentence.start in span]
         each.traits.extend([f"closing={each.sentence.start >= closing}"] * (closing >= 0))
         if not verdicts or (verdicts == ["approved"] and each.side == REPLY):
-            yield each._replace(side=PLAN) if verdicts else each
+            yield each._replace(side=PLAN, terse=False) if verdicts else each
 
 
 @lru_cache(8)

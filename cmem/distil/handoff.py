@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from cmem.distil import passages, traces
 from cmem.distil.passages import GOAL, OPEN, OUTCOME
-from cmem.distil.sentences import sentences, shorten
+from cmem.distil.sentences import sentences
 from cmem.distil.traces import Trace
 from cmem.model import Handoff, Quote, Session, Turn
+from cmem.quotations import shorten
 from cmem.text import terms
 from cmem.tokens import estimate
 
