@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from cmem.distil import links, retire
+from cmem.catalog import links
+from cmem.distil import retire
 from cmem.model import DONE, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear

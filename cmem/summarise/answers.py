@@ -130,7 +130,7 @@ class _Reading:
         return fact._replace(sources=tuple(sorted(sources - {turn.id})))
 
     def _with_replaced(self, fact: Fact, replaces: str) -> Iterator[Fact]:
-        """`replaces` is how an older command ends a fact: in a few words, which `distil.links` matches."""
+        """`replaces` is how an older command ends a fact: in a few words, which `catalog.links` matches."""
         if not replaces:
             yield fact
             return
