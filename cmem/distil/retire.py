@@ -46,10 +46,10 @@ def _frame() -> frozenset[str]:
 
 def read(fact: Fact) -> Reading:
     text, language = fact.text, language_of(fact.text)
-    for word in filter(is_wide, _frame()) if language == "zh" else ():
-        text = text.replace(word, " ")
+    for framing in filter(is_wide, _frame()) if language == "zh" else ():
+        text = text.replace(framing, " ")
     words = tokens(text, language)
-    values, names, dropped = set(), set(), {key[1:] for key in fact.keys if key[:1] == DROPPED}
+    values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
     changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
