@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from cmem.catalog import links
 from cmem.distil import retire
 from cmem.model import DONE, KINDS, Fact
 
@@ -36,30 +37,56 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
     terms = [*earlier.terms[:settled], *(" ".join(sorted(reading(at).terms)) for at in range(settled, len(facts)))]
     gone = {old for old, _ in retired}
     holders: dict[str, list[int]] = {}
+    of_turn: dict[str, dict[int, Fact]] = {}
     for at, fact in enumerate(facts):
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
             olds = [old for old in near if old not in gone and retire.bears_on(fact, facts[old])]
+            olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
             ended = {old for old in olds if retire.ends(reading(at), reading(old))}
             for old, new in reversed(repeated) if ended else ():  # what ends a fact ends its earlier tellings
                 ended.update({old} - gone if new in ended else ())
+            if meant := {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}:
+                ended |= _with_tellings(meant, repeated) - gone
             retired += [(old, at) for old in sorted(ended)]
             gone |= ended
-            repeated += [(old, at) for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
+            merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
+            same = merged or [old for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
+            repeated += [(old, at) for old in same]
         if fact.kind in KINDS:
+            of_turn.setdefault(fact.turn, {})[at] = fact
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
     return Ledger(checksums, terms, retired, repeated)
 
 
+def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:
+    """A model sees one telling of a fact, which stands for the earlier and the later ones."""
+    groups = _groups(repeated)
+    over = {groups.get(at, at) for at in ended}
+    return ended | {at for at, group in groups.items() if group in over}
+
+
+def _groups(repeated: Sequence[Sequence[int]]) -> dict[int, int]:
+    """Each fact that was said more than once, to its first telling."""
+    earlier: dict[int, int] = {}
+
+    def first(at: int) -> int:
+        while earlier.setdefault(at, at) != at:
+            at = earlier[at]
+        return at
+
+    for pair in repeated:
+        one, other = sorted(map(first, pair))
+        earlier[other] = one
+    return {at: first(at) for at in earlier}
+
+
 def tellings(facts: Sequence[Fact], ledger: Ledger) -> dict[str, int]:
     """The text of each fact that was said more than once, to a number that all its tellings share."""
-    first: dict[int, int] = {}
-    for old, new in ledger.repeated:
-        first[new] = first.setdefault(old, old)
-    return {facts[at].text: group for at, group in first.items()}
+    return {facts[at].text: group for at, group in _groups(ledger.repeated).items()}
 
 
 def _checksum(fact: Fact) -> int:
