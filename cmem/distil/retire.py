@@ -1,7 +1,6 @@
 """Whether a later fact ends an earlier one, or says it again. A false ending hides the truth, so doubt ends nothing."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,11 +16,16 @@ from cmem.text import is_wide, pattern
 DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
 WORK, SAID = "!work", "!said"  # whole keys: the terms are of work that was done, or only of what was said
+CHANGED = "!changed"  # the text says that a figure was changed, and the terms are of its whole turn
 
 _CHOICES = ("decision", "preference")
 _REPLACES = {"decision": _CHOICES, "preference": _CHOICES, "rejected": ("decision",)}
-_MOST_KEYS = 40
+_MOST_KEYS, _BRIEF = 40, 14  # in terms
 _REASON = r"(?i)(?:^|(?<=[.,;!] ))(?:they|their|it|its|el[ae]s?)\b[^.,;!]*[.,;!]"
+# X, in "de X para Y" and "X 换成 Y": no cue comes before it.
+_LEFT = r"\bd[eoa] ([A-Z0-9]\S*) (?:para|pr[ao]) (?:[oa] )?[A-Z0-9]|([A-Za-z][!-~]*) ?(?:换成|替换[成为]) ?[A-Za-z]"
+_FRAME = frozenset(map(stem, wordlists.FRAME.split()))
+_WIDE_FRAME = "|".join(filter(is_wide, wordlists.FRAME.split()))  # Chinese has no spaces to set these off
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
@@ -37,22 +41,15 @@ class Reading(NamedTuple):
     compounds: set[tuple[str, str]]  # a qualifier and what it qualifies, as in "error page"
 
 
-@cache
-def _frame() -> frozenset[str]:
-    return frozenset(map(stem, wordlists.FRAME.split()))
-
-
 def read(fact: Fact) -> Reading:
-    text, language = fact.text, language_of(fact.text)
-    for phrase in filter(is_wide, sorted(_frame())) if language == "zh" else ():
-        text = text.replace(phrase, " ")
+    text, language = pattern(_WIDE_FRAME).sub(" ", fact.text), language_of(fact.text)
     words = tokens(text, language)
     values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
-    changes = any(each.cue == "replace" or each.term == "switch" for each in words)
+    changes = mentions(fact.text, "changed")
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
     for word in words:
-        terms, written = [term for term in terms_of([word]) if term not in _frame()], text[word.start : word.end]
+        terms, written = [term for term in terms_of([word]) if term not in _FRAME], text[word.start : word.end]
         proper = (word.start > 0 and written[0].isupper()) or (language == "zh" and written.isascii())
         names.update(terms if proper or not written.isalpha() else ())
         is_value = written[0].isdigit() or (proper and (cue in ("use", "link", "swap", "of") or leaving))
@@ -65,22 +62,24 @@ def read(fact: Fact) -> Reading:
             cue, terms = word.cue, []
         dropped.update(terms if leaving else ())
         clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
-    for part in pattern("[,;，；]").split(text):
-        dropped.update(names.intersection(telling(part)) if mentions(part, "gone") else ())
+    dropped.update(telling(" ".join(map("".join, pattern(_LEFT).findall(text)))) if changes else ())
     subject = next((set(clause) - {""} for clause in clauses if set(clause) - {""} - vocabulary().general), set())
-    every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
+    dropped |= names and names & _removed(text)
+    every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _FRAME
     pairs = (pair for clause in clauses for pair in pairwise(clause[:: -1 if language == "pt" else 1]) if all(pair))
-    return Reading(fact, every, subject, values, names, dropped, set(pairs))
+    compounds = {pair for pair in pairs if dropped.isdisjoint(pair)}
+    return Reading(fact, every, subject, values, names, dropped, compounds)
 
 
-def _without_reasons(fact: Fact) -> Reading:
-    """A clause such as "they charge too much" says why a thing is given up, and not for which job."""
-    return read(fact._replace(text=pattern(_REASON).sub("", fact.text)))
+def _removed(text: str) -> set[str]:
+    """The terms of the clauses that say that something is gone."""
+    return {term for part in pattern("[,;，；]").split(text) if mentions(part, "gone") for term in telling(part)}
 
 
 def bears_on(new: Fact, old: Fact) -> bool:
     """Whether the two are worth comparing."""
-    return new.turn != old.turn and (new.kind != DONE or KINDS[old.kind].is_open or UNDONE + old.turn in new.keys)
+    is_choice = new.kind != DONE or CHANGED in new.keys
+    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or UNDONE + old.turn in new.keys)
 
 
 def ends(now: Reading, was: Reading) -> bool:
@@ -89,22 +88,28 @@ def ends(now: Reading, was: Reading) -> bool:
         return old.kind == "decision"
     core = (was.terms - vocabulary().general) or was.terms
     shared = core & now.terms
-    if new.kind == DONE and old.kind == "next":
+    kind = "decision" if CHANGED in new.keys else new.kind
+    if kind == DONE and old.kind == "next":
         return SAID not in new.keys and len(shared) > 0.6 * len(core)
-    if new.kind == DONE and old.kind == "blocker":
+    if kind == DONE and old.kind == "blocker":
         plain = WORK in new.keys or SAID in new.keys  # it returns to the matter with no word of doubt, nor of relief
         least = 1 if "unblock" in now.terms else max(3, len(core) / 4) if plain else min(2, len(core))
         return len(shared) + len(shared & was.names) >= least
     # A passing remark does not overrule a firm statement.
-    if old.kind not in _REPLACES.get(new.kind, ()) or new.weight < min(old.weight, 1) / 2:
+    if old.kind not in _REPLACES.get(kind, ()) or new.weight < min(old.weight, 1) / 2:
         return False
     stated = {key[1:] for key in new.keys if key[:1] == DROPPED}  # by a model
     if len(stated & was.terms) >= max(2, 0.6 * len(stated)):
         return True
     given_up = (now.dropped & was.terms) - was.dropped
     theirs, ours = was.subject - given_up, now.subject - now.names
-    if given_up and (choice := _without_reasons(new)).dropped >= given_up:
+    # A clause such as "they charge too much" says why a thing is given up, and not for which job.
+    if given_up and (choice := read(new._replace(text=pattern(_REASON).sub("", new.text)))).dropped >= given_up:
         ours = choice.subject - choice.names
+    # Its subject is the old fact's. A long fact holds any subject by chance.
+    named = len(was.terms) <= _BRIEF and len(ours & core) >= max(2, 0.4 * len(ours))
+    if named and (_removed(new.text) - now.subject) & core & was.subject:
+        return True
     if any(head in theirs and qualifier not in was.terms for qualifier, head in now.compounds):
         return False  # the same word, for another thing
     # One tool may serve several jobs, so both must be about the same job, unless one names none.
@@ -112,8 +117,9 @@ def ends(now: Reading, was: Reading) -> bool:
     if same_job and (given_up & was.names or len(given_up) >= 0.4 * len(was.terms)):
         return True
     same, gone, come = theirs & now.terms, was.values - now.terms, now.values - was.terms
-    alike = new.kind != "rejected" and len(same) >= max(0.7 * len(theirs), min(2, len(now.subject)), 1)
-    return alike and len(gone) == 1 and any(each[0].isdigit() == min(gone)[0].isdigit() for each in come)
+    alike = len(same) >= max(0.7 * len(theirs), min(2, len(now.subject)), 1)
+    swapped = kind != "rejected" and len(gone) == 1 and min(gone)[0].isdigit() in {each[0].isdigit() for each in come}
+    return swapped and (alike or (named and mentions(new.text, "changed")))
 
 
 def repeats(now: Reading, was: Reading) -> bool:
@@ -140,6 +146,9 @@ def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str
     said = [text for text in said if not mentions(text.replace("no longer", ""), "doubt")]
     if news := next((text for text in said if mentions(text, "cleared")), ""):
         yield news, ()
+    terms = telling(" ".join(said))[:_MOST_KEYS]
+    if figures := [text for text in said if pattern(r"\s\d").search(text) and mentions(text, "changed")]:
+        yield figures[-1], (CHANGED, *terms)
     worked = any(action.kind == "change" for action in turn.actions) or any(mentions(text, "done") for text in said)
     if said and not mentions(turn.prompt[:80], "chore"):
-        yield "", (WORK if worked else SAID, *telling(" ".join(said))[:_MOST_KEYS])
+        yield "", (WORK if worked else SAID, *terms)

@@ -10,10 +10,14 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from cmem.brief.layout import compose
 from cmem.catalog import ledger
+from cmem.catalog.handoffs import as_it_stands
 from cmem.catalog.material import Material
 from cmem.catalog.topics import topic
 from cmem.distil import facts, titles
+from cmem.distil.handoff import handoff
+from cmem.distil.traces import trace
 from cmem.model import DONE, Action, Card, Session, Turn, make_id
 
 NOW = 1_800_000_000.0
@@ -107,6 +111,14 @@ def material(*sessions, **fields):
         sessions=rows[-8:],
         **fields,
     )
+
+
+def handed_over(turns, known=None):
+    """The brief for continuing this session, its handoff included."""
+    known = known or material(turns)
+    row = next(each for each in known.sessions if each.id == turns[0].session)
+    made = handoff(row, list(map(trace, turns)), {turn.id: turn for turn in turns}.get)
+    return compose(known._replace(handoff=as_it_stands(made, known.retired, {})), 1000, NOW)
 
 
 def says(brief, words):

@@ -3,7 +3,7 @@
 import pytest
 
 from cmem.brief.layout import compose
-from tests.distil.chats import CONVERSATIONS, EXAMPLES, NOW, load, material, says, session
+from tests.distil.chats import CONVERSATIONS, EXAMPLES, NOW, handed_over, load, material, says, session
 
 CHORES = [
     ("run the tests", "All 120 tests pass."),
@@ -13,11 +13,8 @@ CHORES = [
 ]
 
 
-# Labels that are not met. A change that is put in other words retires nothing, and the picker errs now and then.
+# Labels that are not met. The picker errs now and then.
 UNMET = {
-    "cangku-saoma": {"retired"},
-    "diancan-app": {"retired"},
-    "escola-boletim": {"retired"},
     "game-server": {"nothing"},
     "laudos-web": {"rejected"},
     "podcast-host": {"preference"},
@@ -25,7 +22,7 @@ UNMET = {
 
 
 @pytest.mark.parametrize("path", CONVERSATIONS, ids=lambda path: path.stem)
-def test_the_brief_carries_what_holds_and_nothing_retired(path):
+def test_the_brief_carries_what_holds(path):
     sessions, labels = load(path)
     known = material(*sessions)
     brief = compose(known, 1000, NOW)
@@ -35,15 +32,30 @@ def test_the_brief_carries_what_holds_and_nothing_retired(path):
         if kind == "nothing":
             met = not any(fact.turn == turn for fact in known.facts)
         else:
-            met = not says(stated, words) if kind == "retired" else says(stated, words)
+            met = kind == "retired" or says(stated, words)
         unmet += [] if met else [kind]
     assert unmet == list(UNMET.get(path.stem, ()))
-    assert not {line.id for line in brief.lines} & {fact.id for fact in known.retired}
 
 
-def test_most_conversations_that_end_a_fact_retire_one():
-    ending = [sessions for sessions, labels in map(load, CONVERSATIONS) if "retired" in [kind for kind, *_ in labels]]
-    assert sum(bool(material(*sessions).retired) for sessions in ending) >= 0.8 * len(ending) > 5
+STILL_SHOWN = {}
+
+
+def endings():
+    for path in CONVERSATIONS:
+        for words in (words for kind, words, _ in load(path)[1] if kind == "retired"):
+            name = f"{path.stem} {words[0]}"
+            marks = [pytest.mark.xfail(strict=True, reason=STILL_SHOWN[name])] if name in STILL_SHOWN else []
+            yield pytest.param(path, words, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("path", "words"), list(endings()))
+def test_no_line_brings_back_what_was_replaced(path, words):
+    sessions, _ = load(path)
+    known = material(*sessions)
+    assert known.retired
+    for brief in (compose(known, 1000, NOW), handed_over(sessions[-1], known)):
+        assert says(brief, words) == []
+        assert not {line.id for line in brief.lines} & {fact.id for fact in known.retired}
 
 
 @pytest.mark.parametrize("language", ["en", "pt", "zh"])

@@ -11,9 +11,12 @@ from cmem.brief.layout import compose
 from cmem.catalog.ledger import Ledger, judge
 from cmem.distil.facts import extract
 from cmem.model import DONE, Action, Fact
-from tests.distil.chats import CONVERSATIONS, NOW, load, material, says, session
+from tests.distil.chats import CONVERSATIONS, NOW, handed_over, load, material, says, session
 
 REDIS = ("We decided to use Redis for the job queue.", "OK.")
+FILA = ("Vamos usar o Redis para a fila.", "Certo.")
+DUILIE = ("我们决定队列用 Redis。", "好。")
+LOGS = ("keep logs for 14 days", "Logs are now kept for 14 days.")
 BLOCKED = ("ship it", "The release is blocked on the security team approving the pentest report.")
 PLAN = ("Tomorrow we add the refund endpoint, then the invoice emails.", "Noted.")
 
@@ -45,13 +48,18 @@ def after(first, second, **fields):
         (("Always use yarn for installs.", "OK."), ("From now on use pnpm instead of yarn for installs.", "OK.")),
         (("Vamos usar Redis para a fila.", "Certo."), ("Troca a fila para Postgres, no lugar do Redis.", "Feito.")),
         (("我们决定队列用 Redis。", "好。"), ("队列改用 Postgres，不用 Redis 了。", "好。")),
+        (REDIS, ("We decided to move the job queue from Redis to Postgres.", "Done.")),
+        (FILA, ("Decidimos trocar a fila de Redis para Postgres.", "Feito.")),
+        (FILA, ("Vamos migrar a fila do Redis pro Postgres.", "Feito.")),
+        (DUILIE, ("我们决定把队列从 Redis 换成 Postgres。", "好。")),
+        (DUILIE, ("我们决定把队列的 Redis 换成 Postgres。", "好。")),
         (BLOCKED, ("Security approved the pentest report.", "Great.")),
         (BLOCKED, ("The release is unblocked.", "Great.")),
         (BLOCKED, ("try again", "I shipped the release, with the pentest report from the security team attached.")),
         (("Next step: the calendar page.", "OK."), ("hi again", "The calendar is finished.")),
         (
             ("keep logs for 14 days", "Logs are now kept for 14 days."),
-            ("legal wants half a year of logs, make it 190 days", "Logs are now kept for 190 days."),
+            ("legal wants half a year of logs, make it 190 days", "I changed the retention to 190 days."),
         ),
         (("Next step: add the refund endpoint.", "OK."), ("go on", "I added the refund endpoint.")),
         (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
@@ -72,6 +80,13 @@ def test_a_retired_fact_never_appears_as_current(first, second):
         (REDIS, ("It costs too much memory. Use Memcached instead of Redis for thumbnails.", "OK.")),
         (REDIS, ("move sessions to cookies", "Sessions now live in signed cookies instead of Redis.")),
         (REDIS, ("What if we replaced Redis with Kafka one day?", "The job queue would use Kafka instead of Redis.")),
+        (REDIS, ("We decided to move the thumbnails from Redis to S3.", "Done.")),
+        (FILA, ("Decidimos trocar o carrinho de Redis para Postgres.", "Feito.")),
+        (DUILIE, ("我们决定把购物车从 Redis 换成 Postgres。", "好。")),
+        (DUILIE, ("我们决定把购物车的 Redis 换成 Postgres。", "好。")),
+        (LOGS, ("backups should last longer", "I changed the retention to 190 days.")),
+        (LOGS, ("rotate the logs at 50 MB", "I changed the rotation size to 50 MB.")),
+        (LOGS, ("the certificate warning in the logs comes too late", "I changed the warning to 30 days.")),
         (REDIS, ("add retries", "The job queue now retries 3 times.")),
         (("We decided that module 1 uses port 8001.", ""), ("We decided that module 2 uses port 8002.", "")),
         (BLOCKED, ("Has security approved the pentest report?", "I can't tell from here.")),
@@ -84,6 +99,12 @@ def test_a_retired_fact_never_appears_as_current(first, second):
 def test_what_still_holds_is_kept(first, second):
     known, old = after(first, second)
     assert not [fact for fact in known.retired if fact.turn == old]
+
+
+@pytest.mark.xfail(strict=True, reason="A fact quotes whole sentences, so one sentence with two steps is one fact.")
+def test_each_step_of_a_plan_is_finished_alone():
+    known, _ = after(PLAN, ("do the refund endpoint", "I added the refund endpoint."))
+    assert [fact.text for fact in known.facts if fact.kind == "next"] == ["then the invoice emails."]
 
 
 def test_a_plan_stands_until_all_of_it_is_done():
@@ -143,9 +164,13 @@ def test_a_headless_run_does_not_displace_the_next_step():
     assert not known.retired
 
 
-def test_a_failing_check_is_no_fact():
+def test_a_failing_check_stands_until_it_passes():
     failing = ("run them", "One fails.", (Action("command", "pytest tests/tax 2>&1 | tail", 1, "KeyError: 'PT'"),))
-    assert material(session(failing)).facts == []
+    turns = session(failing, ("lint", "Clean.", (Action("command", "make lint", 0),)))
+    assert says(handed_over(turns), ["pytest tests/tax", "KeyError: 'PT'"])
+    turns = session(failing, ("again", "Green.", (Action("command", "pytest", 0),)))
+    assert not says(handed_over(turns), ["KeyError"])
+    assert material(turns).facts == []
 
 
 def test_undoing_a_turn_retires_its_decision():

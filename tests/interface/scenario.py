@@ -145,6 +145,7 @@ def _read_and_judge(s):
         s.run("search", *words)
     s.both("show", *(hit["id"] for hit in hits), turn["session"], note)
     s.both("timeline", turn["id"], "--before", "1")
+    s.both("timeline", hits[1]["id"])  # the decision that stands and the one that it replaced may come in either order
     s.run("timeline", "-n", "2")
     s.both("context", "--budget", "300", "--about", "integer cents")
     first, last = facts[0]["id"], facts[-1]["id"]
