@@ -93,8 +93,8 @@ class Recorder:
         elif kind == "answer" and not (text in reply and detail.partition(", ")[0] in reply):
             return None
         else:
-            text = shortened(text, LONGEST_SIGNAL)
-        return Signal(kind[:40], text, shortened(detail, LONGEST_SIGNAL), key[:64])
+            text = head_and_tail(text, LONGEST_SIGNAL)
+        return Signal(kind[:40], text, head_and_tail(detail, LONGEST_SIGNAL), key[:64])
 
     def _fields(self, target: str, status: int | None, excerpt: str) -> tuple[str, int | None, str]:
         return (
