@@ -41,13 +41,13 @@ def main(arguments: list[str], began: float) -> NoReturn:
 
 def _answer(agent: Agent, event: Event, began: float) -> str:
     notices, faults, context = list[str](), list[CmemError](), ""
-    event = event._replace(prompt=clean(event.prompt))
+    event = event._replace(prompt=clean(event.prompt), error=clean(event.error))
     cmem = Cmem(wait=_LOCK_WAIT, patience=_PATIENCE, warn=notices.append)
     run = cmem.record(agent, event, faults.append)
-    if event.kind in ("start", "prompt") and run.state.inject and not settings.switched_off():
+    if event.kind in ("start", "prompt", "failure") and run.state.inject and not settings.switched_off():
         with cmem.guard("hook", faults.append):
             context = run.inject(agent, event, began)
-    if event.kind != "prompt":
+    if event.kind not in ("prompt", "failure"):
         with cmem.guard("hook", faults.append):
             cmem.start_job()
     if faults and not run.state.told and (_note_told(run) or event.kind == "start"):

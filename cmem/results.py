@@ -62,6 +62,12 @@ class Brief(NamedTuple):
     overflow: dict[str, tuple[str, ...]]  # a layer to the ids of the user's own items that its cap left out
 
 
+class Recall(NamedTuple):
+    text: str = ""
+    ids: tuple[str, ...] = ()  # short, of the memories in it
+    reason: str = ""  # why these, or why none
+
+
 class Saved(NamedTuple):
     note: Note
     replaced: Note | None = None

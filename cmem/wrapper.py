@@ -125,6 +125,7 @@ class _Wrapper:
         self.run.change(
             briefed=plan.briefed,
             spent=estimate(text) if plan.briefed else 0,
+            said=self.run.marks_of(text, project) if project and text and plan.briefed else [],
             tools=tools,
             told=bool(self._told),
             marks=plan.marks,

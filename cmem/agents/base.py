@@ -48,7 +48,7 @@ class Trail(NamedTuple):
 class Event(NamedTuple):
     """A hook's payload, in cmem's words."""
 
-    kind: str  # start, prompt, stop, end or other
+    kind: str  # start, prompt, failure (of a command), stop, end or other
     source: str = ""
     transcript: Transcript | None = None
     folder: str = ""
@@ -56,6 +56,7 @@ class Event(NamedTuple):
     prompt: str = ""  # only if a person typed it
     reply: str = ""  # of a stop: the last message, which may not have reached the transcript yet
     name: str = ""  # the agent's own name for the event
+    error: str = ""  # of a failure: the lines of output that a turn would keep
 
 
 class Change(NamedTuple):

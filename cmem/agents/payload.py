@@ -58,7 +58,7 @@ def to_event(payload: Json, kinds: Mapping[str, str] = KINDS, reply: str = "last
 
 def to_answer(event: Event, context: str, notice: str) -> str:
     answer: Json = {}
-    if context and event.kind in ("start", "prompt"):
+    if context and event.kind in ("start", "prompt", "failure"):
         answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
     if notice:
         answer["systemMessage"] = notice

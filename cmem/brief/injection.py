@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from cmem import disk
 from cmem.agents.base import Agent, Event
+from cmem.brief.repeats import marks
 from cmem.model import Json
-from cmem.results import Brief
+from cmem.results import Brief, Recall
 from cmem.state import log, runs
 from cmem.state.runs import Run
 from cmem.store.keys import derive
@@ -15,10 +16,10 @@ from cmem.store.project import ProjectStore
 from cmem.tokens import estimate
 
 Composer = Callable[..., Brief]
-Recaller = Callable[..., tuple[str, list[str]]]
+Recaller = Callable[..., Recall]
 _LOCK_WAIT = 4.0  # longer than another hook may take over its brief
 _TWIN = 3.0  # seconds within which a wrapped agent may fire both our installed hook and the run's own
-_ACCOUNT = {"spent": int, "seen": [str], "time": float, "briefs?": int, "owed?": str}
+_ACCOUNT = {"spent": int, "seen": [str], "time": float, "briefs?": int, "owed?": str, "said?": [str]}
 
 
 def inject(
@@ -36,7 +37,9 @@ def inject(
     if not home.store.exists():
         return ""
     path = home.folders.state / "injected" / session
-    occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt!a}")[:8].hex()
+    occasion = derive(home.keys.cache_key, f"{run.id} {event.kind} {event.cause} {event.prompt + event.error!a}")[
+        :8
+    ].hex()
     with disk.locked(home.folders.lock(f"injection.{session[-1]}"), _LOCK_WAIT):
         account: Json = {"spent": run.spent, "seen": [], "time": 0} | disk.read_state(path, _ACCOUNT)
         twins_since = began - _TWIN if run.kind == runs.WRAPPED else began
@@ -49,9 +52,9 @@ def inject(
             account["owed"] = cause
         elif cause:
             parts.append(_brief(project, run, agent, cause, session, account, brief))
-        if event.kind == "prompt":
+        if event.kind != "start":
             room = agent.hook_cap - len("".join(parts)) - 1
-            parts.append(_recall(project, room, event.prompt, session, account, recall))
+            parts.append(_recall(project, run, room, event, session, account, recall))
         text = "\n".join(filter(None, parts))
         if account != before:
             disk.write_state(path, account | {"occasion": occasion, "time": time.time()})
@@ -81,13 +84,27 @@ def _brief(
         since=run.started if run.briefed else 0,
     ).text
     account["spent"] += estimate(text)
+    account["said"] = [*(account.get("said", ()) if cause == "resume" else ()), *marks(text, project.cache_key)]
     account["briefs"] = account.get("briefs", 0) + 1
     return text
 
 
-def _recall(project: ProjectStore, cap: int, prompt: str, session: str, account: Json, recall: Recaller) -> str:
+def _recall(
+    project: ProjectStore, run: Run, cap: int, event: Event, session: str, account: Json, recall: Recaller
+) -> str:
     budget = min(project.settings["recall_budget"], project.settings["session_budget"] - account["spent"])
-    text, ids = recall(prompt, session=session, seen=account["seen"], budget=budget, cap=cap)
-    account["spent"] += estimate(text)
-    account["seen"] = [*account["seen"], *ids]
+    said = account.get("said", [])
+    text, ids, _ = recall(
+        event.prompt or event.error,
+        failed=event.kind == "failure",
+        session=session,
+        seen=account["seen"],
+        said=[*run.said, *said],
+        budget=budget,
+        cap=cap,
+    )
+    if text:
+        account["spent"] += estimate(text)
+        account["seen"] = [*account["seen"], *ids]
+        account["said"] = [*said, *marks(text, project.cache_key)]
     return text

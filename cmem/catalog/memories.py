@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -78,18 +77,6 @@ class Reader:
         digest, cards, _ = self._digest(target.session)
         # A pruned turn lives on in its session's summary.
         return self.turn(cards[target.id]) if target.id in cards else self.session(digest.session, whole=True)
-
-    def behind(self, hit: Hit) -> Opened | None:
-        """What a hit stands for, found without opening the catalog's tables."""
-        if hit.kind == "note":
-            return next((self.note(note) for note in self.project.notes() if short(note.id) == hit.id), None)
-        with suppress(CacheDamaged):
-            for session in (name for name in self.catalog.digest_names() if short(name) == hit.session):
-                digest, cards, _ = self._digest(session)
-                if hit.kind == "summary":
-                    return self.session(digest.session)
-                return next((self.turn(card) for card in cards.values() if short(card.id) == hit.id), None)
-        return None
 
     def note(self, note: Note) -> Opened:
         title = note.description or note.name

@@ -23,6 +23,7 @@ COMMANDS = {
     "timeline": "memories.timeline",
     "show": "memories.show",
     "context": "context.context",
+    "recall": "context.recall",
     "browse": "browse.browse",
     "remember": "notes.remember",
     "notes": "notes.notes",

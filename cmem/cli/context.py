@@ -1,4 +1,4 @@
-"""`context`."""
+"""`context` and `recall`: what an agent would be given."""
 
 from typing import Annotated
 
@@ -33,3 +33,26 @@ def context(
         output.hint("The brief is empty: nothing in force fits in the budget. See `cmem facts`, or raise --budget.")
     else:
         output.hint(f"Nothing is remembered in {here.name} yet. `cmem start` records a session.")
+
+
+def recall(
+    prompt: Annotated[list[str], typer.Argument(metavar="PROMPT", help="As you would type it to the agent.")],
+    project: common.ProjectOption = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Print the recall that a prompt would get, and say why or why none.
+
+    In a session, whatever its brief or an earlier recall has told is left out as well.
+
+    \b
+      cmem recall "why are prices in cents?"
+    """
+    with output.progress() as progress:
+        here = common.to_read(project, progress=progress)
+        text, ids, reason = here.try_recall(" ".join(prompt))
+    if as_json:
+        output.as_json({"project": here.name, "text": text, "tokens": estimate(text), "ids": ids, "reason": reason})
+        return
+    if text:
+        print(text, flush=True)
+    output.remark(f"Recalled: {reason}." if text else f"No recall: {reason}.")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cmem.catalog.ids import Target
     from cmem.catalog.memories import Reader
     from cmem.catalog.watch import Watch
-    from cmem.results import Brief, Opened, Overview, Saved, Size, Stated, Status
+    from cmem.results import Brief, Opened, Overview, Recall, Saved, Size, Stated, Status
 
 _T = TypeVar("_T")
 
@@ -229,11 +229,21 @@ class Project(Facade):
 
         return retry_if_damaged(compose)
 
-    def recall(self, prompt: str, **options: Any) -> tuple[str, list[str]]:
+    def recall(self, prompt: str, **options: Any) -> Recall:
         """A prompt waits for this, so the catalog is taken as it stands."""
         from cmem.brief.recall import recall
 
         return recall(self._store, self._folder, prompt, **options)
+
+    def try_recall(self, prompt: str) -> Recall:
+        """What a new session's first prompt would get, once the index is up to date. It counts as no use."""
+        from cmem.search.update import update
+
+        if not self.settings["inject"]:
+            return Recall(reason="the setting inject is off")
+        if self._store.exists:
+            update(self._store, self._conditions.progress)
+        return self.recall(prompt)
 
     def export(self) -> Iterator[Json]:
         from cmem.transfer.export import chat_lines, digests

@@ -45,6 +45,12 @@ class OpenRun(Facade):
             for problem in problems(self._home)[:1]:
                 self._conditions.warn(problem)
 
+    def marks_of(self, brief: str, project: Project) -> list[str]:
+        """What a run keeps of its brief, so that recall repeats none of it."""
+        from cmem.brief.repeats import marks
+
+        return marks(brief, project._store.cache_key)
+
     def inject(self, agent: Agent, event: Event, began: float) -> str:
         """What a hook adds to the agent's context."""
         from cmem.brief.injection import inject

@@ -77,7 +77,7 @@ class HookedSession:
             catch_up.catch_up_all(home, ignore, deadline=time.monotonic() + _CATCH_UP)
         elif event.kind == "end" and run.kind == runs.HOOKED:
             catch_up.close(home, run, ignore)
-        elif transcript:
+        elif transcript and event.kind != "failure":  # which comes in the middle of a turn
             if event.kind == "stop" and run.kind == runs.HOOKED:
                 self._await_turn(run, transcript)
             else:

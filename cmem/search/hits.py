@@ -3,12 +3,11 @@
 import errno
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from cmem import times
 from cmem.catalog.facts import Facts
-from cmem.catalog.tables import CacheDamaged
 from cmem.catalog.watch import Watch
 from cmem.disk import folder_or_root
 from cmem.errors import UsageError, explain
@@ -18,7 +17,6 @@ from cmem.search.corpus import Corpus
 from cmem.search.index import Snapshot
 from cmem.search.query import Query, readings
 from cmem.search.ranker import Ranking, Request
-from cmem.search.sealed import Damaged
 from cmem.settings import SEARCH_MODES
 from cmem.store.project import ProjectStore
 from cmem.text import one_line
@@ -99,31 +97,6 @@ def _search(
     if meaning and mode == "semantic":
         return _hits(project, index, reader, ranker.rank_by_meaning(index, query, reader.texts, request, meaning))
     return _hits(project, index, reader, ranker.rank(index, query, reader.texts, request, meaning))
-
-
-def relevant(
-    project: ProjectStore, prompt: str, *, skip: Callable[[str, str | None, float], bool], limit: int = 3
-) -> list[Hit]:
-    """What is worth adding to a prompt, by keywords and without waiting. `skip` takes a whole id, session and time."""
-    from cmem.search import relevance
-    from cmem.state import due
-
-    half = LONGEST_QUERY // 2
-    query = relevance.subject(prompt if len(prompt) <= LONGEST_QUERY else f"{prompt[:half]} {prompt[-half:]}")
-    if not query.terms or not (project.exists or project.notes()):
-        return []
-    try:
-        index = update.without_waiting(project)
-        reader = Corpus(project, index)
-
-        def wanted(document: int) -> bool:
-            identifier, stored = reader.stored(document)
-            return not skip(identifier, stored.session, index.column("time")[document])
-
-        return _hits(project, index, reader, relevance.relevant(index, query, reader.texts, wanted, limit))
-    except (Damaged, CacheDamaged):
-        due.note_project(project)  # the background job mends it
-        return []
 
 
 def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking) -> list[Hit]:

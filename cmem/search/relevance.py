@@ -1,36 +1,37 @@
 """Which documents are worth adding to a prompt that did not ask for them. Most prompts get none.
 
-Each term of the prompt weighs up to 1, by its rarity. A document passes the floor if the terms that it shares weigh
-enough, and "enough" grows with the whole prompt's weight, though more slowly: a long prompt shares a few words with
-anything, yet is seldom about one thing only.
+A term weighs up to 1, by its rarity on a scale that the size of the index does not move. A document's strength is its
+BM25 score in these weights, over a power of the whole prompt's weight: a long prompt shares a few words with anything,
+yet is seldom about one thing only. Strength is given in floors, so 1 is just enough.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
-from cmem.search import bm25, ranker
+from cmem.search import bm25
 from cmem.search.bm25 import Term
 from cmem.search.index import Snapshot
-from cmem.search.query import Query, parse
-from cmem.search.ranker import Ranking, Texts
+from cmem.search.query import parse
 from cmem.search.segment import LENGTHS
-from cmem.text import is_wide, terms
+from cmem.text import is_syllabic, is_wide, pattern, terms
 
-FLOOR = 0.08
-CROWD = 0.17  # is added to the floor for each tenfold of documents, as one of many may match by chance
-MOST_CROWDED = 10_000
-POWER = 0.85
-TOGETHER = 0.5  # what a term gains by standing next to another
-USUAL_LENGTH = 150  # a longer document shares more by chance
+FLOOR = 0.66
+POWER = 0.4
+COVERED = 0.7  # of a prompt's weight: a short document that holds as much passes, whatever its score
+COVERED_QUESTION = 0.5  # the same for a question, which asks for what is known
+USUAL_LENGTH = 150  # a longer document holds more by chance
 LENGTH_POWER = 0.3
-BEHIND = 0.6  # of the first: a second or third with less is left out
 PRIOR = 30  # documents imagined beside the real ones, so that a word is not common for being in two turns of three
 PAIR = 0.5  # pairs of Chinese characters overlap, so a word gives about two
 STRADDLE = 0.3  # a pair that is nowhere is most likely the end of one word and the start of the next
 CHORE = 0.2
 CANDIDATES = 200
-READ = 8
+LONGEST = 10_000  # characters of a prompt that are read, half from each end
+_LEADERS = 12
+_ERRORS = 2
 
 # What is said to an agent whatever the subject.
 _CHORES = """
@@ -39,50 +40,94 @@ _CHORES = """
     show explain tell make use add remove delete update change create write read open start finish keep get put take
     need want think know like help now still thing something everything anything one way work fail pass error issue
     problem bug code file line function sound right wrong lgtm more new last first same here back sorry
+    ship origin main master remote amend squash stash git suite full whole left leave off previous rest plan implement
+    apply option approve request
     sim certo beleza valeu obrigado obrigada pode continua continuar segue roda rodar teste testes testar corrige
-    corrigir faz faca fazer agora novo arquivo codigo erro
+    corrigir faz faca fazer agora novo arquivo codigo erro commita commitar sobe subir manda onde parou plano
     好的 可以 继续 谢谢 运行 测试 提交 修复 代码 文件 看看 再试 试试 帮我
-    现在 问题 没问题 不对 运行测试 跑一下测试 提交代码 继续吧
+    现在 问题 没问题 不对 运行测试 跑一下测试 提交代码 继续吧 提交并推送 推送到远程
+    繼續 謝謝 運行 測試 修復 代碼 幫我 現在 問題 沒問題 不對
 """
+_ERROR = r"(?:\w(?:Error|Exception)|\b(?:[Ee]rror|ERROR|fatal|FATAL|panic))(?:\[\w+\]| [A-Z]+\d+)?: [^\n]{12,200}"
+
+
+class Match(NamedTuple):
+    document: int
+    strength: float
+
+
+class Evidence(NamedTuple):
+    weights: dict[str, float]  # of the terms that some document holds
+    matches: list[Match]  # the strongest first, whether or not they reach 1
 
 
 @cache
-def _chores() -> frozenset[str]:
+def chores() -> frozenset[str]:
     return frozenset(terms(_CHORES))
 
 
-def subject(prompt: str) -> Query:
-    """The prompt's whole words, each with its weight; none if it is only a chore."""
-    query, chores = parse(prompt), _chores()
-    whole = [term for term, weight in query.terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
-    if all(term in chores or term.isdecimal() for term in whole):
-        whole = []
-    return Query(query.text, {term: CHORE if term in chores else 1 for term in whole})
+def subject(text: str) -> dict[str, float]:
+    """A text's whole words, each with its weight; none if it is only a chore."""
+    idle = chores()
+    whole = [term for term, weight in parse(text).terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
+    if all(term in idle or term.isdecimal() for term in whole):
+        return {}
+    return {term: CHORE if term in idle else 1 for term in whole}
 
 
-def relevant(index: Snapshot, query: Query, texts: Texts, wanted: Callable[[int], bool], limit: int) -> Ranking:
-    found = [_weighed(index, text, weight) for text, weight in query.terms.items()]
-    weights = {term.text: term.weight for term in found}
-    floor = (FLOOR + CROWD * math.log10(min(index.count + PRIOR, MOST_CROWDED))) * sum(weights.values()) ** POWER
-    own, marked = bm25.bm25(index, found), ranker.marking(texts, found)
-    leaders = {each: own[each] for each in bm25.best(index, own, CANDIDATES)}
-    evidence: dict[int, float] = {}
-    for document in ranker.without_repeats(index, leaders, found):
-        shared = sum(term.weight for term in found if term.count_in(document))
+def shortened(prompt: str) -> str:
+    return prompt if len(prompt) <= LONGEST else f"{prompt[: LONGEST // 2]}\n{prompt[-LONGEST // 2 :]}"
+
+
+def evidence(index: Snapshot, prompt: str, wanted: Callable[[int], bool]) -> Evidence:
+    """An error in the prompt is also weighed alone, as the log around it would drown it."""
+    asks = prompt.rstrip().endswith(("?", "？"))
+    found = weigh(index, subject(prompt), wanted, COVERED_QUESTION if asks else COVERED)
+    weights, strengths = found.weights, dict(found.matches)
+    errors = pattern(_ERROR).findall(prompt) if ": " in prompt else []
+    for error in list(dict.fromkeys(errors))[-_ERRORS:]:
+        own = weighed(index, subject(error))
+        for document in holders(index, own, wanted) if len(own) > 3 else ():
+            strengths[document] = strengths.get(document, 0) + 1
+            weights |= {term.text: term.weight for term in own}
+    return Evidence(weights, sorted(map(Match._make, strengths.items()), key=lambda match: -match.strength))
+
+
+def weigh(index: Snapshot, words: Mapping[str, float], wanted: Callable[[int], bool], covered: float = 1) -> Evidence:
+    found = weighed(index, words)
+    whole, scores = sum(term.weight for term in found), bm25.bm25(index, found)
+    # One of many documents may hold a few words by chance, unless they are rare together.
+    least = max(covered * whole, math.log(index.count + PRIOR) / math.log(CANDIDATES))
+    matches = []
+    for document in _leaders(index, scores, wanted):
+        held = [term for term in found if term.count_in(document)]
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
-        if shared * (discount + TOGETHER) >= floor and wanted(document) and texts(document):
-            together = sum(weights[term] * near for term, near in marked(document).closeness().items())
-            evidence[document] = shared * discount + TOGETHER * together
-            if len(evidence) == READ:
-                break
-    least = max(floor, BEHIND * max(evidence.values(), default=0))
-    passed = {each: own[each] * amount / floor for each, amount in evidence.items() if amount >= least}
-    return Ranking([(each, passed[each]) for each in bm25.best(index, passed, limit)], weights, marked)
+        share = discount * sum(term.weight for term in held) / least
+        strength = scores[document] / whole**POWER / FLOOR
+        is_several = sum(words[term.text] == 1 for term in held) > 1
+        matches.append(Match(document, max(strength, share) if share >= 1 and is_several else strength))
+    matches.sort(key=lambda match: -match.strength)
+    return Evidence({term.text: term.weight for term in found if term.documents}, matches)
 
 
-def _weighed(index: Snapshot, text: str, weight: float) -> Term:
-    documents, counts = index.postings(text)
-    total = index.count + PRIOR
-    if is_wide(text):
-        weight *= PAIR if documents else PAIR * STRADDLE
-    return Term(text, weight * math.log(total / max(len(documents), 1)) / math.log(total), documents, counts)
+def weighed(index: Snapshot, words: Mapping[str, float]) -> list[Term]:
+    found, total = [], index.count + PRIOR
+    for text, weight in words.items():
+        documents, counts = index.postings(text)
+        if is_wide(text) or is_syllabic(text):
+            weight *= PAIR if documents else PAIR * STRADDLE
+        found.append(Term(text, weight * math.log(total / max(len(documents), 1)) / math.log(total), documents, counts))
+    return found
+
+
+def holders(index: Snapshot, found: Iterable[Term], wanted: Callable[[int], bool]) -> Iterator[int]:
+    """The documents that hold all the terms, numbers aside. The newest first."""
+    rarest, *others = sorted((t for t in found if not t.text.isdecimal()), key=lambda term: len(term.documents))
+    documents = set(rarest.documents)
+    for term in others:
+        documents = {document for document, _ in term.within(documents)}
+    return _leaders(index, dict.fromkeys(documents, 1.0), wanted)
+
+
+def _leaders(index: Snapshot, scores: Mapping[int, float], wanted: Callable[[int], bool]) -> Iterator[int]:
+    return islice(filter(wanted, bm25.best(index, scores, CANDIDATES)), _LEADERS)

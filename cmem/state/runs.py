@@ -27,6 +27,7 @@ SHAPE = {
     "transcripts?": [(str, str, str)],
     "sessions?": [str],
     "litter?": [str],
+    "said?": [str],
 }
 
 
@@ -53,6 +54,7 @@ class Run(NamedTuple):
     litter: list[str] = []  # noqa: RUF012
     nested: float = 0  # when a run inside this one was last open
     active: float = 0
+    said: list[str] = []  # noqa: RUF012 - keyed hashes of what the wrapper's brief says
 
     @property
     def wraps_agent(self) -> bool:

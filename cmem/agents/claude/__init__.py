@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmem.agents.base import Env, Event, HookedAgent
 from cmem.agents.claude.conventions import home
-from cmem.agents.payload import to_answer, to_event
+from cmem.agents.payload import mapping, string, to_answer, to_event
 from cmem.model import Found, Json, Report, Transcript
 
 
@@ -44,6 +44,13 @@ class Claude(HookedAgent):
         event = to_event(payload)
         if event.name == "StopFailure":  # its last message is the API's error, which no turn will hold
             return event._replace(reply="")
+        # A subagent has a context of its own, so what it was told would wrongly count as known to the session.
+        if event.name == "PostToolUseFailure" and not (payload.get("is_interrupt") or payload.get("agent_id")):
+            from cmem.agents.outputs import excerpt
+
+            command = string(mapping(payload.get("tool_input")).get("command"))
+            error = excerpt(string(payload.get("error")), command) if command else ""
+            return event._replace(kind="failure", error=error) if error else event
         if event.prompt:
             from cmem.agents.claude.transcript import typed
 

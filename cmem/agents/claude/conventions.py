@@ -3,8 +3,12 @@
 from pathlib import Path
 
 from cmem.agents.base import Env, user_home
+from cmem.model import Json
 
-HOOKS = {event: {"timeout": 10} for event in ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SessionEnd")}
+HOOKS: dict[str, Json] = {
+    event: {"timeout": 10} for event in ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SessionEnd")
+}
+HOOKS["PostToolUseFailure"] = {"timeout": 10, "matcher": "Bash"}
 
 
 def home(env: Env) -> Path:

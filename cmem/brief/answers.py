@@ -1,0 +1,231 @@
+"""From the matches that are strong enough, to the few turns that settled the matter, within a budget."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cmem.brief import excerpts
+from cmem.brief.episodes import Step, Thread, topic
+from cmem.brief.excerpts import Piece, Subject
+from cmem.brief.repeats import Known
+from cmem.catalog.facts import Facts
+from cmem.catalog.file_changes import Files
+from cmem.catalog.tables import Catalog
+from cmem.model import REPLACED, RETIRED, short
+from cmem.render import decay
+from cmem.render import recall as wording
+from cmem.render.quotes import length
+from cmem.render.recall import Quoted
+from cmem.results import Recall
+from cmem.search import relevance
+from cmem.search.corpus import Corpus
+from cmem.search.index import Snapshot
+from cmem.search.relevance import Evidence
+from cmem.store.project import ProjectStore
+from cmem.tokens import clip, estimate
+
+MOST = 3  # memories in a recall
+USUAL = 480  # tokens, however large the budget
+BEHIND = 0.65  # of the best match's strength: a weaker one is left out
+ENDING = 0.9  # of a match's strength, that the end of its episode inherits
+ON_THE_WAY = 0.7  # and a turn between them that has a fact
+REVISED = 1.6  # the strength with which a later session must match a ruling, to be taken as returning to it
+_LEAST = 25  # tokens below which a memory says nothing
+_REPLACEMENTS = 3  # that are followed in a row
+_RULING = 400  # characters from each side of a turn that stand for its ruling
+
+
+class Memory(NamedTuple):
+    id: str
+    time: float
+    strength: float
+    pieces: list[Piece]
+    remarks: Sequence[str] = ()
+    always: Sequence[Quoted] = ()  # lines that come before any piece is given room
+
+
+class Choice(NamedTuple):
+    step: Step
+    strength: float
+    remark: str = ""
+
+
+class Answers:
+    def __init__(
+        self,
+        project: ProjectStore,
+        folder: Path,
+        index: Snapshot,
+        corpus: Corpus,
+        wanted: Callable[[int], bool],
+        seen: Collection[str],
+        said: Collection[str],
+    ) -> None:
+        self._project, self._index, self._corpus, self._wanted, self._seen = project, index, corpus, wanted, seen
+        self._files, self._known = Files(project, folder), Known(said, project.cache_key, folder)
+        catalog, facts = Catalog(project), Facts(project)
+        self._thread = cache(lambda session: Thread(project, catalog, facts, session))
+
+    def to_prompt(self, found: Evidence, budget: int, cap: int | None) -> Recall:
+        subject, (first, best) = Subject(found.weights), found.matches[0]
+        chosen: dict[str, Choice] = {}
+        memories: list[Memory] = []
+        for document, strength in found.matches[: MOST + 1]:
+            stronger = sum(each.strength >= strength for each in (*chosen.values(), *memories))
+            if strength < BEHIND * best or stronger >= MOST:
+                break
+            if self._corpus.stored(document)[1].kind != "turn":
+                memories += self._kept(document, strength, subject)
+                continue
+            for choice in self._settled(document, strength, look_later=document == first):
+                old = chosen.setdefault(choice.step.card.id, choice)
+                chosen[choice.step.card.id] = old._replace(strength=max(old.strength, choice.strength))
+        ranked = sorted(chosen.values(), key=lambda each: -each.strength)[:MOST]
+        memories += (self._memory(each, subject) for each in ranked if short(each.step.card.id) not in self._seen)
+        memories = sorted(memories, key=lambda each: -each.strength)[:MOST]
+        # What came along with a match that the agent already has must be strong enough by itself.
+        fresh = [each for each in memories if each.pieces and short(each.id) not in self._seen]
+        name = short(self._corpus.stored(first)[0])
+        if not any(each.strength >= 1 for each in fresh):
+            return Recall(reason=f"{name} matches, but what it says is retired, or known to the agent already")
+        return self._written(fresh, budget, cap, f"{name} has {int(100 * best)}% of the evidence needed")
+
+    def to_error(self, excerpt: str, budget: int, cap: int | None) -> Recall:
+        from cmem.brief import fixes
+
+        error = fixes.signature(excerpt)
+        found = relevance.weighed(self._index, relevance.subject(" ".join(sorted(error))))
+        for document in relevance.holders(self._index, found, self._wanted) if found else ():
+            identifier, stored = self._corpus.stored(document)
+            if stored.kind == "turn" and (fix := fixes.overcome(self._thread(stored.session).steps(identifier), error)):
+                if short(fix.step.card.id) in self._seen or any(e.status == RETIRED for e in fix.step.ended):
+                    break
+                subject = Subject({term.text: term.weight for term in found})
+                memory = self._memory(Choice(fix.step, 1, "met this error and fixed it"), subject)
+                done = (
+                    ("Changed", ", ".join(fix.changed[:6])),
+                    ("Ran", "; ".join(fix.ran[:3])),
+                    ("Then passed", fix.command),
+                )
+                always = [Quoted(label, clip(text, 50)) for label, text in done if text]
+                return self._written(
+                    [memory._replace(always=always)], min(budget, USUAL * 2 // 3), cap, "the same error"
+                )
+        return Recall(reason="no earlier turn was seen to overcome this error")
+
+    def _settled(self, document: int, strength: float, *, look_later: bool) -> Iterator[Choice]:
+        """A match, the end of its episode, and whatever has changed that since."""
+        episode = self._episode(document)
+        if not episode:
+            return
+        telling = [step for step in episode[1:] if _tells(step)]
+        end = telling[-1] if telling else episode[0]
+        for step in {each.card.id: each for each in (episode[0], end)}.values():
+            if replacement := self._replacement(step):
+                yield Choice(replacement, strength, f"replaces what {short(step.card.id)} said")
+        if look_later and (later := self._revision(end)):
+            yield Choice(later, strength * ENDING, "later, on the same matter")
+        yield Choice(episode[0], strength)
+        yield Choice(end, strength * ENDING)
+        for step in reversed(telling[:-1]):
+            if any(each.in_force for each in step.facts):
+                yield Choice(step, strength * ON_THE_WAY)
+
+    def _episode(self, document: int) -> list[Step]:
+        identifier, stored = self._corpus.stored(document)
+        return self._thread(stored.session).episode(identifier) if self._corpus.texts(document) else []
+
+    def _later(self, step: Step, text: str) -> Evidence:
+        """The later turns that match a text."""
+        times = self._index.column("time")
+
+        def wanted(document: int) -> bool:
+            is_later = times[document] > step.card.time + 1
+            return is_later and self._wanted(document) and self._corpus.stored(document)[1].kind == "turn"
+
+        return relevance.weigh(self._index, relevance.subject(text), wanted)
+
+    def _replacement(self, step: Step) -> Step | None:
+        """The turn that replaced a fact of this one; if that was replaced in turn, the last."""
+        found = None
+        for _ in range(_REPLACEMENTS):
+            ended = next((e for e in step.ended if e.status == REPLACED and e.fact.kind != "next"), None)
+            if not ended or ended.replaced_by == step.card.id:
+                break
+            thread = self._thread(step.card.session)
+            if ended.replaced_by not in thread.places:
+                # The catalog's table of ids is too slow to open here, and a replacement shares the fact's words.
+                later = (self._corpus.stored(each.document) for each in self._later(step, ended.fact.text).matches)
+                session = next((stored.session for name, stored in later if name == ended.replaced_by), None)
+                thread = self._thread(session) if session else thread
+            if not (following := next(thread.steps(ended.replaced_by), None)):
+                break
+            found = step = following
+        return found
+
+    def _revision(self, end: Step) -> Step | None:
+        """Where a later session came back to a ruling. An amendment often names no choice that it drops."""
+        if end.changed:
+            return None
+        for document, strength in self._later(end, f"{end.turn.prompt[:_RULING]} {end.turn.reply[-_RULING:]}").matches:
+            if strength >= REVISED and self._corpus.stored(document)[1].session != end.card.session:
+                return next((step for step in reversed(self._episode(document)) if _tells(step)), None)
+        return None
+
+    def _memory(self, choice: Choice, subject: Subject) -> Memory:
+        step, card = choice.step, choice.step.card
+        paths = [*step.changed, *(path for each in step.facts for path in each.fact.files)]
+        paths += decay.paths_in(step.turn.prompt, step.turn.reply)
+        caveat = decay.caveat(paths, self._thread(card.session).digest.session.closed, self._files)
+        ended = {each.status for each in step.ended if each.fact.kind != "next"}
+        remarks = [choice.remark, *(f"partly {word}" for word in (REPLACED, RETIRED) if word in ended), caveat]
+        return Memory(card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks)
+
+    def _kept(self, document: int, strength: float, subject: Subject) -> Iterator[Memory]:
+        """A note, or the facts in force of a session's pruned turns."""
+        identifier, stored = self._corpus.stored(document)
+        moment, texts = self._index.column("time")[document], self._corpus.texts(document)
+        side, remarks = "noted", []
+        if texts and stored.session:
+            thread = self._thread(stored.session)
+            texts = [e.fact.text for e in thread.stated if e.in_force and e.fact.turn not in thread.places]
+            texts = [text for text in texts if subject.share(text)]
+        elif texts:
+            note = next(each for each in self._project.notes() if each.id == identifier)
+            side, texts = "note", [line for text in texts for line in text.splitlines() if line.strip()]
+            remarks = ["by an agent" * note.by_agent, decay.caveat(decay.paths_in(note.body), moment, self._files)]
+        pieces = [Piece(subject.share(text), at, side, text) for at, text in enumerate(texts[:200])]
+        pieces = [each for each in sorted(pieces, key=lambda each: -each.score) if not self._known.holds(each.text)]
+        yield Memory(identifier, moment, strength, pieces, remarks)
+
+    def _written(self, memories: list[Memory], budget: int, cap: int | None, reason: str) -> Recall:
+        """The strongest gets the most room. They are told in order of time, so the last word comes last."""
+        entries: dict[tuple[float, str], str] = {}
+        now, budget = time.time(), min(budget, USUAL)
+        for number, each in enumerate(memories):
+            left = budget - estimate(wording.block(list(entries.values())))
+            frame = estimate(wording.entry(each.id, each.time, now, each.remarks, each.always)) + 12
+            share = each.strength / sum(other.strength for other in memories[number:])
+            room = min(max(int(left * min(1, 1.2 * share)) - frame, 3 * _LEAST), left - frame, USUAL // 2)
+            pieces = [piece for piece in each.pieces if not self._known.holds(piece.text)]
+            quotes = [*(excerpts.within(pieces, room) if room >= _LEAST else ()), *each.always]
+            entry = wording.entry(each.id, each.time, now, each.remarks, quotes)
+            grown = wording.block([*entries.values(), entry])
+            if quotes and estimate(grown) <= budget and (cap is None or length(grown) <= cap):
+                entries[each.time, short(each.id)] = entry
+                for quoted in quotes:
+                    self._known.add(quoted.text)
+        if not entries:
+            return Recall(reason="the budget has no room for what matches")
+        return Recall(
+            wording.block([entries[key] for key in sorted(entries)]), tuple(name for _, name in sorted(entries)), reason
+        )
+
+
+def _tells(step: Step) -> bool:
+    """Whether a turn adds to its episode, as thanks and chores do not."""
+    if step.changed or (any(each.in_force and each.fact.kind != "next" for each in step.facts) and step.turn.reply):
+        return True
+    return len(topic(step.turn.reply)) > 3 and not any(signal.kind == "commit" for signal in step.turn.signals)
