@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cmem.brief import excerpts
-from cmem.brief.episodes import Step, Thread, topic
+from cmem.brief.episodes import Step, Thread, is_chore, topic
 from cmem.brief.excerpts import Piece, Subject
 from cmem.brief.repeats import Known
 from cmem.catalog.facts import Facts
@@ -28,9 +28,12 @@ from cmem.tokens import clip, estimate
 
 MOST = 3  # memories in a recall
 USUAL = 480  # tokens, however large the budget
-BEHIND = 0.65  # of the best match's strength: a weaker one is left out
-ENDING = 0.9  # of a match's strength, that the end of its episode inherits
-ON_THE_WAY = 0.7  # and a turn between them that has a fact
+BEHIND = 0.5  # of the best match's strength: a weaker one is left out
+ENDING = 0.85  # of a match's strength, that the end of its episode inherits
+SEQUEL = 0.5  # the same, if the match had changed files
+ON_THE_WAY = 0.6  # and the turn between them that has the weightiest facts
+CHORE = 0.6  # of its strength, that a turn keeps which only commits the work and lists it
+LAST_WORD = 2.5  # the room that an ending gets, beside 1 for the turn that led to it
 REVISED = 1.6  # the strength with which a later session must match a ruling, to be taken as returning to it
 _LEAST = 25  # tokens below which a memory says nothing
 _REPLACEMENTS = 3  # that are followed in a row
@@ -44,12 +47,14 @@ class Memory(NamedTuple):
     pieces: list[Piece]
     remarks: Sequence[str] = ()
     always: Sequence[Quoted] = ()  # lines that come before any piece is given room
+    room: float = 1
 
 
 class Choice(NamedTuple):
     step: Step
     strength: float
     remark: str = ""
+    room: float = 1  # its claim on the budget
 
 
 class Answers:
@@ -72,7 +77,7 @@ class Answers:
         subject, (first, best) = Subject(found.weights), found.matches[0]
         chosen: dict[str, Choice] = {}
         memories: list[Memory] = []
-        for document, strength in found.matches[: MOST + 1]:
+        for document, strength in found.matches[: MOST + 2]:
             stronger = sum(each.strength >= strength for each in (*chosen.values(), *memories))
             if strength < BEHIND * best or stronger >= MOST:
                 break
@@ -81,14 +86,15 @@ class Answers:
                 continue
             for choice in self._settled(document, strength, look_later=document == first):
                 old = chosen.setdefault(choice.step.card.id, choice)
-                chosen[choice.step.card.id] = old._replace(strength=max(old.strength, choice.strength))
+                chosen[choice.step.card.id] = max(old, choice, key=lambda each: each.room)._replace(strength=max(old.strength, choice.strength))
         ranked = sorted(chosen.values(), key=lambda each: -each.strength)[:MOST]
+        ranked = [each for each in ranked if each.strength >= BEHIND * best]
         memories += (self._memory(each, subject) for each in ranked if short(each.step.card.id) not in self._seen)
         memories = sorted(memories, key=lambda each: -each.strength)[:MOST]
         # What came along with a match that the agent already has must be strong enough by itself.
         fresh = [each for each in memories if each.pieces and short(each.id) not in self._seen]
         name = short(self._corpus.stored(first)[0])
-        if not any(each.strength >= 1 for each in fresh):
+        if not fresh or (len(fresh) < max(len(ranked), len(memories)) and fresh[0].strength < 1):
             return Recall(reason=f"{name} matches, but what it says is retired, or known to the agent already")
         return self._written(fresh, budget, cap, f"{name} has {int(100 * best)}% of the evidence needed")
 
@@ -124,14 +130,15 @@ class Answers:
         end = telling[-1] if telling else episode[0]
         for step in {each.card.id: each for each in (episode[0], end)}.values():
             if replacement := self._replacement(step):
-                yield Choice(replacement, strength, f"replaces what {short(step.card.id)} said")
+                yield Choice(replacement, strength, f"replaces what {short(step.card.id)} said", LAST_WORD)
         if look_later and (later := self._revision(end)):
-            yield Choice(later, strength * ENDING, "later, on the same matter")
-        yield Choice(episode[0], strength)
-        yield Choice(end, strength * ENDING)
-        for step in reversed(telling[:-1]):
-            if any(each.in_force for each in step.facts):
-                yield Choice(step, strength * ON_THE_WAY)
+            yield Choice(later, strength, "later, on the same matter", LAST_WORD + 1)
+        # A match that changed files is an answer itself, and what follows it is less sure to be about the prompt.
+        is_answer = bool(episode[0].changed)
+        yield Choice(episode[0], strength * (CHORE if is_chore(episode[0].turn) and not _worth(episode[0]) else 1))
+        yield Choice(end, strength * (SEQUEL if is_answer else ENDING), room=1 if is_answer or not telling else LAST_WORD)
+        if not is_answer and (between := max(telling[:-1], key=_worth, default=None)):
+            yield Choice(between, strength * ON_THE_WAY)
 
     def _episode(self, document: int) -> list[Step]:
         identifier, stored = self._corpus.stored(document)
@@ -167,7 +174,7 @@ class Answers:
 
     def _revision(self, end: Step) -> Step | None:
         """Where a later session came back to a ruling. An amendment often names no choice that it drops."""
-        if end.changed:
+        if end.changed and not any(each.fact.kind == "decision" for each in end.facts):
             return None
         for document, strength in self._later(end, f"{end.turn.prompt[:_RULING]} {end.turn.reply[-_RULING:]}").matches:
             if strength >= REVISED and self._corpus.stored(document)[1].session != end.card.session:
@@ -181,7 +188,7 @@ class Answers:
         caveat = decay.caveat(paths, self._thread(card.session).digest.session.closed, self._files)
         ended = {each.status for each in step.ended if each.fact.kind != "next"}
         remarks = [choice.remark, *(f"partly {word}" for word in (REPLACED, RETIRED) if word in ended), caveat]
-        return Memory(card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks)
+        return Memory(card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks, room=choice.room)
 
     def _kept(self, document: int, strength: float, subject: Subject) -> Iterator[Memory]:
         """A note, or the facts in force of a session's pruned turns."""
@@ -191,25 +198,26 @@ class Answers:
         if texts and stored.session:
             thread = self._thread(stored.session)
             texts = [e.fact.text for e in thread.stated if e.in_force and e.fact.turn not in thread.places]
-            texts = [text for text in texts if subject.share(text)]
+            texts = [text for text in texts if subject.held_by(text)]
         elif texts:
             note = next(each for each in self._project.notes() if each.id == identifier)
             side, texts = "note", [line for text in texts for line in text.splitlines() if line.strip()]
             remarks = ["by an agent" * note.by_agent, decay.caveat(decay.paths_in(note.body), moment, self._files)]
-        pieces = [Piece(subject.share(text), at, side, text) for at, text in enumerate(texts[:200])]
-        pieces = [each for each in sorted(pieces, key=lambda each: -each.score) if not self._known.holds(each.text)]
+        pieces = [Piece(subject.held_by(text), at, side, [text]) for at, text in enumerate(texts[:200])]
+        pieces = excerpts.unknown(sorted(pieces, key=lambda each: -each.score), self._known)
         yield Memory(identifier, moment, strength, pieces, remarks)
 
     def _written(self, memories: list[Memory], budget: int, cap: int | None, reason: str) -> Recall:
-        """The strongest gets the most room. They are told in order of time, so the last word comes last."""
+        """An ending is given room first. They are told in order of time, so the last word comes last."""
         entries: dict[tuple[float, str], str] = {}
         now, budget = time.time(), min(budget, USUAL)
+        memories = sorted(memories, key=lambda each: -each.room)
         for number, each in enumerate(memories):
             left = budget - estimate(wording.block(list(entries.values())))
             frame = estimate(wording.entry(each.id, each.time, now, each.remarks, each.always)) + 12
-            share = each.strength / sum(other.strength for other in memories[number:])
-            room = min(max(int(left * min(1, 1.2 * share)) - frame, 3 * _LEAST), left - frame, USUAL // 2)
-            pieces = [piece for piece in each.pieces if not self._known.holds(piece.text)]
+            share = each.room / sum(other.room for other in memories[number:])
+            room = min(max(int(left * share) - frame, 3 * _LEAST), left - frame, USUAL // 2)
+            pieces = excerpts.unknown(each.pieces, self._known)
             quotes = [*(excerpts.within(pieces, room) if room >= _LEAST else ()), *each.always]
             entry = wording.entry(each.id, each.time, now, each.remarks, quotes)
             grown = wording.block([*entries.values(), entry])
@@ -224,8 +232,12 @@ class Answers:
         )
 
 
+def _worth(step: Step) -> float:
+    return sum(each.fact.weight for each in step.facts if each.in_force)
+
+
 def _tells(step: Step) -> bool:
     """Whether a turn adds to its episode, as thanks and chores do not."""
-    if step.changed or (any(each.in_force and each.fact.kind != "next" for each in step.facts) and step.turn.reply):
-        return True
-    return len(topic(step.turn.reply)) > 3 and not any(signal.kind == "commit" for signal in step.turn.signals)
+    if is_chore(step.turn):
+        return False
+    return bool(step.changed) or _worth(step) > 0 or len(topic(step.turn.reply)) > 3

@@ -85,6 +85,11 @@ def topic(text: str) -> set[str]:
     return stems(text[:_OPENING]) - {word[:_STEM] for word in chores()}
 
 
+def is_chore(turn: Turn) -> bool:
+    """Whether it only asks to commit or push what was done."""
+    return len(topic(turn.prompt)) < 3 and any(word in turn.prompt.lower() for word in ("commit", "push", "提交"))
+
+
 def _follows(turn: Turn, before: Turn) -> bool:
     if turn.time - max(before.time, before.ended) > _PAUSE or turn.speaker == AGENT or turn.prompt.startswith("/"):
         return False

@@ -1,40 +1,47 @@
-"""The sentences of a turn that tell how it came out."""
+"""The passages of a turn that tell how it came out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from cmem.brief.episodes import Step, is_within, stems
 from cmem.brief.repeats import Known
-from cmem.distil.sentences import Sentence, sentences, shorten
-from cmem.model import AGENT, RETIRED
+from cmem.distil.sentences import Sentence, joined, sentences, shorten, width
+from cmem.model import AGENT, RETIRED, Fact, Turn
 from cmem.render.recall import Quoted
 from cmem.text import fold, pattern
 from cmem.tokens import clip, estimate
 
-_WIDEST = 520  # of a sentence
-_ASKED = 160  # the same for a prompt that is quoted only to say what the answer is to
+_WIDEST = 640  # of a passage
+_ASKED = 150  # the same for a prompt that is quoted only to say what the answer is to
 _LAST_MESSAGE = 2_000  # characters that stand for a reply's last message, if that is not marked
-_WORTH = 0.45  # of the best sentence's score: one with less is left out
+_MOST = 60  # passages weighed from each side
+_WORTH = 0.65  # of the best passage's score: one with less is left out
 _SETTLES = (
-    r"\b(?:because|caused?|reason|fix(?:ed)?|instead|must|never|always|only|final|rule|decid\w+|agreed|now|so that"
-    r"|porque|causa|corrigi\w*|em vez|nunca|sempre|agora)\b|因为|因為|原因|根因|修复|修復|改[为為成用]|必须|必須|不要|决定|決定"
+    r"because|cause|fixed|instead|must|never|always|exactly|final|decid|agreed|\bnow\b|porque|causa|corrigi|em vez|nunca"
+    r"|sempre|agora|因为|因為|原因|根因|修复|修復|改为|改為|改成|改用|必须|必須|不要|决定|決定"
 )
-_NARRATES = (
-    r"^(?:(?:now|first|next|ok|okay|good|great),? )?(?:let me|let's|i'll (?:now |first )?(?:start|check|look|read|run)"
-    r"|i'm (?:now )?\w+ing|i need to|vou)\b|^(?:now )?(?:update|add|run|check) .*:$|[让讓]我|我[来來先]"
+# What an agent says on the way, and of any work whatever.
+_IDLE = (
+    r"let me|let's|now i |i'll (?:start|check|look|read|run)|i'm (?:now )?\w+ing|if you want|want me to|^vou |让我|讓我"
+    r"|^.{0,40}(?:tests?|lint|build)\b.{0,30}\b(?:pass|clean|green|succe).{0,40}$"
 )
-_ROUTINE = r"\b(?:tests?|checks?|lint\w*|builds?)\b.{0,30}\b(?:pass\w*|clean\w*|green|succe\w+)\b"
+_ASKERS = ("user", "plan")
 
 
 class Piece(NamedTuple):
     score: float
     place: int
-    side: str  # user, agent, or noted for a fact in words of its own
-    text: str
+    side: str  # user, plan, agent, note, or noted for a fact in words of its own
+    parts: Sequence[str]  # its sentences
+
+    @property
+    def text(self) -> str:
+        return joined(*self.parts)
 
 
 class Subject:
-    """How much of the prompt a text holds. A stem is looked for as the start of a word, which spares stemming."""
+    """What a prompt is about. A stem is looked for as part of the text, which spares stemming whole replies."""
 
     def __init__(self, weights: Mapping[str, float]) -> None:
         self._starts = {
@@ -42,81 +49,116 @@ class Subject:
             for term, weight in weights.items()
         }
 
-    def share(self, text: str) -> float:
-        """From 0 towards 1."""
+    def held_by(self, text: str) -> float:
         folded = f" {fold(text)}"
-        held = sum(weight for start, weight in self._starts.items() if start in folded)
-        return held / (held + 1)
+        return sum(weight for start, weight in self._starts.items() if start in folded)
 
 
 def pieces(step: Step, subject: Subject, known: Known) -> list[Piece]:
-    """The best first. Nothing if the agent already has the best."""
-    turn, facts = step.turn, [each.fact for each in step.facts if each.in_force and each.fact.kind != "next"]
-    found: list[Piece] = []
-    # What the user has retired may be in the turn in any words.
-    if not any(each.status == RETIRED for each in step.ended):
-        mark = next((each.text for each in turn.signals if each.kind == "closing"), "")
-        closing = turn.reply.rfind(mark) if mark else len(turn.reply) - _LAST_MESSAGE
-        asked, replied = sentences(turn.prompt)[:12], sentences(turn.reply)
-        side = "plan" if turn.speaker == AGENT else "user"
-        found += (_piece(each, at, side, 0.3, subject) for at, each in enumerate(asked) if each.item != "#")
-        last = [each for each in replied if each.start >= closing]
-        for at, each in enumerate(replied, len(asked)):
-            if each.item != "#":
-                lead = 0.3 if each in last[:2] or each is replied[-1] else 0
-                found.append(_piece(each, at, "agent", 0.6 + lead if each.start >= closing else 0, subject))
-    for at, fact in enumerate(facts):
-        own = [n for n, each in enumerate(found) if len(each.text) > 12 and _alike(each.text, fact.text)]
-        gain = 0.3 + 0.3 * min(fact.weight, 1.5)
-        for number in own:
-            found[number] = found[number]._replace(score=found[number].score + gain)
-        if not own:
-            found.append(Piece(1 + gain + subject.share(fact.text), 10_000 + at, "noted", fact.text))
+    """The answer, what it answers, then the rest by worth. Nothing if the agent already has the gist."""
+    # What the user has retired may be anywhere in the turn, in any words.
+    found = [] if any(each.status == RETIRED for each in step.ended) else list(_said(step.turn))
     for ended in step.ended:
         gone = stems(ended.fact.text)
         found = [
-            e
-            for e in found
-            if e.side == "noted" or not (is_within(e.text, gone, 0.6) or _alike(e.text, ended.fact.text))
+            each._replace(parts=[e for e in each.parts if not (is_within(e, gone, 0.6) or _alike(e, ended.fact.text))])
+            for each in found
         ]
+    facts = [each.fact for each in step.facts if each.in_force and each.fact.kind != "next"]
+    found = _with_facts([each for each in found if each.parts], facts)
+    held = [subject.held_by(each.text) for each in found]
+    most = max([1, *held])
+    found = [each._replace(score=each.score + 0.8 * own / most) for each, own in zip(found, held, strict=True)]
     found.sort(key=lambda each: -each.score)
-    least = _WORTH * found[0].score if found else 0
-    fresh = [each for each in found if not known.holds(each.text)]
-    if fresh[:1] != found[:1] and not any(each.score >= 0.8 * found[0].score for each in fresh):
+    top = found[0].score if found else 0
+    fresh = [each for each in unknown(found, known) if each.side in _ASKERS or each.score >= _WORTH * top / 2]
+    if not any(each.score >= _WORTH * top for each in fresh):
         return []
-    opening = next((each for each in sorted(fresh, key=lambda each: each.place) if each.side in ("user", "plan")), None)
-    best = [each for each in fresh if each.score >= least]
-    answer = next((each for each in fresh if each.side in ("agent", "noted")), None)
-    question = next((each for each in best if each.side in ("user", "plan")), None)
-    if opening and not question:
-        question = opening._replace(text=shorten(opening.text, _ASKED))
-    return list(dict.fromkeys(filter(None, [answer, question, *best])))
+    best = [each for each in fresh if each.score >= _WORTH * top]
+    answer = next((each for each in fresh if each.side not in _ASKERS), None)
+    if not answer and any(each.side not in _ASKERS and known.holds(each.text) for each in found):
+        best = [each for each in best if any(_alike(each.text, fact.text) for fact in facts)]
+        return best  # a question is no use without its answer
+    opening = min((each for each in fresh if each.side in _ASKERS), key=lambda each: each.place, default=None)
+    if opening and (opening.side == "plan" or not any(each.side in _ASKERS for each in best)):
+        return [*filter(None, [opening._replace(parts=[shorten(opening.text, _ASKED)]), answer]), *best]
+    return [*filter(None, [answer]), *best]
 
 
-def _alike(sentence: str, fact: str) -> bool:
-    return sentence.rstrip(".。…")[:60] in fact or fact.rstrip(".。…")[:60] in sentence
+def unknown(found: Sequence[Piece], known: Known) -> list[Piece]:
+    """Less the sentences that the agent has, and any passage that was mostly those."""
+    left = [(each._replace(parts=[part for part in each.parts if not known.holds(part)]), each) for each in found]
+    return [new for new, old in left if 2 * sum(map(len, new.parts)) > sum(map(len, old.parts))]
 
 
-def _piece(sentence: Sentence, place: int, side: str, start: float, subject: Subject) -> Piece:
-    text = shorten(sentence.text, _WIDEST)
-    folded = fold(text).replace("’", "'")
-    score = start + subject.share(text) + 0.3 * bool(pattern(_SETTLES).search(folded))
-    score += 0.15 * (any(map(str.isdigit, text)) or "`" in text)
-    is_idle = side == "agent" and (
-        sentence.asks or pattern(_NARRATES).search(folded) or pattern(_ROUTINE).search(folded)
-    )
-    is_slight = text.endswith((":", "：")) or len(text.encode()) < 25
-    return Piece(score * (0.3 if is_idle else 0.5 if is_slight else 1), place, side, text)
+def _said(turn: Turn) -> Iterator[Piece]:
+    side = "plan" if turn.speaker == AGENT else "user"
+    asked = _passages(sentences(turn.prompt))[:_MOST]
+    for at, passage in enumerate(asked):
+        if passage[0].item != "#" or not at:
+            yield _piece(passage, at, side, 0.7 if side == "user" and len(asked) < 4 else 0.3)
+    mark = next((each.text for each in turn.signals if each.kind == "closing"), "")
+    closing = turn.reply.rfind(mark) if mark else len(turn.reply) - _LAST_MESSAGE if turn.actions else 0
+    replied = [each for each in _passages(sentences(turn.reply)) if each[0].item != "#" and "──" not in each[0].text]
+    prose = [each for each in replied if each[0].start >= closing and not each[0].item and not _is_slight(each)]
+    for at, passage in enumerate(replied[-_MOST:], _MOST):
+        # A last message opens with its result or ends with it. What came before it was said in the middle of the work.
+        start = 1.1 if passage in prose[:1] else 0.8 if passage in prose[-1:] else 0.5 * (passage[0].start >= closing)
+        yield _piece(passage, at, "agent", start)
 
 
-def within(best_first: list[Piece], tokens: int) -> list[Quoted]:
-    """As many as fit, in the order in which they were said."""
-    taken: list[Piece] = []
+def _passages(found: Sequence[Sentence]) -> list[list[Sentence]]:
+    """Paragraphs and list items, since a sentence alone is often a riddle. A long one is split."""
+    passages: list[list[Sentence]] = []
+    for _, line in groupby(found, lambda each: each.line):
+        room = 0
+        for each in line:
+            if (room := room - width(each.text)) < 0:
+                passages.append([])
+                room = _WIDEST - width(each.text)
+            passages[-1].append(each)
+    return passages
+
+
+def _is_slight(passage: Sequence[Sentence]) -> bool:
+    return sum(width(each.text) for each in passage if not each.text.endswith((":", "："))) < 30
+
+
+def _piece(passage: Sequence[Sentence], place: int, side: str, start: float) -> Piece:
+    parts = [shorten(each.text, _WIDEST) for each in passage]
+    if side == "agent":
+        said = [part for part in parts if not pattern(_IDLE).search(part.lower().replace("’", "'"))]
+        parts = [part for part in said if not part.endswith(("?", "？", ":", "："))] or said
+    text = " ".join(parts).lower()
+    score = start + 0.3 * bool(pattern(_SETTLES).search(text)) + 0.15 * (any(map(str.isdigit, text)) or "`" in text)
+    return Piece(score - 0.5 * _is_slight(passage), place, side, parts)
+
+
+def _with_facts(found: list[Piece], facts: Sequence[Fact]) -> list[Piece]:
+    """A fact raises the passage that it was taken from. One in other words, as a model's is, comes before any."""
+    texts = [each.text for each in found]
+    for number, fact in enumerate(facts):
+        gain = 0.2 + 0.4 * min(fact.weight, 1.5)
+        if (at := next((n for n, text in enumerate(texts) if len(text) > 12 and _alike(text, fact.text)), None)) is None:
+            found.append(Piece(1 + gain, 2 * _MOST + number, "noted", [fact.text]))
+        else:
+            found[at] = found[at]._replace(score=found[at].score + gain)
+    return found
+
+
+def _alike(first: str, second: str) -> bool:
+    return first.rstrip(".。…")[:60] in second or second.rstrip(".。…")[:60] in first
+
+
+def within(best_first: Sequence[Piece], tokens: int) -> list[Quoted]:
+    """As many as fit, in the order in which they were said. The first from each side is cut if need be."""
+    taken: dict[int, Quoted] = {}
     for each in best_first:
-        if (cost := estimate(each.text) + 1) <= tokens and not any(_alike(each.text, e.text) for e in taken):
-            tokens -= cost
-            taken.append(each)
-        elif not taken:
-            taken.append(each._replace(text=clip(each.text, tokens)))
-            break
-    return [Quoted(each.side, each.text) for each in sorted(taken, key=lambda each: each.place) if each.text]
+        text = each.text
+        if estimate(text) > tokens >= 20 and all((old.side in _ASKERS) != (each.side in _ASKERS) for old in taken.values()):
+            starts = (joined(*each.parts[:count]) for count in range(len(each.parts) - 1, 0, -1))
+            text = next((start for start in starts if tokens / 2 < estimate(start) <= tokens), clip(text, tokens))
+        if each.place not in taken and (cost := estimate(text)) <= tokens:
+            tokens -= cost + 1
+            taken[each.place] = Quoted(each.side, text)
+    return [taken[place] for place in sorted(taken)]

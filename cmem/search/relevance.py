@@ -18,7 +18,9 @@ from cmem.search.query import parse
 from cmem.search.segment import LENGTHS
 from cmem.text import is_syllabic, is_wide, pattern, terms
 
-FLOOR = 0.66
+FLOOR = 0.76
+SESSION = 0.3  # of its whole session's score, that is added to a turn's
+RIVAL = 0.2  # of the best score in any other session, that is taken off: what many sessions say singles out none
 POWER = 0.4
 COVERED = 0.7  # of a prompt's weight: a short document that holds as much passes, whatever its score
 COVERED_QUESTION = 0.5  # the same for a question, which asks for what is known
@@ -98,12 +100,17 @@ def weigh(index: Snapshot, words: Mapping[str, float], wanted: Callable[[int], b
     whole, scores = sum(term.weight for term in found), bm25.bm25(index, found)
     # One of many documents may hold a few words by chance, unless they are rare together.
     least = max(covered * whole, math.log(index.count + PRIOR) / math.log(CANDIDATES))
-    matches = []
-    for document in _leaders(index, scores, wanted):
+    groups, matches = index.column("group"), []
+    leaders = list(_leaders(index, scores, wanted))
+    sessions = bm25.group_bm25(index, found, {groups[document] for document in leaders})
+    scores = {document: scores[document] + SESSION * sessions[groups[document]] for document in leaders}
+    first = groups[max(leaders, key=scores.__getitem__)] if leaders else None
+    rival = max((score for document, score in scores.items() if groups[document] != first), default=0)
+    for document in leaders:
         held = [term for term in found if term.count_in(document)]
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
         share = discount * sum(term.weight for term in held) / least
-        strength = scores[document] / whole**POWER / FLOOR
+        strength = (scores[document] - RIVAL * rival) / whole**POWER / FLOOR
         is_several = sum(words[term.text] == 1 for term in held) > 1
         matches.append(Match(document, max(strength, share) if share >= 1 and is_several else strength))
     matches.sort(key=lambda match: -match.strength)
