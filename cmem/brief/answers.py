@@ -13,7 +13,7 @@ from cmem.brief.repeats import Known
 from cmem.catalog.facts import Facts
 from cmem.catalog.file_changes import Files
 from cmem.catalog.tables import Catalog
-from cmem.model import REPLACED, RETIRED, short
+from cmem.model import AGENT, REPLACED, RETIRED, short
 from cmem.render import decay
 from cmem.render import recall as wording
 from cmem.render.quotes import length
@@ -24,6 +24,7 @@ from cmem.search.corpus import Corpus
 from cmem.search.index import Snapshot
 from cmem.search.relevance import Evidence
 from cmem.store.project import ProjectStore
+from cmem.text import fold, pattern
 from cmem.tokens import clip, estimate
 
 MOST = 3  # memories in a recall
@@ -34,10 +35,15 @@ SEQUEL = 0.5  # the same, if the match had changed files
 ON_THE_WAY = 0.6  # and the turn between them that has the weightiest facts
 CHORE = 0.6  # of its strength, that a turn keeps which only commits the work and lists it
 LAST_WORD = 2.5  # the room that an ending gets, beside 1 for the turn that led to it
-REVISED = 1.6  # the strength with which a later session must match a ruling, to be taken as returning to it
+REVISED = 1.4  # the strength with which a later session must match a ruling, to be taken as returning to it
 _LEAST = 25  # tokens below which a memory says nothing
 _REPLACEMENTS = 3  # that are followed in a row
 _RULING = 400  # characters from each side of a turn that stand for its ruling
+_REVISES = (
+    r"amend|supersed|revis|replac|revert|instead|no longer|any ?more|from now|going forward|new (?:rule|policy)"
+    r"|chang(?:e|ed|ing) (?:of|to|the|our)|updates? to|em vez|no lugar|nao .{0,20}mais|a partir de|mud(?:ar|ou|amos)"
+    r"|改[为為成用]|不再|以[后後]|取代|[换換]成"
+)
 
 
 class Memory(NamedTuple):
@@ -133,6 +139,8 @@ class Answers:
                 yield Choice(replacement, strength, f"replaces what {short(step.card.id)} said", LAST_WORD)
         if look_later and (later := self._revision(end)):
             yield Choice(later, strength, "later, on the same matter", LAST_WORD + 1)
+            yield Choice(end, strength, f"but see {short(later.card.id)}", LAST_WORD - 1)
+            return
         # A match that changed files is an answer itself, and what follows it is less sure to be about the prompt.
         is_answer = bool(episode[0].changed)
         yield Choice(episode[0], strength * (CHORE if is_chore(episode[0].turn) and not _worth(episode[0]) else 1))
@@ -174,11 +182,16 @@ class Answers:
 
     def _revision(self, end: Step) -> Step | None:
         """Where a later session came back to a ruling. An amendment often names no choice that it drops."""
-        if end.changed and not any(each.fact.kind == "decision" for each in end.facts):
+        is_ruling = not end.changed or any(each.fact.kind == "decision" for each in end.facts)
+        if not is_ruling or end.turn.speaker == AGENT:
             return None
-        for document, strength in self._later(end, f"{end.turn.prompt[:_RULING]} {end.turn.reply[-_RULING:]}").matches:
-            if strength >= REVISED and self._corpus.stored(document)[1].session != end.card.session:
-                return next((step for step in reversed(self._episode(document)) if _tells(step)), None)
+        found = self._later(end, _ruling(end)).matches
+        strong = [each.document for each in found if each.strength >= REVISED][:MOST]
+        for document in sorted(strong, key=self._index.column("time").__getitem__, reverse=True):
+            if self._corpus.stored(document)[1].session != end.card.session:
+                episode = self._episode(document)
+                if any(pattern(_REVISES).search(fold(_ruling(step))) for step in episode):
+                    return next(filter(_tells, reversed(episode)), None)
         return None
 
     def _memory(self, choice: Choice, subject: Subject) -> Memory:
@@ -232,6 +245,11 @@ class Answers:
         )
 
 
+def _ruling(step: Step) -> str:
+    reply = step.turn.reply
+    return f"{step.turn.prompt[:_RULING]} {reply if len(reply) < 2 * _RULING else reply[:_RULING]}"
+
+
 def _worth(step: Step) -> float:
     return sum(each.fact.weight for each in step.facts if each.in_force)
 
@@ -240,4 +258,4 @@ def _tells(step: Step) -> bool:
     """Whether a turn adds to its episode, as thanks and chores do not."""
     if is_chore(step.turn):
         return False
-    return bool(step.changed) or _worth(step) > 0 or len(topic(step.turn.reply)) > 3
+    return bool(step.changed) or (_worth(step) > 0 and bool(step.turn.reply)) or len(topic(step.turn.reply)) > 3

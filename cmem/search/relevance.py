@@ -1,6 +1,7 @@
 """Which documents are worth adding to a prompt that did not ask for them. Most prompts get none.
 
-A term weighs up to 1, by its rarity on a scale that the size of the index does not move. A document's strength is its
+A term weighs up to 1, by its rarity on a scale that the size of the index does not move, and less if
+it is an everyday word. A document's strength is its
 BM25 score in these weights, over a power of the whole prompt's weight: a long prompt shares a few words with anything,
 yet is seldom about one thing only. Strength is given in floors, so 1 is just enough.
 """
@@ -9,6 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from cmem.search import bm25
@@ -18,18 +20,21 @@ from cmem.search.query import parse
 from cmem.search.segment import LENGTHS
 from cmem.text import is_syllabic, is_wide, pattern, terms
 
-FLOOR = 0.76
+EVERYDAY = Path(__file__).with_name("everyday.txt")  # made by training/everyday.py
+FLOOR = 0.56
 SESSION = 0.3  # of its whole session's score, that is added to a turn's
-RIVAL = 0.2  # of the best score in any other session, that is taken off: what many sessions say singles out none
 POWER = 0.4
 COVERED = 0.7  # of a prompt's weight: a short document that holds as much passes, whatever its score
 COVERED_QUESTION = 0.5  # the same for a question, which asks for what is known
+CROWD = 0.35  # the least weight that it must hold, for each tenfold of documents
 USUAL_LENGTH = 150  # a longer document holds more by chance
 LENGTH_POWER = 0.3
 PRIOR = 30  # documents imagined beside the real ones, so that a word is not common for being in two turns of three
 PAIR = 0.5  # pairs of Chinese characters overlap, so a word gives about two
 STRADDLE = 0.3  # a pair that is nowhere is most likely the end of one word and the start of the next
 CHORE = 0.2
+DISCOUNT = 0.7  # of its weight, that a word loses if every project uses it
+FOREIGN = 0.6  # what a word is worth on average, for languages whose everyday words are not listed
 CANDIDATES = 200
 LONGEST = 10_000  # characters of a prompt that are read, half from each end
 _LEADERS = 12
@@ -68,13 +73,25 @@ def chores() -> frozenset[str]:
     return frozenset(terms(_CHORES))
 
 
+@cache
+def _everyday() -> dict[str, float]:
+    """A small project cannot tell by itself that "carefully" is no subject."""
+    weights: dict[str, float] = {}
+    for share, *words in map(str.split, EVERYDAY.read_text("ascii").splitlines()):
+        weights |= dict.fromkeys(words, 1 - DISCOUNT * float(share))
+    return weights
+
+
 def subject(text: str) -> dict[str, float]:
     """A text's whole words, each with its weight; none if it is only a chore."""
     idle = chores()
     whole = [term for term, weight in parse(text).terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
     if all(term in idle or term.isdecimal() for term in whole):
         return {}
-    return {term: CHORE if term in idle else 1 for term in whole}
+    listed = _everyday()
+    spaced = [term for term in whole if not is_wide(term)]
+    unlisted = FOREIGN if len(spaced) > 3 and 3 * sum(term in listed for term in spaced) <= len(spaced) else 1
+    return {term: CHORE if term in idle else FOREIGN if is_wide(term) else listed.get(term, unlisted) for term in whole}
 
 
 def shortened(prompt: str) -> str:
@@ -99,19 +116,17 @@ def weigh(index: Snapshot, words: Mapping[str, float], wanted: Callable[[int], b
     found = weighed(index, words)
     whole, scores = sum(term.weight for term in found), bm25.bm25(index, found)
     # One of many documents may hold a few words by chance, unless they are rare together.
-    least = max(covered * whole, math.log(index.count + PRIOR) / math.log(CANDIDATES))
+    least = max(covered * whole, CROWD * math.log10(index.count + PRIOR))
     groups, matches = index.column("group"), []
     leaders = list(_leaders(index, scores, wanted))
     sessions = bm25.group_bm25(index, found, {groups[document] for document in leaders})
     scores = {document: scores[document] + SESSION * sessions[groups[document]] for document in leaders}
-    first = groups[max(leaders, key=scores.__getitem__)] if leaders else None
-    rival = max((score for document, score in scores.items() if groups[document] != first), default=0)
     for document in leaders:
         held = [term for term in found if term.count_in(document)]
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
         share = discount * sum(term.weight for term in held) / least
-        strength = (scores[document] - RIVAL * rival) / whole**POWER / FLOOR
-        is_several = sum(words[term.text] == 1 for term in held) > 1
+        strength = scores[document] / whole**POWER / FLOOR
+        is_several = sum(words[term.text] > CHORE for term in held) > 1
         matches.append(Match(document, max(strength, share) if share >= 1 and is_several else strength))
     matches.sort(key=lambda match: -match.strength)
     return Evidence({term.text: term.weight for term in found if term.documents}, matches)
