@@ -12,9 +12,10 @@ from cmem.catalog.watch import Watch
 from cmem.disk import folder_or_root
 from cmem.errors import UsageError, explain
 from cmem.model import SEARCH_TYPES, Hit, Progress, Report, short
-from cmem.search import corpus, ranker, update
+from cmem.search import corpus, ranker, snippets, update
 from cmem.search.corpus import Corpus
 from cmem.search.index import Snapshot
+from cmem.search.last_word import LastWord
 from cmem.search.query import Query, readings
 from cmem.search.ranker import Ranking, Request
 from cmem.settings import SEARCH_MODES
@@ -47,7 +48,7 @@ def search(
     mode, type = _one_of(SEARCH_MODES, mode, "mode"), _one_of(SEARCH_TYPES, type, "type")
     tags = ((f"type:{type}",),) if type else ()
     request = Request(limit, time.time(), tags + ((_file_choices(file),) if file else ()), since, until)
-    projects = [project for project in projects if project.home.store.exists()]  # so that no key is made
+    projects = [project for project in projects if project.home.store.exists()]  # or a key would be made
     hits: list[Hit] = []
     for parsed in readings(query):
         for project in projects:
@@ -62,7 +63,7 @@ def search(
         if hits:
             break
     distinct: dict[tuple[str, str], Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):  # every project has the global notes
+    for hit in sorted(hits, key=lambda hit: -hit.score):  # keep a global note once, though every project finds it
         distinct.setdefault((hit.id, "" if hit.kind == "note" else hit.project), hit)
     return list(distinct.values())[:limit]
 
@@ -95,18 +96,22 @@ def _search(
             semantic.require(project, index, query, progress) if named else semantic.at_hand(project, index, query)
         )
     if meaning and mode == "semantic":
-        return _hits(project, index, reader, ranker.rank_by_meaning(index, query, reader.texts, request, meaning))
-    return _hits(project, index, reader, ranker.rank(index, query, reader.texts, request, meaning))
+        found = ranker.rank_by_meaning(index, query, reader, request, meaning)
+    else:
+        found = ranker.rank(index, query, reader, request, meaning)
+    last_word = LastWord(index, reader, Facts(project))
+    scores = last_word.first(found, ranker.selected(index, query, request), request.limit)
+    return _hits(project, index, reader, found._replace(scores=scores), last_word)
 
 
-def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking) -> list[Hit]:
-    hits, facts = [], Facts(project)
+def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking, last_word: LastWord) -> list[Hit]:
+    hits = []
     for document, score in found.scores:
         if not reader.texts(document):
             continue
         identifier, stored = reader.stored(document)
-        moment = index.column("time")[document]
-        snippet, highlights = found.marked(document).snippet(found.weights)
+        moment, ended = index.column("time")[document], last_word.ended(document)
+        snippet, highlights = snippets.snippet(found.marked(document), found.weights, stored.facts.values())
         hit = Hit(
             id=short(identifier),
             project=project.name,
@@ -120,7 +125,9 @@ def _hits(project: ProjectStore, index: Snapshot, reader: Corpus, found: Ranking
             tokens=stored.tokens,
             score=round(score, 4),
             session=stored.session and short(stored.session),
+            replaced_by=min((each.by for each in ended if each.by), default=None),
             highlights=highlights,
+            retired=any(not each.by for each in ended),
         )
-        hits.append(facts.mark(hit, identifier, stored.session or "", moment) if stored.kind == "turn" else hit)
+        hits.append(hit)
     return hits

@@ -40,7 +40,7 @@ LONGEST = 10_000  # characters of a prompt that are read, half from each end
 _LEADERS = 12
 _ERRORS = 2
 
-# What is said to an agent whatever the subject.
+# Words that are said to an agent whatever the subject.
 _CHORES = """
     yes yeah yep ok okay sure fine good great nice perfect cool thanks thank hi hello hey go ahead continue proceed next
     stop wait retry undo try run rerun test build lint fix commit push pull merge rebase branch pr review check look see
@@ -83,7 +83,7 @@ def _everyday() -> dict[str, float]:
 
 
 def subject(text: str) -> dict[str, float]:
-    """A text's whole words, each with its weight; none if it is only a chore."""
+    """A text's whole words, each with its weight; none if it names no subject."""
     idle = chores()
     whole = [term for term, weight in parse(text).terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
     if all(term in idle or term.isdecimal() for term in whole):
