@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cmem.brief import excerpts
-from cmem.brief.episodes import Step, Thread, is_chore, topic
+from cmem.brief.episodes import Step, Thread, episode_of, is_chore, topic
 from cmem.brief.excerpts import Piece, Subject
 from cmem.brief.repeats import Known
 from cmem.catalog.facts import Facts
@@ -20,11 +20,12 @@ from cmem.render.quotes import length
 from cmem.render.recall import Quoted
 from cmem.results import Recall
 from cmem.search import relevance
-from cmem.search.corpus import Corpus
+from cmem.search.corpus import Corpus, id_tag
+from cmem.search.document import tag_term
 from cmem.search.index import Snapshot
 from cmem.search.relevance import Evidence
 from cmem.store.project import ProjectStore
-from cmem.text import fold, pattern
+from cmem.text import fold
 from cmem.tokens import clip, estimate
 
 MOST = 3  # memories in a recall
@@ -39,10 +40,12 @@ REVISED = 1.4  # the strength with which a later session must match a ruling, to
 _LEAST = 25  # tokens below which a memory says nothing
 _REPLACEMENTS = 3  # that are followed in a row
 _RULING = 400  # characters from each side of a turn that stand for its ruling
+_TERMS = 20  # of a ruling, by which its revisions are looked for
 _REVISES = (
-    r"amend|supersed|revis|replac|revert|instead|no longer|any ?more|from now|going forward|new (?:rule|policy)"
-    r"|chang(?:e|ed|ing) (?:of|to|the|our)|updates? to|em vez|no lugar|nao .{0,20}mais|a partir de|mud(?:ar|ou|amos)"
-    r"|改[为為成用]|不再|以[后後]|取代|[换換]成"
+    *("amend", "supersed", "revis", "replac", "revert", "instead", "no longer", "anymore", "from now", "going forward"),
+    *("new rule", "new policy", "change of", "change to", "changed", "update to", "updates to"),
+    *("em vez", "no lugar", "a partir de", "mudou", "mudamos"),
+    *("改为", "改為", "改成", "改用", "不再", "取代", "换成", "換成"),
 )
 
 
@@ -92,7 +95,9 @@ class Answers:
                 continue
             for choice in self._settled(document, strength, look_later=document == first):
                 old = chosen.setdefault(choice.step.card.id, choice)
-                chosen[choice.step.card.id] = max(old, choice, key=lambda each: each.room)._replace(strength=max(old.strength, choice.strength))
+                chosen[choice.step.card.id] = max(old, choice, key=lambda each: each.room)._replace(
+                    strength=max(old.strength, choice.strength)
+                )
         ranked = sorted(chosen.values(), key=lambda each: -each.strength)[:MOST]
         ranked = [each for each in ranked if each.strength >= BEHIND * best]
         memories += (self._memory(each, subject) for each in ranked if short(each.step.card.id) not in self._seen)
@@ -110,8 +115,7 @@ class Answers:
         error = fixes.signature(excerpt)
         found = relevance.weighed(self._index, relevance.subject(" ".join(sorted(error))))
         for document in relevance.holders(self._index, found, self._wanted) if found else ():
-            identifier, stored = self._corpus.stored(document)
-            if stored.kind == "turn" and (fix := fixes.overcome(self._thread(stored.session).steps(identifier), error)):
+            if fix := fixes.overcome(self._steps(document), error):
                 if short(fix.step.card.id) in self._seen or any(e.status == RETIRED for e in fix.step.ended):
                     break
                 subject = Subject({term.text: term.weight for term in found})
@@ -129,7 +133,7 @@ class Answers:
 
     def _settled(self, document: int, strength: float, *, look_later: bool) -> Iterator[Choice]:
         """A match, the end of its episode, and whatever has changed that since."""
-        episode = self._episode(document)
+        episode = episode_of(self._steps(document))
         if not episode:
             return
         telling = [step for step in episode[1:] if _tells(step)]
@@ -144,23 +148,16 @@ class Answers:
         # A match that changed files is an answer itself, and what follows it is less sure to be about the prompt.
         is_answer = bool(episode[0].changed)
         yield Choice(episode[0], strength * (CHORE if is_chore(episode[0].turn) and not _worth(episode[0]) else 1))
-        yield Choice(end, strength * (SEQUEL if is_answer else ENDING), room=1 if is_answer or not telling else LAST_WORD)
+        yield Choice(
+            end, strength * (SEQUEL if is_answer else ENDING), room=1 if is_answer or not telling else LAST_WORD
+        )
         if not is_answer and (between := max(telling[:-1], key=_worth, default=None)):
             yield Choice(between, strength * ON_THE_WAY)
 
-    def _episode(self, document: int) -> list[Step]:
+    def _steps(self, document: int) -> Iterator[Step]:
         identifier, stored = self._corpus.stored(document)
-        return self._thread(stored.session).episode(identifier) if self._corpus.texts(document) else []
-
-    def _later(self, step: Step, text: str) -> Evidence:
-        """The later turns that match a text."""
-        times = self._index.column("time")
-
-        def wanted(document: int) -> bool:
-            is_later = times[document] > step.card.time + 1
-            return is_later and self._wanted(document) and self._corpus.stored(document)[1].kind == "turn"
-
-        return relevance.weigh(self._index, relevance.subject(text), wanted)
+        if stored.kind == "turn" and self._corpus.texts(document):
+            yield from self._thread(stored.session).steps(identifier)
 
     def _replacement(self, step: Step) -> Step | None:
         """The turn that replaced a fact of this one; if that was replaced in turn, the last."""
@@ -169,13 +166,8 @@ class Answers:
             ended = next((e for e in step.ended if e.status == REPLACED and e.fact.kind != "next"), None)
             if not ended or ended.replaced_by == step.card.id:
                 break
-            thread = self._thread(step.card.session)
-            if ended.replaced_by not in thread.places:
-                # The catalog's table of ids is too slow to open here, and a replacement shares the fact's words.
-                later = (self._corpus.stored(each.document) for each in self._later(step, ended.fact.text).matches)
-                session = next((stored.session for name, stored in later if name == ended.replaced_by), None)
-                thread = self._thread(session) if session else thread
-            if not (following := next(thread.steps(ended.replaced_by), None)):
+            documents = filter(self._wanted, self._index.postings(tag_term(id_tag(ended.replaced_by)))[0])
+            if not (following := next((each for document in documents for each in self._steps(document)), None)):
                 break
             found = step = following
         return found
@@ -185,13 +177,19 @@ class Answers:
         is_ruling = not end.changed or any(each.fact.kind == "decision" for each in end.facts)
         if not is_ruling or end.turn.speaker == AGENT:
             return None
-        found = self._later(end, _ruling(end)).matches
-        strong = [each.document for each in found if each.strength >= REVISED][:MOST]
-        for document in sorted(strong, key=self._index.column("time").__getitem__, reverse=True):
-            if self._corpus.stored(document)[1].session != end.card.session:
-                episode = self._episode(document)
-                if any(pattern(_REVISES).search(fold(_ruling(step))) for step in episode):
-                    return next(filter(_tells, reversed(episode)), None)
+        times = self._index.column("time")
+
+        def is_later(document: int) -> bool:
+            if times[document] <= end.card.time or not self._wanted(document):
+                return False
+            return self._corpus.stored(document)[1].session not in (None, end.card.session)
+
+        telling = sorted(relevance.subject(_ruling(end)).items(), key=lambda pair: -pair[1])[:_TERMS]
+        found = relevance.weigh(self._index, dict(telling), is_later, leaders=MOST).matches
+        for document in sorted((e.document for e in found if e.strength >= REVISED), key=lambda each: -times[each]):
+            episode = episode_of(self._steps(document))
+            if any(cue in text for text in (fold(_ruling(step)) for step in episode) for cue in _REVISES):
+                return next(filter(_tells, reversed(episode)), None)
         return None
 
     def _memory(self, choice: Choice, subject: Subject) -> Memory:
@@ -201,7 +199,9 @@ class Answers:
         caveat = decay.caveat(paths, self._thread(card.session).digest.session.closed, self._files)
         ended = {each.status for each in step.ended if each.fact.kind != "next"}
         remarks = [choice.remark, *(f"partly {word}" for word in (REPLACED, RETIRED) if word in ended), caveat]
-        return Memory(card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks, room=choice.room)
+        return Memory(
+            card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks, room=choice.room
+        )
 
     def _kept(self, document: int, strength: float, subject: Subject) -> Iterator[Memory]:
         """A note, or the facts in force of a session's pruned turns."""
@@ -209,9 +209,7 @@ class Answers:
         moment, texts = self._index.column("time")[document], self._corpus.texts(document)
         side, remarks = "noted", []
         if texts and stored.session:
-            thread = self._thread(stored.session)
-            texts = [e.fact.text for e in thread.stated if e.in_force and e.fact.turn not in thread.places]
-            texts = [text for text in texts if subject.held_by(text)]
+            texts = [fact.text for fact in self._thread(stored.session).pruned() if subject.held_by(fact.text)]
         elif texts:
             note = next(each for each in self._project.notes() if each.id == identifier)
             side, texts = "note", [line for text in texts for line in text.splitlines() if line.strip()]

@@ -1,13 +1,13 @@
 """Earlier sessions as recall reads them: an episode is a stretch of turns about one matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from cmem.catalog.facts import Facts
 from cmem.catalog.tables import Catalog
 from cmem.language import STOP_WORDS
-from cmem.model import AGENT, Card, Turn
+from cmem.model import AGENT, DONE, Card, Fact, Turn
 from cmem.results import Stated
 from cmem.search.relevance import chores
 from cmem.store.project import ProjectStore
@@ -45,8 +45,19 @@ class Thread:
         self.places = {card.id: at for at, card in enumerate(self.cards)}
 
     @cached_property
-    def stated(self) -> list[Stated]:
-        return self._facts.of_session(self.digest)
+    def _by_turn(self) -> dict[str, list[Fact]]:
+        found: dict[str, list[Fact]] = {}
+        for fact in self.digest.facts:
+            if fact.kind != DONE:
+                found.setdefault(fact.turn, []).append(fact)
+        return found
+
+    def _stated(self, card: Card) -> list[Stated]:
+        return self._facts.of_turn(card.id, card.time, self._by_turn.get(card.id, ()))
+
+    def pruned(self) -> list[Fact]:
+        """The facts in force whose turns are gone."""
+        return [e.fact for e in self._facts.of_session(self.digest) if e.in_force and e.fact.turn not in self.places]
 
     def steps(self, first: str) -> Iterator[Step]:
         """That turn and those after it, up to one that the store no longer has."""
@@ -55,20 +66,20 @@ class Thread:
             turn = self._project.turn_at(card.place)
             if not turn or turn.id != card.id:
                 return
-            near = {each.id for each in self.cards[number : number + 2]}
-            stated = [each for each in self.stated if each.fact.turn in near]
-            own = [each for each in stated if each.fact.turn == card.id]
-            reply = stems(turn.reply[-_CLOSING:]) if any(not each.in_force for each in stated) else set()
-            ended = [e for e in stated if not e.in_force and (e in own or is_within(e.fact.text, reply, 0.8))]
+            own = self._stated(card)
+            following = (e for later in self.cards[number + 1 : number + 2] for e in self._stated(later))
+            ended = [each for each in own if not each.in_force]
+            ended += (e for e in following if not e.in_force and is_within(e.fact.text, stems(turn.reply), 0.8))
             yield Step(card, turn, own, ended)
 
-    def episode(self, first: str) -> list[Step]:
-        found: list[Step] = []
-        for step in self.steps(first):
-            if found and not _follows(step.turn, found[-1].turn):
-                break
-            found.append(step)
-        return found
+
+def episode_of(steps: Iterable[Step]) -> list[Step]:
+    found: list[Step] = []
+    for step in steps:
+        if found and not _follows(step.turn, found[-1].turn):
+            break
+        found.append(step)
+    return found
 
 
 def stems(text: str) -> set[str]:
@@ -102,6 +113,5 @@ def _follows(turn: Turn, before: Turn) -> bool:
     was_asked = before.reply.rstrip("* \n").endswith(("?", "？"))
     # Once files have changed, the matter is closed unless the user takes it up again.
     is_open = not any(action.kind == "change" for action in before.actions)
-    return (is_open and (reacts or was_asked or (len(own) < 3 and prompt.endswith(("?", "？"))))) or (
-        reacts and shared > 0
-    )
+    is_aside = len(own) < 3 and prompt.endswith(("?", "？"))
+    return (is_open and (reacts or was_asked or is_aside)) or (reacts and shared > 0)

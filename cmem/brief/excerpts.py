@@ -9,7 +9,7 @@ from cmem.brief.repeats import Known
 from cmem.distil.sentences import Sentence, joined, sentences, shorten, width
 from cmem.model import AGENT, RETIRED, Fact, Turn
 from cmem.render.recall import Quoted
-from cmem.text import fold, pattern
+from cmem.text import fold
 from cmem.tokens import clip, estimate
 
 _WIDEST = 640  # of a passage
@@ -17,15 +17,10 @@ _ASKED = 150  # the same for a prompt that is quoted only to say what the answer
 _LAST_MESSAGE = 2_000  # characters that stand for a reply's last message, if that is not marked
 _MOST = 60  # passages weighed from each side
 _WORTH = 0.65  # of the best passage's score: one with less is left out
-_SETTLES = (
-    r"because|cause|fixed|instead|must|never|always|exactly|final|decid|agreed|\bnow\b|porque|causa|corrigi|em vez|nunca"
-    r"|sempre|agora|因为|因為|原因|根因|修复|修復|改为|改為|改成|改用|必须|必須|不要|决定|決定"
-)
-# What an agent says on the way, and of any work whatever.
-_IDLE = (
-    r"let me|let's|now i |i'll (?:start|check|look|read|run)|i'm (?:now )?\w+ing|if you want|want me to|^vou |让我|讓我"
-    r"|^.{0,40}(?:tests?|lint|build)\b.{0,30}\b(?:pass|clean|green|succe).{0,40}$"
-)
+# These are not patterns, which would take longer to compile than all the rest takes to run.
+_SETTLES = """cause fixed instead must never always exactly final decid agreed porque causa corrigi nunca sempre
+    因为 因為 原因 根因 修复 修復 改为 改為 改成 改用 必须 必須 不要 决定 決定"""
+_ASIDES = ("let me", "let's", "now i ", "i'll start", "i'll check", "if you want", "want me to", "让我", "讓我")
 _ASKERS = ("user", "plan")
 
 
@@ -77,8 +72,8 @@ def pieces(step: Step, subject: Subject, known: Known) -> list[Piece]:
     best = [each for each in fresh if each.score >= _WORTH * top]
     answer = next((each for each in fresh if each.side not in _ASKERS), None)
     if not answer and any(each.side not in _ASKERS and known.holds(each.text) for each in found):
-        best = [each for each in best if any(_alike(each.text, fact.text) for fact in facts)]
-        return best  # a question is no use without its answer
+        # A question is no use without its answer, but a ruling is.
+        return [each for each in best if any(_alike(each.text, fact.text) for fact in facts)]
     opening = min((each for each in fresh if each.side in _ASKERS), key=lambda each: each.place, default=None)
     if opening and (opening.side == "plan" or not any(each.side in _ASKERS for each in best)):
         return [*filter(None, [opening._replace(parts=[shorten(opening.text, _ASKED)]), answer]), *best]
@@ -124,13 +119,23 @@ def _is_slight(passage: Sequence[Sentence]) -> bool:
     return sum(width(each.text) for each in passage if not each.text.endswith((":", "："))) < 30
 
 
+def _is_idle(sentence: str) -> bool:
+    """Whether an agent would say it of any work: what it is about to do, or that the checks pass."""
+    text = sentence.lower().replace("’", "'")
+    is_check = len(text) < 80 and any(word in text for word in ("test", "lint", "build"))
+    passes = is_check and any(cue in text for cue in (" pass", " clean", " green"))
+    return passes or any(cue in text for cue in _ASIDES)
+
+
 def _piece(passage: Sequence[Sentence], place: int, side: str, start: float) -> Piece:
     parts = [shorten(each.text, _WIDEST) for each in passage]
     if side == "agent":
-        said = [part for part in parts if not pattern(_IDLE).search(part.lower().replace("’", "'"))]
+        said = [part for part in parts if not _is_idle(part)]
         parts = [part for part in said if not part.endswith(("?", "？", ":", "："))] or said
     text = " ".join(parts).lower()
-    score = start + 0.3 * bool(pattern(_SETTLES).search(text)) + 0.15 * (any(map(str.isdigit, text)) or "`" in text)
+    score = (
+        start + 0.3 * any(cue in text for cue in _SETTLES.split()) + 0.15 * (any(map(str.isdigit, text)) or "`" in text)
+    )
     return Piece(score - 0.5 * _is_slight(passage), place, side, parts)
 
 
@@ -139,7 +144,9 @@ def _with_facts(found: list[Piece], facts: Sequence[Fact]) -> list[Piece]:
     texts = [each.text for each in found]
     for number, fact in enumerate(facts):
         gain = 0.2 + 0.4 * min(fact.weight, 1.5)
-        if (at := next((n for n, text in enumerate(texts) if len(text) > 12 and _alike(text, fact.text)), None)) is None:
+        if (
+            at := next((n for n, text in enumerate(texts) if len(text) > 12 and _alike(text, fact.text)), None)
+        ) is None:
             found.append(Piece(1 + gain, 2 * _MOST + number, "noted", [fact.text]))
         else:
             found[at] = found[at]._replace(score=found[at].score + gain)
@@ -155,7 +162,9 @@ def within(best_first: Sequence[Piece], tokens: int) -> list[Quoted]:
     taken: dict[int, Quoted] = {}
     for each in best_first:
         text = each.text
-        if estimate(text) > tokens >= 20 and all((old.side in _ASKERS) != (each.side in _ASKERS) for old in taken.values()):
+        if estimate(text) > tokens >= 20 and all(
+            (old.side in _ASKERS) != (each.side in _ASKERS) for old in taken.values()
+        ):
             starts = (joined(*each.parts[:count]) for count in range(len(each.parts) - 1, 0, -1))
             text = next((start for start in starts if tokens / 2 < estimate(start) <= tokens), clip(text, tokens))
         if each.place not in taken and (cost := estimate(text)) <= tokens:

@@ -6,17 +6,17 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from cmem.text import pattern
-
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 _LARGEST = 60_000  # bytes read of each
-_BREAK = r"[.!?:;,…](?=\s|$)|[\n。！？：；，]| [\[(]"
+_BREAKS = (". ", "! ", "? ", ": ", "; ", ", ", " [", " (", *"…。！？：；，")
 _SHORTEST = 10  # bytes of a clause that says anything
 _MOST = 0.7  # of a sentence, that makes it a repeat
 
 
 def _clauses(text: str) -> Iterator[bytes]:
-    parts = ("".join(filter(str.isalnum, part)).casefold() for part in pattern(_BREAK).split(text))
+    for each in _BREAKS:
+        text = text.replace(each, "\n")
+    parts = ("".join(filter(str.isalnum, part)).casefold() for part in text.splitlines())
     return (clause for part in parts if len(clause := part.encode("utf-8", "replace")) >= _SHORTEST)
 
 

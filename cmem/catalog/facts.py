@@ -52,6 +52,12 @@ class Facts:
         given = [verdict for verdict in self._verdicts.facts if verdict.fact.turn in turns]
         return self.stated(facts, lambda fact: self._replaced.get(fact.id, ""), given)
 
+    def of_turn(self, turn: str, time: float, facts: Sequence[Fact]) -> list[Stated]:
+        """As `of_session`, for a reader in a hurry: it loads only the replacements of that time."""
+        replaced = self._catalog.replaced_in(turn, time) if facts else {}
+        given = [verdict for verdict in self._verdicts.facts if verdict.fact.turn == turn]
+        return self.stated(facts, lambda fact: replaced.get(fact.id, "") if replaced else "", given)
+
     def of_recent(self, recent: Recent) -> list[Stated]:
         """The facts that the brief draws on, the replaced ones among them, and all that the user has judged."""
         replaced = {id(fact): turn for fact, turn in zip(recent.replaced, recent.replaced_by, strict=True)}

@@ -55,6 +55,7 @@ _CHORES = """
     现在 问题 没问题 不对 运行测试 跑一下测试 提交代码 继续吧 提交并推送 推送到远程
     繼續 謝謝 運行 測試 修復 代碼 幫我 現在 問題 沒問題 不對
 """
+_ERROR_SIGNS = ("error", "exception", "fatal", "panic")  # without one, the pattern need not be compiled
 _ERROR = r"(?:\w(?:Error|Exception)|\b(?:[Ee]rror|ERROR|fatal|FATAL|panic))(?:\[\w+\]| [A-Z]+\d+)?: [^\n]{12,200}"
 
 
@@ -103,7 +104,7 @@ def evidence(index: Snapshot, prompt: str, wanted: Callable[[int], bool]) -> Evi
     asks = prompt.rstrip().endswith(("?", "？"))
     found = weigh(index, subject(prompt), wanted, COVERED_QUESTION if asks else COVERED)
     weights, strengths = found.weights, dict(found.matches)
-    errors = pattern(_ERROR).findall(prompt) if ": " in prompt else []
+    errors = pattern(_ERROR).findall(prompt) if any(sign in prompt.lower() for sign in _ERROR_SIGNS) else []
     for error in list(dict.fromkeys(errors))[-_ERRORS:]:
         own = weighed(index, subject(error))
         for document in holders(index, own, wanted) if len(own) > 3 else ():
@@ -112,16 +113,22 @@ def evidence(index: Snapshot, prompt: str, wanted: Callable[[int], bool]) -> Evi
     return Evidence(weights, sorted(map(Match._make, strengths.items()), key=lambda match: -match.strength))
 
 
-def weigh(index: Snapshot, words: Mapping[str, float], wanted: Callable[[int], bool], covered: float = 1) -> Evidence:
+def weigh(
+    index: Snapshot,
+    words: Mapping[str, float],
+    wanted: Callable[[int], bool],
+    covered: float = 1,
+    leaders: int = _LEADERS,
+) -> Evidence:
     found = weighed(index, words)
     whole, scores = sum(term.weight for term in found), bm25.bm25(index, found)
     # One of many documents may hold a few words by chance, unless they are rare together.
     least = max(covered * whole, CROWD * math.log10(index.count + PRIOR))
     groups, matches = index.column("group"), []
-    leaders = list(_leaders(index, scores, wanted))
-    sessions = bm25.group_bm25(index, found, {groups[document] for document in leaders})
-    scores = {document: scores[document] + SESSION * sessions[groups[document]] for document in leaders}
-    for document in leaders:
+    best = list(islice(_leaders(index, scores, wanted), leaders))
+    sessions = bm25.group_bm25(index, found, {groups[document] for document in best})
+    scores = {document: scores[document] + SESSION * sessions[groups[document]] for document in best}
+    for document in best:
         held = [term for term in found if term.count_in(document)]
         discount = max(1, LENGTHS[index.column("length")[document]] / USUAL_LENGTH) ** -LENGTH_POWER
         share = discount * sum(term.weight for term in held) / least
@@ -148,8 +155,8 @@ def holders(index: Snapshot, found: Iterable[Term], wanted: Callable[[int], bool
     documents = set(rarest.documents)
     for term in others:
         documents = {document for document, _ in term.within(documents)}
-    return _leaders(index, dict.fromkeys(documents, 1.0), wanted)
+    return islice(_leaders(index, dict.fromkeys(documents, 1.0), wanted), _LEADERS)
 
 
 def _leaders(index: Snapshot, scores: Mapping[int, float], wanted: Callable[[int], bool]) -> Iterator[int]:
-    return islice(filter(wanted, bm25.best(index, scores, CANDIDATES)), _LEADERS)
+    return filter(wanted, bm25.best(index, scores, CANDIDATES))
