@@ -68,6 +68,11 @@ def test_recall(machine, talk):
     assert not imported(machine, "hook", "claude", stdin=event) & real(NOT_IN_A_HOOK | {"cmem.brief.layout"})
 
 
+def test_a_prompt_that_recalls_nothing(machine, talk):
+    event = Conversation(machine).event("UserPromptSubmit", prompt="draw a logo for the store listing")
+    assert not imported(machine, "hook", "claude", stdin=event) & real(NOT_IN_A_HOOK | {"cmem.brief.answers"})
+
+
 def test_a_search(machine, talk):
     assert not imported(machine, "search", "cents") & real(HEAVY | {"cmem.render"})
 

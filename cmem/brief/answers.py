@@ -86,26 +86,29 @@ class Answers:
         subject, (first, best) = Subject(found.weights), found.matches[0]
         chosen: dict[str, Choice] = {}
         memories: list[Memory] = []
+        sure: set[str] = set()  # those that may be given alone; the rest only come along
         for document, strength in found.matches[: MOST + 2]:
-            stronger = sum(each.strength >= strength for each in (*chosen.values(), *memories))
+            stronger = sum(each.strength >= strength for each in chosen.values()) + len(memories)
             if strength < BEHIND * best or stronger >= MOST:
                 break
-            if self._corpus.stored(document)[1].kind != "turn":
-                memories += self._kept(document, strength, subject)
+            identifier, stored = self._corpus.stored(document)
+            sure.update([identifier] * (strength >= 1))
+            if stored.kind != "turn":
+                memories.append(self._kept(document, strength, subject))
                 continue
             for choice in self._settled(document, strength, look_later=document == first):
-                old = chosen.setdefault(choice.step.card.id, choice)
-                chosen[choice.step.card.id] = max(old, choice, key=lambda each: each.room)._replace(
-                    strength=max(old.strength, choice.strength)
-                )
+                name = choice.step.card.id
+                old = chosen.setdefault(name, choice)
+                roomier = max(old, choice, key=lambda each: each.room)
+                chosen[name] = roomier._replace(strength=max(old.strength, choice.strength))
+                sure.update([name] * (strength >= 1 and choice.room > 1))
+        # Chosen before repeats are left out, so that asking twice does not dig up the next best.
         ranked = sorted(chosen.values(), key=lambda each: -each.strength)[:MOST]
-        ranked = [each for each in ranked if each.strength >= BEHIND * best]
-        memories += (self._memory(each, subject) for each in ranked if short(each.step.card.id) not in self._seen)
+        memories += (self._memory(each, subject) for each in ranked if each.strength >= BEHIND * best)
         memories = sorted(memories, key=lambda each: -each.strength)[:MOST]
-        # What came along with a match that the agent already has must be strong enough by itself.
         fresh = [each for each in memories if each.pieces and short(each.id) not in self._seen]
         name = short(self._corpus.stored(first)[0])
-        if not fresh or (len(fresh) < max(len(ranked), len(memories)) and fresh[0].strength < 1):
+        if sure.isdisjoint(each.id for each in fresh):
             return Recall(reason=f"{name} matches, but what it says is retired, or known to the agent already")
         return self._written(fresh, budget, cap, f"{name} has {int(100 * best)}% of the evidence needed")
 
@@ -203,7 +206,7 @@ class Answers:
             card.id, card.time, choice.strength, excerpts.pieces(step, subject, self._known), remarks, room=choice.room
         )
 
-    def _kept(self, document: int, strength: float, subject: Subject) -> Iterator[Memory]:
+    def _kept(self, document: int, strength: float, subject: Subject) -> Memory:
         """A note, or the facts in force of a session's pruned turns."""
         identifier, stored = self._corpus.stored(document)
         moment, texts = self._index.column("time")[document], self._corpus.texts(document)
@@ -216,7 +219,7 @@ class Answers:
             remarks = ["by an agent" * note.by_agent, decay.caveat(decay.paths_in(note.body), moment, self._files)]
         pieces = [Piece(subject.held_by(text), at, side, [text]) for at, text in enumerate(texts[:200])]
         pieces = excerpts.unknown(sorted(pieces, key=lambda each: -each.score), self._known)
-        yield Memory(identifier, moment, strength, pieces, remarks)
+        return Memory(identifier, moment, strength, pieces, remarks)
 
     def _written(self, memories: list[Memory], budget: int, cap: int | None, reason: str) -> Recall:
         """An ending is given room first. They are told in order of time, so the last word comes last."""

@@ -308,6 +308,26 @@ def test_a_prompt_recalls_once_what_the_brief_had_no_room_for(lab, machine, rout
     assert "<cmem-" not in strings(lab.mock.request("courier found the parcels"))
 
 
+@pytest.mark.parametrize("route", ["wrapped", "hooks", "plugin"])
+def test_a_failed_command_recalls_what_fixed_it_last_time(lab, machine, mock, route):
+    (machine.folder / "check.sh").write_text(
+        "test -e tariffs.csv || { echo 'LookupError: no tariff table for zone Zanzibar'; exit 2; }\n"
+    )
+    check, mend = ({"tool": "Bash", "input": {"command": each}} for each in ("sh check.sh", "touch tariffs.csv"))
+    mock.on("get it green", check, mend, check, "It was the missing table.")
+    mock.on("run the check", check, "It fails.")
+    headless(lab, "get it green", "--allowedTools", "Bash", "--model", "opus")
+    (machine.folder / "tariffs.csv").unlink()
+    machine.run("job")
+    install(lab, route)
+    wrapper = [*CMEM, "start", "--"] if route == "wrapped" else []
+    lab.run(*wrapper, "claude", "--allowedTools", "Bash", "--model", "opus", "-p", "run the check")
+    messages = strings(mock.request("run the check")["messages"])
+    assert messages.count("</cmem-recall>") == 1
+    assert "Ran: touch tariffs.csv" in messages and "Then passed: sh check.sh" in messages
+    assert "cmem-recall" not in machine.run("export").stdout
+
+
 @pytest.mark.parametrize("route", ["nothing", "hooks", "plugin"])
 def test_wrapped_records_injects_and_serves_once_whatever_is_installed(lab, machine, mock, route):
     install(lab, route)

@@ -1,10 +1,14 @@
 import time
+from pathlib import Path
 
 import pytest
 
-from cmem.model import Draft, Note, Source, make_id
+from cmem.brief.recall import recall
+from cmem.model import Draft, Note, Source, make_id, short
 from cmem.record.recorder import Recorder
 from cmem.search import hits as search_hits
+from cmem.search import update as search_update
+from cmem.search.corpus import Corpus
 from cmem.store import notes
 from cmem.store.home import Home
 
@@ -40,8 +44,14 @@ class Project:
     def found(self, query, **options):
         return [(hit.source, hit.turn) for hit in self.search(query, **options)]
 
-    def recall(self, prompt, skip=lambda *_: False):
-        return [(hit.source, hit.turn) for hit in search_hits.relevant(self.store, prompt, skip=skip)]
+    def recall(self, prompt, **options):
+        """The source and number of each turn recalled."""
+        store = self.store
+        ids = recall(store, Path.cwd(), prompt, **options).ids
+        index = search_update.as_it_is(store)
+        stored = map(Corpus(store, index).stored, index.documents())
+        places = {short(name): (each.source, each.turn) for name, each in stored}
+        return [places[name] for name in ids]
 
 
 @pytest.fixture

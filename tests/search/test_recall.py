@@ -32,11 +32,11 @@ def test_chores_and_other_subjects_recall_nothing(small):
         assert small.recall(prompt) == [], prompt[:40]
 
 
-def test_skipped_memories_make_way_for_others(small):
+def test_the_live_session_makes_way_for_others(small):
     small.say(("Refunds?", "Refunds use integer cents too, like prices."), session="live")
     live = small.search("refunds")[0].session
     assert ("live", 1) in small.recall(QUESTION)
-    assert small.recall(QUESTION, lambda _, session, __: session.startswith(live)) == [("s1", 1)]
+    assert small.recall(QUESTION, session=live) == [("s1", 1)]
 
 
 def test_a_little_news_is_indexed_on_the_way_but_not_a_lot(small):
