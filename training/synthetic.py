@@ -63,7 +63,7 @@ def _chat(path: Path) -> Source:
             labels.append(Label(turn_id, side, best.start, best.end, ANY if kind == "retired" else kind, 3, "-"))
             others = (each for each in held if each[0] == count and each[3] != best)
             labels += [Label(turn_id, side, each.start, each.end, UNREAD) for _, turn_id, side, each in others]
-    return Source(path.stem, sessions, labels, (0.02, 1))
+    return Source(path.stem, sessions, labels, (0.02, 1.6))
 
 
 def _patterns() -> tuple[dict[str, list[str]], list[tuple[str, list[str]]]]:
@@ -99,4 +99,4 @@ def _statements() -> Source:
                 turn, side = turns[len(earlier) + at // 2], ("prompt", "reply")[at % 2]
                 labels.append(Label(turn.id, side, part.index("«"), part.index("»") - 1, kind, 3))
         sessions.append(turns)
-    return Source("statements", sessions, labels, (0.12, 3))
+    return Source("statements", sessions, labels, (0.06, 2))

@@ -35,6 +35,8 @@ def after(first, second, **fields):
         (REDIS, ("drop redis, it loses jobs", "The job queue now runs on Postgres, and Redis is gone.")),
         (REDIS, ("switch the job queue to SQS", "Let me look at the worker.\nThe job queue now uses SQS, not Redis.")),
         (REDIS, ("Replace Redis with Postgres for the queue.", "Done.")),
+        (REDIS, ("They changed the licence. Use Valkey instead of Redis.", "Done.")),
+        (REDIS, ("hmm, it costs too much memory, use Postgres instead of Redis", "Done.")),
         (("Let's use MongoDB.", "OK."), ("We're switching from MongoDB to Postgres, for transactions.", "OK.")),
         (
             ("make it 72h", "Reset tokens now expire after 72h."),
@@ -49,7 +51,7 @@ def after(first, second, **fields):
         (("Next step: the calendar page.", "OK."), ("hi again", "The calendar is finished.")),
         (
             ("keep logs for 14 days", "Logs are now kept for 14 days."),
-            ("legal wants half a year of logs, make it 190 days", "I changed the retention to 190 days."),
+            ("legal wants half a year of logs, make it 190 days", "Logs are now kept for 190 days."),
         ),
         (("Next step: add the refund endpoint.", "OK."), ("go on", "I added the refund endpoint.")),
         (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
@@ -67,6 +69,7 @@ def test_a_retired_fact_never_appears_as_current(first, second):
     [
         (REDIS, ("We decided to use Redis for rate limits.", "OK.")),
         (REDIS, ("We decided to use Postgres for invoices.", "OK.")),
+        (REDIS, ("It costs too much memory. Use Memcached instead of Redis for thumbnails.", "OK.")),
         (REDIS, ("move sessions to cookies", "Sessions now live in signed cookies instead of Redis.")),
         (REDIS, ("What if we replaced Redis with Kafka one day?", "The job queue would use Kafka instead of Redis.")),
         (REDIS, ("add retries", "The job queue now retries 3 times.")),
@@ -149,7 +152,7 @@ def test_undoing_a_turn_retires_its_decision():
     turns = session(("use Zstd for the logs", "Logs are now compressed with Zstd."), ("revert that", "Reverted."))
     known = material(turns)
     assert [fact.kind for fact in known.retired] == ["decision"]
-    assert known.facts == []
+    assert [fact.kind for fact in known.facts] == ["rejected"]
 
 
 def test_a_models_facts_have_no_keys_and_are_retired_too():
@@ -167,7 +170,7 @@ def test_a_models_facts_have_no_keys_and_are_retired_too():
 
 def test_the_keys_of_a_summary_that_an_earlier_release_stored_still_retire():
     old = Fact("decision", "Thumbnails are stored in MinIO.", "t0", "s0", 0, keys=("!", "@thumbnail"))
-    new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("minio", "!switch", "@thumbnail", "-minio"))
+    new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("mini", "!switch", "@thumbnail", "-mini"))
     assert judge([old, new]).retired == [(0, 1)]
 
 
