@@ -44,7 +44,7 @@ def recall(
     if not project.exists:
         return Recall(reason=f"nothing is remembered in {project.name} yet")
     project.check_injectable()
-    if not relevance.subject(prompt := relevance.shortened(prompt)):
+    if not relevance.subject(prompt):
         return Recall(reason="the prompt is routine, and names no subject")
     try:
         index = update.without_waiting(project)

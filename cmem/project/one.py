@@ -238,6 +238,7 @@ class Project(Facade):
 
     def try_recall(self, prompt: str) -> Recall:
         """What a new session's first prompt would get, once the index is up to date. It counts as no use."""
+        from cmem.results import Recall
         from cmem.search.update import update
 
         if not self.settings["inject"]:

@@ -37,6 +37,8 @@ DISCOUNT = 0.7  # of its weight, that a word loses if every project uses it
 FOREIGN = 0.6  # what a word is worth on average, for languages whose everyday words are not listed
 CANDIDATES = 200
 LONGEST = 10_000  # characters of a prompt that are read, half from each end
+_LONGEST_LOG = 100_000  # and that are searched for an error
+_WIDE_QUESTIONS = ("怎么", "怎麼", "什么", "什麼", "哪")
 _LEADERS = 12
 _ERRORS = 2
 
@@ -56,7 +58,7 @@ _CHORES = """
     繼續 謝謝 運行 測試 修復 代碼 幫我 現在 問題 沒問題 不對
 """
 _ERROR_SIGNS = ("error", "exception", "fatal", "panic")  # without one, the pattern need not be compiled
-_ERROR = r"(?:\w(?:Error|Exception)|\b(?:[Ee]rror|ERROR|fatal|FATAL|panic))(?:\[\w+\]| [A-Z]+\d+)?: [^\n]{12,200}"
+_ERROR = r"\b(?:\w{0,40}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?:\[\w+\]| [A-Z]+\d+)?: [^\n]{12,200}"
 
 
 class Match(NamedTuple):
@@ -86,7 +88,8 @@ def _everyday() -> dict[str, float]:
 def subject(text: str) -> dict[str, float]:
     """A text's whole words, each with its weight; none if it names no subject."""
     idle = chores()
-    whole = [term for term, weight in parse(text).terms.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
+    parsed = parse(shortened(text)).terms
+    whole = [term for term, weight in parsed.items() if weight == 1 and len(term) > 1 and term[0] != "\1"]
     if all(term in idle or term.isdecimal() for term in whole):
         return {}
     listed = _everyday()
@@ -95,13 +98,15 @@ def subject(text: str) -> dict[str, float]:
     return {term: CHORE if term in idle else FOREIGN if is_wide(term) else listed.get(term, unlisted) for term in whole}
 
 
-def shortened(prompt: str) -> str:
-    return prompt if len(prompt) <= LONGEST else f"{prompt[: LONGEST // 2]}\n{prompt[-LONGEST // 2 :]}"
+def shortened(prompt: str, longest: int = LONGEST) -> str:
+    return prompt if len(prompt) <= longest else f"{prompt[: longest // 2]}\n{prompt[-longest // 2 :]}"
 
 
 def evidence(index: Snapshot, prompt: str, wanted: Callable[[int], bool]) -> Evidence:
     """An error in the prompt is also weighed alone, as the log around it would drown it."""
-    asks = prompt.rstrip().endswith(("?", "？"))
+    prompt = shortened(prompt, _LONGEST_LOG)
+    # Chinese often asks without a question mark.
+    asks = prompt.rstrip().endswith(("?", "？", "吗", "嗎")) or any(word in prompt[:40] for word in _WIDE_QUESTIONS)
     found = weigh(index, subject(prompt), wanted, COVERED_QUESTION if asks else COVERED)
     weights, strengths = found.weights, dict(found.matches)
     errors = pattern(_ERROR).findall(prompt) if any(sign in prompt.lower() for sign in _ERROR_SIGNS) else []
