@@ -11,7 +11,10 @@ from cmem.text import fold, pattern
 
 _TURNS = 4  # within which the command must pass, for what came between to be its fix
 # What differs between two runs that fail alike: places in a file, addresses, times and scratch paths.
-_INCIDENTAL = r"(?:\bline |(?<=[a-z]):)\d+(?::\d+)?|\(\d+,\d+\)|\b0x[0-9a-f]+|\b\d+(?:\.\d+)? ?m?s\b|\S*\d\d:\d\d:\d\d\S*|/tmp/\S+"
+_INCIDENTAL = (
+    r"(?:\bline |(?<=[a-z]):)\d+(?::\d+)?|\(\d+,\d+\)|\b0x[0-9a-f]+"
+    r"|\b\d+(?:\.\d+)? ?m?s\b|\S*\d\d:\d\d:\d\d\S*|/tmp/\S+"
+)
 _TALLY = r"\d+ (?:\w+ )?(?:failed|failing|passed|errors?|problems?)\b|exit(?:ed)? (?:with )?(?:code|status)|\*\*\* \["
 _LOOKS = "cd ls cat head tail grep rg find echo sed awk wc pwd which sleep true tee sort git"
 

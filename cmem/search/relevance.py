@@ -21,7 +21,7 @@ from cmem.search.segment import LENGTHS
 from cmem.text import is_syllabic, is_wide, pattern, terms
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")  # made by training/everyday.py
-FLOOR = 0.56
+FLOOR = 0.57
 SESSION = 0.3  # of its whole session's score, that is added to a turn's
 POWER = 0.4
 COVERED = 0.7  # of a prompt's weight: a short document that holds as much passes, whatever its score

@@ -112,8 +112,10 @@ def test_a_models_fact_is_given(machine):
 
 
 def test_a_pruned_turn_is_recalled_by_its_facts_and_a_note_by_its_text(machine):
-    machine.chat(("We decided to let voucher codes expire after 45 days, because of the audit.", "Agreed."), days_ago=30)
-    machine.run("prune", "--older-than", "20d", "--yes")
+    machine.chat(
+        ("We decided to let voucher codes expire after 45 days, because of the audit.", "Agreed."), days_ago=30
+    )
+    machine.run("prune", "--older-than", "20d", "--keep-summaries", "--yes")
     machine.run("remember", "The staging database is called walrus")
     assert "45 days" in machine.run("recall", "when do voucher codes expire?").stdout
     assert "Note: The staging database is called walrus" in recall(machine, "what is the staging database called?")
