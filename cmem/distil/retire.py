@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cmem.distil import wordlists
-from cmem.distil.sentences import sentences, shorten, width
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import language_of, mentions, telling, terms_of, tokens, vocabulary
 from cmem.language import stem
 from cmem.model import AGENT, DONE, KINDS, Fact, Turn
+from cmem.quotations import shorten, width
 from cmem.text import is_wide, pattern
 
 # What opens a key of a fact. A key with no sign is a term said around the fact; any other sign is passed over.
@@ -17,11 +18,8 @@ DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
 WORK, SAID = "!work", "!said"  # whole keys: the terms are of work that was done, or only of what was said
 
-_REPLACES = {
-    "decision": ("decision", "preference"),
-    "preference": ("decision", "preference"),
-    "rejected": ("decision",),
-}
+_CHOICES = ("decision", "preference")
+_REPLACES = {"decision": _CHOICES, "preference": _CHOICES, "rejected": ("decision",)}
 _MOST_KEYS = 40
 _REASON = r"(?i)(?:^|(?<=[.,;!] ))(?:they|their|it|its|el[ae]s?)\b[^.,;!]*[.,;!]"
 _ALIKE = 0.5  # the cosine between the terms of two facts that say the same
@@ -46,10 +44,10 @@ def _frame() -> frozenset[str]:
 
 def read(fact: Fact) -> Reading:
     text, language = fact.text, language_of(fact.text)
-    for word in filter(is_wide, _frame()) if language == "zh" else ():
-        text = text.replace(word, " ")
+    for phrase in filter(is_wide, sorted(_frame())) if language == "zh" else ():
+        text = text.replace(phrase, " ")
     words = tokens(text, language)
-    values, names, dropped = set(), set(), {key[1:] for key in fact.keys if key[:1] == DROPPED}
+    values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
     changes = any(each.cue == "replace" or each.term == "switch" for each in words[:3])
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
@@ -62,16 +60,13 @@ def read(fact: Fact) -> Reading:
         if word.cue == "," or word.word in ("because", "since", "porque"):
             clauses.append([])
         if word.cue not in ("", "article", "of"):
-            leaving = (
-                word.cue in ("instead", "remove")
-                or word.word in ("replace", "不_用")
-                or (word.word, cue) == ("not", ",")
-            )
-            cue, leaving, terms = word.cue, leaving or (changes and word.word in ("from", "从")), []
+            contrasts = (word.word, cue) == ("not", ",") or (changes and word.word in ("from", "从"))
+            leaving = contrasts or word.cue in ("instead", "remove") or word.word in ("replace", "不_用")
+            cue, terms = word.cue, []
         dropped.update(terms if leaving else ())
         clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
-    for clause in pattern("[,;，；]").split(text):
-        dropped.update(names.intersection(telling(clause)) if mentions(clause, "gone") else ())
+    for part in pattern("[,;，；]").split(text):
+        dropped.update(names.intersection(telling(part)) if mentions(part, "gone") else ())
     subject = next((set(clause) - {""} for clause in clauses if set(clause) - {""} - vocabulary().general), set())
     every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _frame()
     pairs = (pair for clause in clauses for pair in pairwise(clause[:: -1 if language == "pt" else 1]) if all(pair))
@@ -134,7 +129,8 @@ def keys_against(replaced: str) -> tuple[str, ...]:
 
 def undoes(turn: Turn) -> bool:
     """Whether it only asks to take the last turn back. "Revert the logo" may mean any turn."""
-    return width(turn.prompt) < 40 and mentions(turn.prompt, "undo") and len(telling(turn.prompt)) < 2
+    prompt = turn.prompt
+    return width(prompt) < 40 and mentions(prompt, "undo") and (len(prompt) < 12 or len(telling(prompt)) < 2)
 
 
 def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str, ...]]]:
