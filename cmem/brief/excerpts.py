@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from cmem.brief.episodes import Step, is_within, stems
 from cmem.brief.repeats import Known
-from cmem.distil.sentences import Sentence, joined, sentences, shorten, width
+from cmem.distil.sentences import Sentence, sentences
 from cmem.model import AGENT, RETIRED, Fact, Turn
+from cmem.quotations import joined, shorten, width
 from cmem.render.recall import Quoted
 from cmem.text import fold
 from cmem.tokens import clip, estimate
