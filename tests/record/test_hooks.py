@@ -87,7 +87,8 @@ def test_brief_and_recall_stay_within_the_session_budget_and_the_agents_cap(mach
     machine.chat(*turns)
     talk, small = Conversation(machine), {"CMEM_SESSION_BUDGET": "900", "CMEM_BUDGET": "500"}
     texts = [talk.injected(env=small)]
-    texts += [talk.injected("UserPromptSubmit", small, prompt=f"why engine{n}x for module{n}y?") for n in range(6)]
+    untold = [n for n in range(300) if f"engine{n}x" not in texts[0]][:6]  # recall repeats nothing of the brief
+    texts += [talk.injected("UserPromptSubmit", small, prompt=f"why engine{n}x for module{n}y?") for n in untold]
     assert texts[0] and texts[1] and not texts[-1]
     assert sum(map(estimate, texts)) <= 900
     large = Conversation(machine).injected(env={"CMEM_SESSION_BUDGET": "90000", "CMEM_BUDGET": "80000"})
