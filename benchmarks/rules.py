@@ -13,7 +13,8 @@ from pathlib import Path
 
 import yaml
 
-from cmem.distil.rules import signals, suggest
+from cmem.distil.rules.reading import signals
+from cmem.distil.rules.suggesting import suggest
 from cmem.model import Turn
 from cmem.text import fold, one_line
 from cmem.transfer.formats import chat

@@ -13,6 +13,7 @@ from cmem.model import DONE, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear
 _COMPARED = 6  # of those, the ones that share the most
+_ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
 class Ledger(NamedTuple):
@@ -42,7 +43,7 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
             handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
-            olds = [old for old in near if old not in gone and retire.bears_on(fact, facts[old])]
+            olds = [old for old in near if old not in gone and _bears_on(fact, facts[old])]
             olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
             ended = {old for old in olds if retire.ends(reading(at), reading(old))}
@@ -53,13 +54,28 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
             retired += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
-            same = merged or [old for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
+            same = merged or [old for old in olds if old not in gone and _repeats(reading(at), reading(old))][:1]
             repeated += [(old, at) for old in same]
         if fact.kind in KINDS:
             of_turn.setdefault(fact.turn, {})[at] = fact
             for term in (*terms[at].split(), retire.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
     return Ledger(checksums, terms, retired, repeated)
+
+
+def _bears_on(new: Fact, old: Fact) -> bool:
+    """Whether the two are worth comparing."""
+    is_choice = new.kind != DONE or retire.CHANGED in new.keys
+    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or retire.UNDONE + old.turn in new.keys)
+
+
+def _repeats(now: retire.Reading, was: retire.Reading) -> bool:
+    if now.fact.kind == DONE or KINDS[now.fact.kind].is_open != KINDS[was.fact.kind].is_open:
+        return False
+    # The same words about another thing, or with another figure, are another fact.
+    if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
+        return False
+    return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
 
 
 def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:

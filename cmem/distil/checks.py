@@ -12,6 +12,7 @@ Event = Sequence[str]
 
 _NO_VERDICT = (None, 124, 126, 127, 130, 137, 143)  # still running, not found, timed out or stopped
 _NEVER_RAN = r"(?i)command not found|no module named \w+$|missing script|permission to use|no such file|no tests"
+_TRIMMED = r"\| *(?:tail|head)\b[\w +-]*$"  # these do not fail, so a failure is of what they were fed
 _AIMS = {"test": "test|jest|mocha|spec|tox|e2e", "types": "type|tsc|mypy|pyright", "lint": "lint|clippy|ruff|biome"}
 _RUNS_ALL = r"^make$|^(?:make|just|npm|pnpm|yarn|bun) (?:\S+ )*(?:check|verify|ci)$"
 
@@ -25,7 +26,7 @@ def events(actions: Iterable[Action]) -> Iterator[Event]:
 
 
 def _verdicts(action: Action) -> Iterator[Event]:
-    commands = commands_in(action.target)
+    commands = commands_in(re.sub(_TRIMMED, "", action.target) if action.status else action.target)
     checks, lines = list(filter(as_check, commands)), action.excerpt.splitlines()
     if not checks or not (action.status or lines):
         yield from ((check, "") for check in checks)

@@ -1,4 +1,4 @@
-"""Whether a later fact ends an earlier one, or says it again. A false ending hides the truth, so doubt ends nothing."""
+"""Whether a later fact ends an earlier one. A false ending hides the truth, so doubt ends nothing."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ from cmem.distil import wordlists
 from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import language_of, mentions, telling, terms_of, tokens, vocabulary
 from cmem.language import stem
-from cmem.model import AGENT, DONE, KINDS, Fact, Turn
+from cmem.model import AGENT, DONE, Fact, Turn
 from cmem.quotations import shorten, width
 from cmem.text import is_wide, pattern
 
@@ -16,7 +16,7 @@ from cmem.text import is_wide, pattern
 DROPPED = "-"  # a term of what it gives up
 UNDONE = "^"  # the id of a turn whose work was taken back
 WORK, SAID = "!work", "!said"  # whole keys: the terms are of work that was done, or only of what was said
-CHANGED = "!changed"  # the text says that a figure was changed, and the terms are of its whole turn
+CHANGED = "!changed"  # the text says that a figure was changed, and the terms are of the request for it
 
 _CHOICES = ("decision", "preference")
 _REPLACES = {"decision": _CHOICES, "preference": _CHOICES, "rejected": ("decision",)}
@@ -26,7 +26,6 @@ _REASON = r"(?i)(?:^|(?<=[.,;!] ))(?:they|their|it|its|el[ae]s?)\b[^.,;!]*[.,;!]
 _LEFT = r"\bd[eoa] ([A-Z0-9]\S*) (?:para|pr[ao]) (?:[oa] )?[A-Z0-9]|([A-Za-z][!-~]*) ?(?:换成|替换[成为]) ?[A-Za-z]"
 _FRAME = frozenset(map(stem, wordlists.FRAME.split()))
 _WIDE_FRAME = "|".join(filter(is_wide, wordlists.FRAME.split()))  # Chinese has no spaces to set these off
-_ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
 class Reading(NamedTuple):
@@ -46,10 +45,10 @@ def read(fact: Fact) -> Reading:
     words = tokens(text, language)
     values, names, dropped = set[str](), set[str](), {key[1:] for key in fact.keys if key[:1] == DROPPED}
     clauses: list[list[str]] = [[]]  # their terms, with "" where a phrase ends
-    changes = mentions(fact.text, "changed")
     cue, leaving = "", False  # the last cue, and whether it gives up what follows
     for word in words:
-        terms, written = [term for term in terms_of([word]) if term not in _FRAME], text[word.start : word.end]
+        terms = [term for term in terms_of([word]) if term not in _FRAME] if word.term else []
+        written = text[word.start : word.end]
         proper = (word.start > 0 and written[0].isupper()) or (language == "zh" and written.isascii())
         names.update(terms if proper or not written.isalpha() else ())
         is_value = written[0].isdigit() or (proper and (cue in ("use", "link", "swap", "of") or leaving))
@@ -57,14 +56,15 @@ def read(fact: Fact) -> Reading:
         if word.cue == "," or word.word in ("because", "since", "porque"):
             clauses.append([])
         if word.cue not in ("", "article", "of"):
-            contrasts = (word.word, cue) == ("not", ",") or (changes and word.word in ("from", "从"))
+            contrasts = (word.word, cue) == ("not", ",") or (word.word in ("from", "从") and mentions(text, "changed"))
             leaving = contrasts or word.cue in ("instead", "remove") or word.word in ("replace", "不_用")
             cue, terms = word.cue, []
         dropped.update(terms if leaving else ())
         clauses[-1] += terms if terms and not (leaving or is_value) else [""] * (word.cue != "of")
-    dropped.update(telling(" ".join(map("".join, pattern(_LEFT).findall(text)))) if changes else ())
+    left = " ".join(map("".join, pattern(_LEFT).findall(text)))
+    dropped.update(telling(left) if left and mentions(text, "changed") else ())
     subject = next((set(clause) - {""} for clause in clauses if set(clause) - {""} - vocabulary().general), set())
-    dropped |= names and names & _removed(text)
+    dropped |= names & _removed(text) if names else set()
     every = set(terms_of(words)).union(key for key in fact.keys if key[:1].isalnum()) - _FRAME
     pairs = (pair for clause in clauses for pair in pairwise(clause[:: -1 if language == "pt" else 1]) if all(pair))
     compounds = {pair for pair in pairs if dropped.isdisjoint(pair)}
@@ -74,12 +74,6 @@ def read(fact: Fact) -> Reading:
 def _removed(text: str) -> set[str]:
     """The terms of the clauses that say that something is gone."""
     return {term for part in pattern("[,;，；]").split(text) if mentions(part, "gone") for term in telling(part)}
-
-
-def bears_on(new: Fact, old: Fact) -> bool:
-    """Whether the two are worth comparing."""
-    is_choice = new.kind != DONE or CHANGED in new.keys
-    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or UNDONE + old.turn in new.keys)
 
 
 def ends(now: Reading, was: Reading) -> bool:
@@ -98,6 +92,8 @@ def ends(now: Reading, was: Reading) -> bool:
     # A passing remark does not overrule a firm statement.
     if old.kind not in _REPLACES.get(kind, ()) or new.weight < min(old.weight, 1) / 2:
         return False
+    if CHANGED in new.keys and now.subject.intersection(new.keys) - was.terms:
+        return False  # the request and the report agree on a subject that the old fact does not have
     stated = {key[1:] for key in new.keys if key[:1] == DROPPED}  # by a model
     if len(stated & was.terms) >= max(2, 0.6 * len(stated)):
         return True
@@ -122,15 +118,6 @@ def ends(now: Reading, was: Reading) -> bool:
     return swapped and (alike or (named and mentions(new.text, "changed")))
 
 
-def repeats(now: Reading, was: Reading) -> bool:
-    if now.fact.kind == DONE or KINDS[now.fact.kind].is_open != KINDS[was.fact.kind].is_open:
-        return False
-    # The same words about another thing, or with another figure, are another fact.
-    if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
-        return False
-    return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
-
-
 def undoes(turn: Turn) -> bool:
     """Whether it only asks to take the last turn back. "Revert the logo" may mean any turn."""
     prompt = turn.prompt
@@ -146,9 +133,9 @@ def endings(turn: Turn, before: Sequence[Turn]) -> Iterator[tuple[str, tuple[str
     said = [text for text in said if not mentions(text.replace("no longer", ""), "doubt")]
     if news := next((text for text in said if mentions(text, "cleared")), ""):
         yield news, ()
-    terms = telling(" ".join(said))[:_MOST_KEYS]
     if figures := [text for text in said if pattern(r"\s\d").search(text) and mentions(text, "changed")]:
-        yield figures[-1], (CHANGED, *terms)
+        asked = " ".join(each.text for each in prompt if pattern(r"\d").search(each.text))
+        yield figures[-1], (CHANGED, *telling(asked)[:_MOST_KEYS])
     worked = any(action.kind == "change" for action in turn.actions) or any(mentions(text, "done") for text in said)
     if said and not mentions(turn.prompt[:80], "chore"):
-        yield "", (WORK if worked else SAID, *terms)
+        yield "", (WORK if worked else SAID, *telling(" ".join(said))[:_MOST_KEYS])

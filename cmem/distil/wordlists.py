@@ -136,10 +136,10 @@ MENTIONS = {
     "done": "done finished added wrote written built implemented shipped pronto pronta feito fiz 好了 完成 做完",
     "cleared": """unblocked approved granted arrived resolved renewed succeeded shipped came_through liberou liberado
         liberada aprovou aprovado aprovada chegou desbloqueado 批了 批下来 开通了 通过了 拿到了 解决了 到了""",
-    "gone": "is_gone are_gone is_out was_removed were_removed removido removida de_existir saiu 删了 拿掉了 已移除",
+    "gone": "is_gone are_gone is_out was_removed were_removed removido removida de_existir 删了 拿掉了 已移除 已下线",
     "changed": """switch switched switching change changed move moved moving migrate migrated migrating replace replaced
         swap swapped convert raised lowered troca trocar troque troquei trocamos muda mudar mude mudei mudamos migra
-        migrar migrei migramos alterei substitui 改成 改为 改用 换成 换到 换用 替换 迁到 迁移到""",
+        migrar migrei migramos alterei substitui 改成 改为 改用 改由 换成 换到 换用 替换 迁到 迁移到""",
     "doubt": "not no hasnt havent isnt cant cannot still until if once when nao ainda se quando 没 沒 未 不 等 如果",
     "bugfix": "bug error fails failing broken crash crashes wrong fix erro falha corrige corrija 报错 錯誤 修复 修正",
     "refactor": "refactor rename extract simplify cleanup clean_up tidy refatora renomeia 重构 重構 简化 簡化",

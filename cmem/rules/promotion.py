@@ -26,7 +26,8 @@ def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
     """The rules that await a verdict. Empty if the deadline passes first; what was read is kept for next time."""
     if not project.exists:
         return []
-    from cmem.distil import rules
+    from cmem.distil.rules.evidence import Signal
+    from cmem.distil.rules.suggesting import suggest
 
     signals, turns = [], 0
     # Under the lock, so that nothing is kept of a turn that is being forgotten.
@@ -37,15 +38,15 @@ def pending(project: ProjectStore, deadline: float = math.inf) -> list[Rule]:
             if time.monotonic() > deadline:
                 return []
             if turns < _TURNS:
-                signals += [rules.Signal(*each) for each in _signals(project, catalog, session)]
+                signals += [Signal(*each) for each in _signals(project, catalog, session)]
                 turns += session.turns
-    return rules.suggest(signals, [rule for _, rule in verdicts.read(project).rules.values()])
+    return suggest(signals, [rule for _, rule in verdicts.read(project).rules.values()])
 
 
 def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[list[Any]]:
     """A session's signals for rules. They are found when rules are first asked for, then cached beside its digest."""
     from cmem.catalog.digests import CONTEXT
-    from cmem.distil import rules
+    from cmem.distil.rules import reading
 
     name = f"{SIGNALS}/{session.id}"
     kept: tuple[str, dict[str, Any]] = project.sealed.read(name) or ("", {})
@@ -57,7 +58,7 @@ def _signals(project: ProjectStore, catalog: Catalog, session: Session) -> list[
             if (key := f"{card.id} {card.revision}") in earlier:
                 known[key] = earlier[key]
             elif turns := [turn for each in cards[max(0, index - CONTEXT) : index + 1] if (turn := read(each.place))]:
-                known[key] = rules.signals(turns[-1], turns[:-1])
+                known[key] = reading.signals(turns[-1], turns[:-1])
         project.sealed.write(name, [session.version, known], compress=True)
     return [signal for signals in known.values() for signal in signals]
 

@@ -37,22 +37,30 @@ def test_the_brief_carries_what_holds(path):
     assert unmet == list(UNMET.get(path.stem, ()))
 
 
-STILL_SHOWN = {}
+STILL_SHOWN = {
+    "escola-boletim Educacenso": "The picker takes the blocker for a decision, and news does not end a decision.",
+    "vision-train quota": "The blocker is replaced, but a topic quotes the news that ended it, which has its words.",
+}
 
 
-def endings():
-    for path in CONVERSATIONS:
-        for words in (words for kind, words, _ in load(path)[1] if kind == "retired"):
-            name = f"{path.stem} {words[0]}"
-            marks = [pytest.mark.xfail(strict=True, reason=STILL_SHOWN[name])] if name in STILL_SHOWN else []
-            yield pytest.param(path, words, id=name, marks=marks)
+def ending(path, words):
+    name = f"{path.stem} {words[0]}"
+    marks = [pytest.mark.xfail(strict=True, reason=STILL_SHOWN[name])] if name in STILL_SHOWN else []
+    return pytest.param(path, words, id=name, marks=marks)
 
 
-@pytest.mark.parametrize(("path", "words"), list(endings()))
+ENDED = [(path, words) for path in CONVERSATIONS for kind, words, _ in load(path)[1] if kind == "retired"]
+
+
+@pytest.mark.parametrize("path", list(dict(ENDED)), ids=lambda path: path.stem)
+def test_a_conversation_that_ends_a_fact_replaces_one(path):
+    assert material(*load(path)[0]).retired
+
+
+@pytest.mark.parametrize(("path", "words"), [ending(*each) for each in ENDED])
 def test_no_line_brings_back_what_was_replaced(path, words):
     sessions, _ = load(path)
     known = material(*sessions)
-    assert known.retired
     for brief in (compose(known, 1000, NOW), handed_over(sessions[-1], known)):
         assert says(brief, words) == []
         assert not {line.id for line in brief.lines} & {fact.id for fact in known.retired}

@@ -87,6 +87,7 @@ def test_a_retired_fact_never_appears_as_current(first, second):
         (LOGS, ("backups should last longer", "I changed the retention to 190 days.")),
         (LOGS, ("rotate the logs at 50 MB", "I changed the rotation size to 50 MB.")),
         (LOGS, ("the certificate warning in the logs comes too late", "I changed the warning to 30 days.")),
+        (LOGS, ("the warning in the logs comes too late, make it 30 days", "I changed the warning to 30 days.")),
         (REDIS, ("add retries", "The job queue now retries 3 times.")),
         (("We decided that module 1 uses port 8001.", ""), ("We decided that module 2 uses port 8002.", "")),
         (BLOCKED, ("Has security approved the pentest report?", "I can't tell from here.")),

@@ -27,7 +27,8 @@ from cmem.agents.base import Event
 from cmem.agents.hermes.yamlfile import YamlFile
 from cmem.agents.jsonfile import JsonFile
 from cmem.agents.openclaw.json5 import Json5File
-from cmem.distil import facts, rules, titles
+from cmem.distil import facts, titles
+from cmem.distil.rules.reading import signals
 from cmem.errors import CmemError
 from cmem.model import Draft, Note, Summary, Transcript, Turn
 from cmem.notes import front_matter
@@ -187,7 +188,7 @@ def redaction(data):
 def distilling(data):
     prompt, _, reply = clean(text(data)).partition("\n\n")
     turn = Turn("t", "s", 1, NOW, prompt, reply)
-    titles.describe(turn), facts.extract(turn, [turn], reply), rules.signals(turn, [turn])
+    titles.describe(turn), facts.extract(turn, [turn], reply), signals(turn, [turn])
 
 
 def hook_payload(data):

@@ -26,12 +26,13 @@ def _warm_up():
     for module in pkgutil.walk_packages(cmem.__path__, "cmem.", onerror=lambda _: None):
         if module.name.split(".")[1] not in _LEFT_COLD and not module.name.endswith("plugin"):
             import_module(module.name)
-    from cmem.distil import facts, rules, titles
+    from cmem.distil import facts, titles
+    from cmem.distil.rules.reading import signals
     from cmem.model import Turn
     from cmem.redact import Redactor
 
     turn = Turn("t", "s", 1, 1.0, "We decided to use Redis because it is simple. Fix it.", "Done. Next: add tests.")
-    titles.describe(turn), facts.extract(turn, [turn]), rules.signals(turn, [turn]), Redactor()(turn.prompt)
+    titles.describe(turn), facts.extract(turn, [turn]), signals(turn, [turn]), Redactor()(turn.prompt)
     import_module("tinydb")
     gc.freeze()
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from benchmarks.rules import CASES, planted, score, signals_of
 from cmem.distil import wordlists
-from cmem.distil.rules import Signal, signals, suggest
+from cmem.distil.rules.evidence import Signal
+from cmem.distil.rules.reading import signals
+from cmem.distil.rules.suggesting import suggest
 from cmem.model import Action, Rule, Turn
 from tests.support import ROOT
 
