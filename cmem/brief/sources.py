@@ -9,7 +9,7 @@ from cmem.catalog.facts import Facts
 from cmem.catalog.file_changes import Files
 from cmem.catalog.material import Material
 from cmem.catalog.tables import Catalog
-from cmem.model import CURRENT, DONE, PINNED, Card, Fact, Handoff, Hit, short
+from cmem.model import CURRENT, DONE, PINNED, SHORT_ID, Card, Fact, Handoff, Hit, short
 from cmem.render import decay
 from cmem.results import Brief
 from cmem.settings import brief_budget
@@ -90,8 +90,7 @@ def _material(project: ProjectStore, about: str, compacted: str) -> Material:
     retired = [each.fact for each in stated if not each.in_force]
     cards = [card for card in latest.cards if card.id not in statuses.promoted]
     counts = uses.read(project)
-    memories: list[tuple[str, str]] = [(card.id, card.session) for card in cards] if counts else []
-    memories += [(fact.turn, fact.session) for fact in facts] if counts else []
+    sessions = {fact.turn: fact.session for fact in facts} | {card.id: card.session for card in cards} if counts else {}
     return Material(
         project=project.name,
         facts=facts,
@@ -102,7 +101,7 @@ def _material(project: ProjectStore, about: str, compacted: str) -> Material:
         recent_turns=project.settings["recent_turns"],
         sessions=latest.sessions,
         matches=_matches(project, about, {short(fact.turn) for fact in retired}),
-        uses={turn: counts[short(turn)] + counts[short(session)] for turn, session in memories},
+        uses={turn: counts.get(turn[:SHORT_ID], 0) + counts.get(each[:SHORT_ID], 0) for turn, each in sessions.items()},
         thresholds=decay.thresholds_in(project.settings),
         working=_working(project, compacted, facts),
         terms=latest.terms,

@@ -6,6 +6,7 @@ that it governs each time it is read.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from cmem.catalog.recent import Recent
 from cmem.catalog.tables import Catalog, Digest
@@ -42,9 +43,9 @@ class Facts:
             else:
                 turn = replaced_by(fact)
                 found.append(Stated(fact, REPLACED if turn else CURRENT, turn))
-        shown = {each.verdict for each in found}
+        shown = {each.verdict for each in found} if given else set()
         found += (Stated(verdict.fact, verdict.word, verdict=verdict) for verdict in given if verdict not in shown)
-        return sorted(found, key=lambda each: each.fact.time)
+        return sorted(found, key=attrgetter("fact.time"))
 
     def of_session(self, digest: Digest) -> list[Stated]:
         facts = [fact for fact in digest.facts if fact.kind != DONE]

@@ -1,7 +1,7 @@
 """Which facts matter most to a session that is about to start."""
 
 import math
-from collections import Counter
+from operator import itemgetter
 from typing import NamedTuple
 
 from cmem.catalog.material import Material, Present
@@ -33,11 +33,12 @@ def ranked(material: Material, now: float) -> list[Ranked]:
             groups[key] = [each for each in groups[key] if each.time > fact.time]
     found = [each for told in groups.values() if told and (each := _merged(told, material, present, now))]
     found.sort(key=lambda each: (-each.importance, -each.fact.time))
-    taken: Counter[str] = Counter()
+    taken: dict[str, int] = {}
     for at, each in enumerate(found):
-        found[at] = each._replace(importance=each.importance * CROWDED ** taken[each.fact.turn])
-        taken[each.fact.turn] += 1
-    return sorted((each for each in found if each.importance >= LEAST), key=lambda each: -each.importance)
+        if better := taken.get(each.fact.turn, 0):
+            found[at] = Ranked(each.fact, each.times, each.importance * CROWDED**better)
+        taken[each.fact.turn] = better + 1
+    return sorted((each for each in found if each.importance >= LEAST), key=itemgetter(2), reverse=True)
 
 
 def wording_of(told: list[Fact]) -> Fact:
@@ -47,19 +48,20 @@ def wording_of(told: list[Fact]) -> Fact:
 
 
 def _merged(told: list[Fact], material: Material, present: Present, now: float) -> Ranked | None:
-    """The best telling, as young as the last. None if even that is archived."""
-    last, best = told[-1], wording_of(told)
-    day = DAY * (1 + 0.2 * max(material.uses.get(fact.turn, 0) for fact in told))
-    if now - last.time >= material.thresholds[-1] * day and not present.holds(
-        last.session, last.time, material.thresholds
-    ):
+    """The best telling, as young as the last. None if even that is archived, or not worth its tokens."""
+    best = last = told[-1]
+    weight, uses, times, headless = last.weight, material.uses.get(last.turn, 0), 1, last.headless
+    if len(told) > 1:  # most facts are told once, and a brief ranks a thousand of them
+        best, times = wording_of(told), len({fact.turn for fact in told})
+        weight, uses = max(fact.weight for fact in told), max(material.uses.get(fact.turn, 0) for fact in told)
+        weight, headless = weight * (1 + AGAIN * math.log2(times)), all(fact.headless for fact in told)
+    day, thresholds = DAY * (1 + 0.2 * uses), material.thresholds
+    if now - last.time >= thresholds[-1] * day and not present.holds(last.session, last.time, thresholds):
         return None
-    kind, times = KINDS[best.kind], len({fact.turn for fact in told})
-    weight = max(fact.weight for fact in told)
     age = max(present.time - last.time, 0) // DAY * DAY / day
-    importance = weight * (1 + AGAIN * math.log2(times)) / (1 + age / kind.half_life)
-    if all(fact.headless for fact in told):
+    importance = weight / (1 + age / KINDS[best.kind].half_life)
+    if headless:
         importance /= 2
     if material.branch and last.branch == material.branch:
         importance *= 1.1
-    return Ranked(best, times, importance)
+    return Ranked(best, times, importance) if importance >= LEAST else None
