@@ -47,10 +47,8 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
             olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
             ended = {old for old in olds if retire.ends(reading(at), reading(old))}
-            for old, new in reversed(repeated) if ended else ():  # what ends a fact ends its earlier tellings
-                ended.update({old} - gone if new in ended else ())
-            if meant := {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}:
-                ended |= _with_tellings(meant, repeated) - gone
+            ended |= {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}
+            ended = _with_tellings(ended, repeated) - gone if ended else ended
             retired += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
@@ -75,11 +73,28 @@ def _repeats(now: retire.Reading, was: retire.Reading) -> bool:
     # The same words about another thing, or with another figure, are another fact.
     if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
         return False
-    return len(now.terms & was.terms) ** 2 >= _ALIKE**2 * len(now.terms) * len(was.terms)
+    are_wishes = now.fact.kind == was.fact.kind == "preference"
+    alike = _alike(now.terms, was.terms) or (are_wishes and _alike(_asked(now), _asked(was)))
+    return alike and _qualified(now, was).isdisjoint(_qualified(was, now))
+
+
+def _alike(ours: set[str], theirs: set[str]) -> bool:
+    return len(ours & theirs) ** 2 >= _ALIKE**2 * len(ours) * len(theirs) > 0
+
+
+def _asked(wish: retire.Reading) -> set[str]:
+    """The terms of the user's words, without the agent's answer that is quoted after them."""
+    asked, _, answer = wish.fact.text.partition(" → ")
+    return retire.read(wish.fact._replace(text=asked)).terms if answer else wish.terms
+
+
+def _qualified(one: retire.Reading, other: retire.Reading) -> set[str]:
+    """The subjects that it narrows with a word that the other lacks: "cache", in "page cache"."""
+    return {head for qualifier, head in one.compounds if head in one.subject and qualifier not in other.terms}
 
 
 def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:
-    """A model sees one telling of a fact, which stands for the earlier and the later ones."""
+    """What ends one telling of a fact ends the earlier and the later ones."""
     groups = _groups(repeated)
     over = {groups.get(at, at) for at in ended}
     return ended | {at for at, group in groups.items() if group in over}

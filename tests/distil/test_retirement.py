@@ -159,6 +159,23 @@ def test_news_of_what_was_awaited_ends_a_blocker(news, over):
     assert [fact.kind for fact in (known.retired if over else known.facts)] == ["blocker"]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_change_ends_every_telling_of_a_fact_and_no_lookalike(order):
+    said = [
+        "Let's use Redis for the session cache.",
+        "Let's use Redis for the page cache.",
+        "As I said, we use Redis for the session cache.",
+    ]
+    facts = [*said[::order], "We decided to switch the session cache from Redis to Memcached."]
+    judged = judge([Fact("decision", text, f"t{at}", f"s{at}", at) for at, text in enumerate(facts)])
+    assert judged.retired == [(0, 3), (2, 3)]
+
+
+def test_a_wish_is_the_same_whatever_the_agent_answered():
+    said = ["Never squash my commits → Pull requests get merged with their full history kept.", "Don't squash commits"]
+    assert judge([Fact("preference", text, f"t{at}", "s", at) for at, text in enumerate(said)]).repeated == [(0, 1)]
+
+
 def test_a_headless_run_does_not_displace_the_next_step():
     known, _ = after(PLAN, ("Next step: regenerate the sitemap.", "OK."), headless=True)
     assert says(compose(known, 2000, NOW), ["Next:"])[0].startswith("- Next: Tomorrow we add the refund endpoint")
