@@ -6,7 +6,7 @@ from functools import partial
 from cmem import disk
 from cmem.errors import CmemError, explain
 from cmem.model import Report
-from cmem.results import User
+from cmem.reports import User
 from cmem.settings import TABLE, Config, Settings, checked
 from cmem.store import keys, restrictions
 from cmem.store.home import Home

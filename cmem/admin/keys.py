@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cmem import disk
 from cmem.errors import CmemError
-from cmem.results import Ring
+from cmem.reports import Ring
 from cmem.store import key_code, keys, line_sets
 from cmem.store.files import Store
 from cmem.store.home import Home

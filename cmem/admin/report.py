@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cmem import jobs
 from cmem.catalog.memories import Reader
-from cmem.results import SessionReport
+from cmem.reports import SessionReport
 from cmem.rules import promotion
 from cmem.store.project import ProjectStore
 

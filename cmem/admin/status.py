@@ -6,7 +6,8 @@ from cmem import agents, disk
 from cmem.admin import stop
 from cmem.brief import sources
 from cmem.model import short
-from cmem.results import Overview, Size, Status
+from cmem.reports import Size, Status
+from cmem.results import Overview
 from cmem.search import semantic
 from cmem.settings import OWN_AGENT, WRITERS, excluded, private
 from cmem.state import runs

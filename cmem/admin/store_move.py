@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cmem.admin import keys
 from cmem.errors import CmemError
-from cmem.results import User
+from cmem.reports import User
 from cmem.store.files import is_store
 from cmem.store.home import Home
 from cmem.sync import relocation

@@ -9,7 +9,7 @@ from cmem.catalog.facts import Facts
 from cmem.catalog.file_changes import Files
 from cmem.catalog.material import Material
 from cmem.catalog.tables import Catalog
-from cmem.model import CURRENT, DONE, PINNED, SHORT_ID, Card, Fact, Handoff, Hit, short
+from cmem.model import DONE, SHORT_ID, Card, Fact, Handoff, Hit, short
 from cmem.render import decay
 from cmem.results import Brief
 from cmem.settings import brief_budget
@@ -85,9 +85,7 @@ def _branch(folder: Path) -> str:
 def _material(project: ProjectStore, about: str, compacted: str) -> Material:
     project.check_injectable()
     latest, statuses = recent.read(project), Facts(project)
-    stated = statuses.of_recent(latest)
-    facts = [each.fact for each in stated if each.status == CURRENT]
-    retired = [each.fact for each in stated if not each.in_force]
+    facts, pinned, retired = statuses.for_brief(latest)
     cards = [card for card in latest.cards if card.id not in statuses.promoted]
     counts = uses.read(project)
     sessions = {fact.turn: fact.session for fact in facts} | {card.id: card.session for card in cards} if counts else {}
@@ -95,7 +93,7 @@ def _material(project: ProjectStore, about: str, compacted: str) -> Material:
         project=project.name,
         facts=facts,
         retired=retired,
-        pinned=[each.fact for each in stated if each.status == PINNED],
+        pinned=pinned,
         notes=project.notes(),
         cards=cards,
         recent_turns=project.settings["recent_turns"],

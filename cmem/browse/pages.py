@@ -21,7 +21,8 @@ from cmem.errors import UnknownId
 from cmem.model import CURRENT, PINNED, Action, short
 from cmem.project import Project
 from cmem.render import handoff
-from cmem.results import Opened, Stated
+from cmem.reports import Opened
+from cmem.results import Stated
 from cmem.text import count
 from cmem.times import ago, minute
 

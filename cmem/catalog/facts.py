@@ -70,6 +70,15 @@ class Facts:
         facts = [*recent.facts, *recent.replaced]
         return self.stated(facts, lambda fact: replaced.get(id(fact), ""), self._verdicts.facts)
 
+    def for_brief(self, recent: Recent) -> tuple[list[Fact], list[Fact], list[Fact]]:
+        """The current facts, the pinned and those out of force. The user has a say in few of the thousand."""
+        judged = self.promoted | {verdict.fact.turn for verdict in self._verdicts.facts}
+        stated = self.of_recent(recent._replace(facts=[fact for fact in recent.facts if fact.turn in judged]))
+        current = [fact for fact in recent.facts if fact.turn not in judged]
+        current += (each.fact for each in stated if each.status == CURRENT)
+        pinned = [each.fact for each in stated if each.status == PINNED]
+        return sorted(current, key=attrgetter("time")), pinned, [each.fact for each in stated if not each.in_force]
+
     @cached_property
     def _replaced(self) -> dict[str, str]:
         return self._catalog.replaced()

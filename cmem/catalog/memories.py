@@ -15,7 +15,8 @@ from cmem.model import AGENT, PINNED, Card, Handoff, Hit, Note, Session, short
 from cmem.render import decay
 from cmem.render.compact import action_line, fact_line
 from cmem.render.handoff import handoff_lines
-from cmem.results import Opened, Stated
+from cmem.reports import Opened
+from cmem.results import Stated
 from cmem.store import uses
 from cmem.store.project import ProjectStore
 from cmem.text import one_line

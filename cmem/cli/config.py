@@ -13,7 +13,7 @@ from cmem import settings
 from cmem.cli import common, keys, output
 from cmem.errors import CmemError, UsageError
 from cmem.project import Cmem
-from cmem.results import User
+from cmem.reports import User
 from cmem.settings import valid_name
 from cmem.text import one_line
 

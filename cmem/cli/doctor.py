@@ -8,7 +8,7 @@ import typer
 from cmem import __version__
 from cmem.cli import common, output
 from cmem.project import Cmem
-from cmem.results import NOTE, OK, PROBLEM
+from cmem.reports import NOTE, OK, PROBLEM
 
 _COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
 _COLUMN = len("problem  summariser  ")

@@ -12,7 +12,7 @@ from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.model import Json
 from cmem.project import Cmem
-from cmem.results import Imported
+from cmem.reports import Imported
 from cmem.settings import valid_name
 from cmem.times import parse_moment
 

@@ -11,7 +11,7 @@ from cmem import lines
 from cmem.cli import common, output
 from cmem.errors import CmemError, UsageError
 from cmem.project import Cmem
-from cmem.results import Ring
+from cmem.reports import Ring
 
 group = typer.Typer()
 _LONGEST = 1 << 20

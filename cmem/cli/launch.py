@@ -15,7 +15,7 @@ from cmem.settings import valid_name
 from cmem.terminal import relay
 
 if TYPE_CHECKING:
-    from cmem.results import SessionReport
+    from cmem.reports import SessionReport
 
 _REPORTED_FACTS = 6
 _REPORT_WAIT = 3.0

@@ -10,7 +10,7 @@ from cmem.cli import common, output
 from cmem.model import Json, short
 from cmem.render.compact import ENTRY_TOKENS, action_line, fact_line, outdated
 from cmem.render.handoff import handoff_json
-from cmem.results import Opened
+from cmem.reports import Opened
 from cmem.text import one_line
 from cmem.times import ago, day, minute
 from cmem.tokens import clip

@@ -14,7 +14,7 @@ from cmem.errors import CmemError, UsageError
 from cmem.model import RunOptions, Session, short
 from cmem.project import Cmem
 from cmem.render.handoff import handoff_json
-from cmem.results import SessionReport
+from cmem.reports import SessionReport
 from cmem.times import ago
 
 

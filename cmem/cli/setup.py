@@ -12,7 +12,7 @@ from cmem.cli import common, output
 from cmem.errors import CmemError
 from cmem.model import Json, ignore
 from cmem.project import Cmem
-from cmem.results import User
+from cmem.reports import User
 from cmem.settings import OWN_AGENT, WRITERS
 
 _PROVIDER = "summary.provider"

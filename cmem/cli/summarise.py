@@ -7,7 +7,7 @@ import typer
 
 from cmem.cli import common, output
 from cmem.model import short
-from cmem.results import Backlog
+from cmem.reports import Backlog
 from cmem.settings import OWN_AGENT, WRITERS
 from cmem.times import ago
 

@@ -8,7 +8,7 @@ from cmem.errors import CmemError, UsageError
 from cmem.model import LARGEST_NOTE, NOTE_TYPES, Note, make_id
 from cmem.notes.front_matter import clip_at_word, describe
 from cmem.record.recorder import safe_text
-from cmem.results import Saved
+from cmem.reports import Saved
 from cmem.store import notes
 from cmem.store.project import ProjectStore
 from cmem.text import fold, one_line, terms

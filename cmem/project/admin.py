@@ -8,7 +8,7 @@ from cmem.admin import config, keys, setup
 from cmem.agents.base import Agent
 from cmem.errors import CmemError
 from cmem.project.base import Conditions, Facade
-from cmem.results import Finding, Ring, Synced, User
+from cmem.reports import Finding, Ring, Synced, User
 from cmem.settings import Settings
 from cmem.store.home import Home
 from cmem.store.keys import parse

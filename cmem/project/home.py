@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from cmem.agents.base import Agent, Event
     from cmem.catalog.watch import Watch
     from cmem.project.admin import Admin
-    from cmem.results import Imported, PrunePlan, SessionReport
+    from cmem.reports import Imported, PrunePlan, SessionReport
 
 
 class Cmem(Facade):
@@ -272,7 +272,7 @@ class Cmem(Facade):
     def expired(self, project: Project, age: float | None, keep_summaries: bool) -> PrunePlan:
         """What `prune` would delete: the sessions past `age`, else past the project's `retention`."""
         from cmem.erase.prune import expired
-        from cmem.results import PrunePlan
+        from cmem.reports import PrunePlan
 
         if age is None and not project.settings["retention"]:
             return PrunePlan(project.name, [])

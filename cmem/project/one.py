@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from cmem.catalog.ids import Target
     from cmem.catalog.memories import Reader
     from cmem.catalog.watch import Watch
-    from cmem.results import Backlog, Brief, Opened, Overview, Recall, Saved, Size, Stated, Status
+    from cmem.reports import Backlog, Opened, Saved, Size, Status
+    from cmem.results import Brief, Overview, Recall, Stated
 
 _T = TypeVar("_T")
 
@@ -121,7 +122,8 @@ class Project(Facade):
         """None if the catalog has never been made, and the door did not ask for a current one."""
         from cmem.catalog import recent
         from cmem.catalog.refresh import last_overview
-        from cmem.results import Overview, Size
+        from cmem.reports import Size
+        from cmem.results import Overview
 
         def measure(_: Reader) -> Size | None:
             if not (overview := last_overview(self._store) if self.exists else Overview()):
@@ -133,7 +135,7 @@ class Project(Facade):
 
     def status(self) -> Status:
         from cmem.admin import status
-        from cmem.results import Size
+        from cmem.reports import Size
 
         return status.status(self._store, self._folder, self.size() or Size(0, 0, None))
 
@@ -338,7 +340,7 @@ class Project(Facade):
         """A note becomes the next revision of the one that it replaces. A fact is retired, once the note is safe."""
         from cmem.catalog.facts import judge
         from cmem.notes import drafts, replacement
-        from cmem.results import Saved
+        from cmem.reports import Saved
 
         if _is_notes(written):
             target = self._find(written)

@@ -2,7 +2,8 @@
 
 from cmem.model import Action, Hit, short
 from cmem.render.quotes import defuse, quote
-from cmem.results import Opened, Stated
+from cmem.reports import Opened
+from cmem.results import Stated
 from cmem.times import ago
 from cmem.tokens import clip, estimate
 

@@ -6,7 +6,7 @@ from shutil import which
 
 from cmem.catalog.tables import Catalog
 from cmem.model import Session
-from cmem.results import Backlog
+from cmem.reports import Backlog
 from cmem.settings import OWN_AGENT
 from cmem.store.project import ProjectStore
 from cmem.summarise import calls, work

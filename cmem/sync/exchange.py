@@ -14,7 +14,7 @@ from contextlib import suppress
 from cmem import disk
 from cmem.errors import CmemError, UsageError, explain
 from cmem.model import DAY
-from cmem.results import Synced
+from cmem.reports import Synced
 from cmem.store import line_sets, tombstones
 from cmem.store.files import MARKER, MARKER_CONTENT
 from cmem.store.home import Home

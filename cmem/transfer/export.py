@@ -9,7 +9,7 @@ from cmem.catalog.digests import compaction_of
 from cmem.catalog.memories import Reader
 from cmem.catalog.tables import Catalog, Digest
 from cmem.model import Json, Source, Turn
-from cmem.results import Opened
+from cmem.reports import Opened
 from cmem.store import bodies
 from cmem.store.project import ProjectStore
 from cmem.transfer.formats import chat_records, markdown_export

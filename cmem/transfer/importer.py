@@ -6,7 +6,7 @@ from pathlib import Path
 from cmem.model import Draft, Found, Progress, Transcript
 from cmem.record.bookmarks import Bookmark, changed
 from cmem.record.recorder import by_source
-from cmem.results import Imported
+from cmem.reports import Imported
 from cmem.store.home import Home
 from cmem.transfer.intake import Intake
 from cmem.transfer.readers import Readers

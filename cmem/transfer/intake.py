@@ -12,7 +12,7 @@ from cmem.errors import CmemError
 from cmem.model import ID_LENGTH, KEPT, Draft, Fact, Note, Report, Source, Summary, make_id
 from cmem.notes.drafts import made_safe
 from cmem.record.recorder import Recorder, safe_text
-from cmem.results import Tally
+from cmem.reports import Tally
 from cmem.settings import excluded, usable_name
 from cmem.store import notes, sessions
 from cmem.store.home import Home

@@ -20,7 +20,7 @@ from cmem.catalog.material import Material
 from cmem.disk import folder_or_root
 from cmem.errors import explain, wants_traceback
 from cmem.model import DAY, Note
-from cmem.results import NOTE, OK, PROBLEM, Finding
+from cmem.reports import NOTE, OK, PROBLEM, Finding
 from cmem.state import log, runs
 from cmem.store.files import is_store
 from cmem.store.home import Home

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmem.redact import Redactor
-from cmem.results import Finding
+from cmem.reports import Finding
 from cmem.text import one_line
 
 

@@ -7,7 +7,7 @@ from cmem.catalog.refresh import is_current, last_overview
 from cmem.catalog.tables import CacheDamaged, Catalog
 from cmem.erase import forget
 from cmem.errors import CmemError
-from cmem.results import NOTE, OK, PROBLEM, Finding
+from cmem.reports import NOTE, OK, PROBLEM, Finding
 from cmem.search import maintenance, update
 from cmem.store import sessions
 from cmem.store.files import GLOBAL, Store
