@@ -48,7 +48,8 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
             ended = {old for old in olds if retire.ends(reading(at), reading(old))}
             ended |= {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}
-            ended = _with_tellings(ended, repeated) - gone if ended else ended
+            if ended:  # this turn's own facts may quote the old one, to take it back
+                ended = {old for old in _with_tellings(ended, repeated) - gone if facts[old].turn != fact.turn}
             retired += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
