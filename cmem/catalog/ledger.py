@@ -1,4 +1,4 @@
-"""Which facts later ones have retired or repeated. A ledger of the work lets the next call judge only what is new."""
+"""Which facts later ones have replaced or repeated. A ledger of the work lets the next call judge only what is new."""
 
 import hashlib
 import marshal
@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cmem.catalog import links
-from cmem.distil import retire
+from cmem.distil import replacement
 from cmem.model import DONE, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear
@@ -21,7 +21,7 @@ class Ledger(NamedTuple):
 
     checksums: Sequence[int] = ()
     terms: Sequence[str] = ()  # between spaces
-    retired: Sequence[Sequence[int]] = ()  # a fact, and the one that retired it
+    replaced: Sequence[Sequence[int]] = ()  # a fact, and the one that replaced it
     repeated: Sequence[Sequence[int]] = ()  # a fact, and one that said it again
 
 
@@ -33,42 +33,42 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
     checksums = list(map(_checksum, facts))
     pairs = enumerate(zip(checksums, earlier.checksums, strict=False))
     settled = next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(facts), len(earlier.checksums)))
-    retired, repeated = ([(old, new) for old, new in each if new < settled] for each in earlier[2:])
-    reading = cache(lambda at: retire.read(facts[at]))
+    replaced, repeated = ([(old, new) for old, new in each if new < settled] for each in earlier[2:])
+    reading = cache(lambda at: replacement.read(facts[at]))
     terms = [*earlier.terms[:settled], *(" ".join(sorted(reading(at).terms)) for at in range(settled, len(facts)))]
-    gone = {old for old, _ in retired}
+    gone = {old for old, _ in replaced}
     holders: dict[str, list[int]] = {}
     of_turn: dict[str, dict[int, Fact]] = {}
     for at, fact in enumerate(facts):
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
-            handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
+            handles = (*terms[at].split(), *(key.removeprefix(replacement.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
             olds = [old for old in near if old not in gone and _bears_on(fact, facts[old])]
             olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
-            ended = {old for old in olds if retire.ends(reading(at), reading(old))}
+            ended = {old for old in olds if replacement.ends(reading(at), reading(old))}
             ended |= {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}
             if ended:  # this turn's own facts may quote the old one, to take it back
                 ended = {old for old in _with_tellings(ended, repeated) - gone if facts[old].turn != fact.turn}
-            retired += [(old, at) for old in sorted(ended)]
+            replaced += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
             same = merged or [old for old in olds if old not in gone and _repeats(reading(at), reading(old))][:1]
             repeated += [(old, at) for old in same]
         if fact.kind in KINDS:
             of_turn.setdefault(fact.turn, {})[at] = fact
-            for term in (*terms[at].split(), retire.UNDONE + fact.turn):
+            for term in (*terms[at].split(), replacement.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
-    return Ledger(checksums, terms, retired, repeated)
+    return Ledger(checksums, terms, replaced, repeated)
 
 
 def _bears_on(new: Fact, old: Fact) -> bool:
     """Whether the two are worth comparing."""
-    is_choice = new.kind != DONE or retire.CHANGED in new.keys
-    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or retire.UNDONE + old.turn in new.keys)
+    is_choice = new.kind != DONE or replacement.CHANGED in new.keys
+    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or replacement.UNDONE + old.turn in new.keys)
 
 
-def _repeats(now: retire.Reading, was: retire.Reading) -> bool:
+def _repeats(now: replacement.Reading, was: replacement.Reading) -> bool:
     if now.fact.kind == DONE or KINDS[now.fact.kind].is_open != KINDS[was.fact.kind].is_open:
         return False
     # The same words about another thing, or with another figure, are another fact.
@@ -83,13 +83,13 @@ def _alike(ours: set[str], theirs: set[str]) -> bool:
     return len(ours & theirs) ** 2 >= _ALIKE**2 * len(ours) * len(theirs) > 0
 
 
-def _asked(wish: retire.Reading) -> set[str]:
+def _asked(wish: replacement.Reading) -> set[str]:
     """The terms of the user's words, without the agent's answer that is quoted after them."""
     asked, _, answer = wish.fact.text.partition(" → ")
-    return retire.read(wish.fact._replace(text=asked)).terms if answer else wish.terms
+    return replacement.read(wish.fact._replace(text=asked)).terms if answer else wish.terms
 
 
-def _qualified(one: retire.Reading, other: retire.Reading) -> set[str]:
+def _qualified(one: replacement.Reading, other: replacement.Reading) -> set[str]:
     """The subjects that it narrows with a word that the other lacks: "cache", in "page cache"."""
     return {head for qualifier, head in one.compounds if head in one.subject and qualifier not in other.terms}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from cmem.distil import retire
+from cmem.distil import replacement
 from cmem.model import DONE, EVERY_AGENT, KINDS, Fact
 from cmem.text import terms
 
@@ -28,7 +28,7 @@ def named(fact: Fact, ids: Sequence[str], of_turn: Mapping[str, Mapping[int, Fac
 
 
 def _shared(first: Fact, second: Fact) -> float:
-    ours, theirs = retire.read(first).terms, retire.read(second).terms
+    ours, theirs = replacement.read(first).terms, replacement.read(second).terms
     return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
 
 

@@ -107,7 +107,7 @@ def _replacements(
         else:
             facts = pair(first)
             judged = ledger.judge(facts, judged)
-            replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in judged.retired])
+            replaced[key] = Replacements.of([(facts[old], facts[new].turn) for old, new in judged.replaced])
     project.sealed.write(LEDGER, [VERSION, *judged], compress=True)
     project.sealed.write(REPLACED, replaced)
     gone = {fact: by for each in list(replaced.values())[-2:] for fact, by in each.by_fact().items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import picker, retire
+from cmem.distil import picker, replacement
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
 from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import mentions, telling
@@ -55,7 +55,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
         if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
             said.append(terms)
             facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2)))
-    return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
+    return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in replacement.endings(turn, before)]
 
 
 def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
@@ -65,7 +65,7 @@ def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
             text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
             picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
             yield "decision", text, max([_CHOSEN, *(weight for *_, weight in picked)])
-    if before and retire.undoes(turn) and (asked := sentences(before[-1].prompt)):
+    if before and replacement.undoes(turn) and (asked := sentences(before[-1].prompt)):
         yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN
     offer = sentences(before[-1].reply) if before else ()
     if any(each.asks for each in offer[-3:]) and (pick := pattern(_PICK).match(turn.prompt.strip())):

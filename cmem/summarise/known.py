@@ -35,7 +35,7 @@ def in_force(project: ProjectStore, catalog: Catalog, digest: Digest, turns: Seq
     """As of the first of `turns`, each once. None that the user has judged, so that a model cannot name one."""
     facts = sorted(_earlier(project, catalog, digest, turns), key=lambda fact: fact.time)[-RUN:]
     judged = ledger.judge(facts)
-    gone, tellings = {old for old, _ in judged.retired}, ledger.tellings(facts, judged)
+    gone, tellings = {old for old, _ in judged.replaced}, ledger.tellings(facts, judged)
     free = set(Facts(project).unjudged(facts))
     groups: dict[int | str, list[Fact]] = {}
     for at, fact in enumerate(facts):

@@ -82,7 +82,7 @@ def facts_of(*sessions):
 def material(*sessions, **fields):
     found = facts_of(*sessions)
     judged = ledger.judge(found)
-    gone = {found[old].id for old, _ in judged.retired}
+    gone = {found[old].id for old, _ in judged.replaced}
     cards, rows = [], []
     for turns in sessions:
         own = [

@@ -1,4 +1,4 @@
-"""Later facts retire earlier ones, and only those."""
+"""Later facts replace earlier ones, and only those."""
 
 import json
 from functools import cache
@@ -65,7 +65,7 @@ def after(first, second, **fields):
         (("下一步做退款接口。", "好。"), ("继续", "退款接口做好了。")),
     ],
 )
-def test_a_retired_fact_never_appears_as_current(first, second):
+def test_a_replaced_fact_never_appears_as_current(first, second):
     known, old = after(first, second)
     assert not [fact for fact in known.facts if fact.turn == old]
     brief = compose(known, 2000, NOW)
@@ -142,7 +142,7 @@ def test_a_plan_stands_until_all_of_it_is_done():
         ("我们决定购物车用 Redis。", "队列改用 Postgres，不用 Redis 了。", "购物车改用 Postgres，不用 Redis 了。"),
     ],
 )
-def test_a_change_retires_only_what_was_said_of_the_same_subject(first, other, same):
+def test_a_change_replaces_only_what_was_said_of_the_same_subject(first, other, same):
     known, _ = after((first, "OK."), (other, "OK."))
     assert [fact.text for fact in known.facts] == [first, other]
     known, _ = after((first, "OK."), (same, "OK."))
@@ -168,7 +168,7 @@ def test_a_change_ends_every_telling_of_a_fact_and_no_lookalike(order):
     ]
     facts = [*said[::order], "We decided to switch the session cache from Redis to Memcached."]
     judged = judge([Fact("decision", text, f"t{at}", f"s{at}", at) for at, text in enumerate(facts)])
-    assert judged.retired == [(0, 3), (2, 3)]
+    assert judged.replaced == [(0, 3), (2, 3)]
 
 
 def test_a_wish_is_the_same_whatever_the_agent_answered():
@@ -191,14 +191,14 @@ def test_a_failing_check_stands_until_it_passes():
     assert material(turns).facts == []
 
 
-def test_undoing_a_turn_retires_its_decision():
+def test_undoing_a_turn_replaces_its_decision():
     turns = session(("use Zstd for the logs", "Logs are now compressed with Zstd."), ("revert that", "Reverted."))
     known = material(turns)
     assert [fact.kind for fact in known.retired] == ["decision"]
     assert [fact.kind for fact in known.facts] == ["rejected"]
 
 
-def test_a_models_facts_have_no_keys_and_are_retired_too():
+def test_a_models_facts_have_no_keys_and_are_replaced_too():
     said = [
         ("decision", "Thumbnails are stored in MinIO."),
         ("blocker", "Waiting for legal to approve the cookie banner."),
@@ -208,13 +208,13 @@ def test_a_models_facts_have_no_keys_and_are_retired_too():
         (DONE, "The import wizard is written."),
     ]
     facts = [Fact(kind, text, f"t{at}", f"s{at}", at) for at, (kind, text) in enumerate(said)]
-    assert judge(facts).retired == [(0, 3), (1, 4), (2, 5)]
+    assert judge(facts).replaced == [(0, 3), (1, 4), (2, 5)]
 
 
-def test_the_keys_of_a_summary_that_an_earlier_release_stored_still_retire():
+def test_the_keys_of_a_summary_that_an_earlier_release_stored_still_replace():
     old = Fact("decision", "Thumbnails are stored in MinIO.", "t0", "s0", 0, keys=("!", "@thumbnail"))
     new = Fact("decision", "Thumbnails go to S3.", "t1", "s1", 1, keys=("mini", "!switch", "@thumbnail", "-mini"))
-    assert judge([old, new]).retired == [(0, 1)]
+    assert judge([old, new]).replaced == [(0, 1)]
 
 
 @cache
@@ -233,4 +233,4 @@ def test_a_ledger_of_other_facts_changes_nothing(data):
     for first, second in ((before, facts), (facts, before)):
         kept = Ledger(*json.loads(json.dumps(judge(first))))
         assert judge(second, kept) == judge(second)
-    assert judge(facts).retired
+    assert judge(facts).replaced
