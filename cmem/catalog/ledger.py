@@ -74,6 +74,8 @@ def _repeats(now: replacement.Reading, was: replacement.Reading) -> bool:
     # The same words about another thing, or with another figure, are another fact.
     if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
         return False
+    if (now.dropped ^ was.dropped) & now.names & was.names:  # one gives up what the other chooses
+        return False
     are_wishes = now.fact.kind == was.fact.kind == "preference"
     alike = _alike(now.terms, was.terms) or (are_wishes and _alike(_asked(now), _asked(was)))
     return alike and _qualified(now, was).isdisjoint(_qualified(was, now))

@@ -20,7 +20,11 @@ def describe(turn: Turn, facts: Sequence[Fact] = ()) -> tuple[str, str]:
     headings = [each.text for each in prompt[:2] if each.item == "#"]
     asked = [each.text for each in prompt if says(each.text) == 1 and not accepts(each.text)]
     found = [fact for fact in facts if fact.kind in KINDS]
-    texts = headings or asked or [fact.text for fact in found]
+    told = [fact.text for fact in found if says(fact.text) == 1 or fact.files]
+    settles = _decides(found) and asked and not set(telling(asked[0])).isdisjoint(telling(found[0].text))
+    # The decision that answers a request says more than the request, unless it only quotes it.
+    answer = told[:1] if settles and not any(each.text in found[0].text for each in prompt) else []
+    texts = headings or answer or asked or told
     if not texts and says(turn.prompt[:_WIDEST]) < 0.5:
         texts = [each.text for each in sentences(turn.reply)[:4] if says(each.text) == 1 and each.text[-1] != ":"]
     title = texts[0] if texts else " ".join(each.text for each in prompt) or (turn.prompt.strip() or turn.reply)[:400]
@@ -28,8 +32,12 @@ def describe(turn: Turn, facts: Sequence[Fact] = ()) -> tuple[str, str]:
     return shorten(one_line(title), _WIDEST).rstrip(".。") or "(empty)", _type(turn, request, found)
 
 
+def _decides(facts: Sequence[Fact]) -> bool:
+    return bool(facts) and facts[0].kind in ("decision", "preference") and facts[0].weight >= 1
+
+
 def _type(turn: Turn, request: str, facts: Sequence[Fact]) -> str:
-    if facts and facts[0].kind in ("decision", "preference") and facts[0].weight >= 1:
+    if _decides(facts):
         return "decision"
     first = next((at for at, action in enumerate(turn.actions) if action.kind == "change"), None)
     if first is None and (turn.actions or request.endswith(("?", "？"))):

@@ -8,7 +8,7 @@ from cmem import disk
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
 from cmem.erase import forget
-from cmem.model import DAY, KEPT, Session, Summary
+from cmem.model import DAY, DONE, KEPT, Session, Summary
 from cmem.search import maintenance
 from cmem.state import runs
 from cmem.store import tombstones
@@ -46,14 +46,17 @@ def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: boo
     """The ids to delete. The summaries to keep are safe in the store before those are."""
     refresh(project)
     catalog, ids = Catalog(project), set[str]()
+    ending = set(catalog.replaced().values())
     versions = {session.id: session.version for session in catalog.sessions()}
     # Skip a session that was resumed or deleted while the user was being asked.
     for session in (each for each in sessions if versions.get(each.id) == each.version):
         digest = catalog.digest(session.id)
         gone = set(digest.ids()) - set(digest.lent)
         if keep_summaries:
-            turns = tuple(dict.fromkeys([*(fact.turn for fact in digest.facts), *digest.own()[-1:]]))
-            summary = Summary(session.id, session.topic, tuple(digest.facts), turns, {}, KEPT)
+            # Nearly every turn has a `done`, which is never shown and matters only if it has ended a fact.
+            facts = tuple(fact for fact in digest.facts if fact.kind != DONE or fact.turn in ending)
+            turns = tuple(dict.fromkeys([*(fact.turn for fact in facts), *digest.own()[-1:]]))
+            summary = Summary(session.id, session.topic, facts, turns, {}, KEPT)
             summary = summary._replace(sources=tuple(digest.sources()))
             gone.discard(forget.keep_summary(project, digest, summary))
         ids |= gone
