@@ -92,7 +92,7 @@ def _wanted(project: ProjectStore, index: Snapshot, corpus: Corpus, session: str
 
 def _too_weak(found: relevance.Evidence, corpus: Corpus) -> str:
     if not found.matches:
-        return "no earlier turn or note shares the prompt's words"
+        return "no note, and no earlier turn that is not archived, shares the prompt's words"
     document, strength = found.matches[0]
     if strength >= 1:
         return ""

@@ -170,7 +170,7 @@ def _terms(cmem: Cmem, found: list[Agent], writers: list[Agent], project: str | 
     lines = [
         f"A model writes a better memory than cmem's own quotations. {_titles(able)} can do it with no key or tools.",
         "What is sent: a session's prompts and replies with secrets hidden, the names of changed files, failed "
-        "commands, and, as in the brief, related facts from the project's memory, whichever agent they came from.",
+        "commands, and related facts from the project's earlier sessions with that agent.",
         "To whom: the agent that had that session, under your login, and so to the vendor that has seen its turns.",
         f"How much: {rate}, so {lately}, and at most {settings['summary.daily_calls']}. They count against your plan.",
     ]
