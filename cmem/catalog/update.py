@@ -6,7 +6,7 @@ from itertools import chain
 
 from cmem.catalog import handoffs, recent
 from cmem.catalog.digests import add_record, describe_session, distil, is_substantial
-from cmem.catalog.tables import WORDINGS, Catalog, Digest
+from cmem.catalog.tables import WORDINGS, Catalog, Digest, TurnRow
 from cmem.model import DONE, Json, Progress, make_id
 from cmem.store.files import Listing
 from cmem.store.project import ProjectStore
@@ -19,6 +19,11 @@ _WEIGHT_OF_DONE = 0.25  # such a fact only retires others, and should not push t
 
 def _seniority(digest: Digest) -> tuple[float, int, str]:
     return digest.about.get("started", 0), len(digest.entries), digest.id
+
+
+def _has_more(copy: TurnRow, original: TurnRow) -> bool:
+    """Of the turn itself. A fork's own title or recap raises the revision of the turn before it, and adds nothing."""
+    return copy.revision > original.revision and copy.tokens > original.tokens
 
 
 class Update:
@@ -137,7 +142,7 @@ class Update:
         owners: dict[str, Digest] = {}
         for digest in digests:
             for turn in shared & digest.entries.keys():
-                if turn not in owners or digest.entries[turn].revision > owners[turn].entries[turn].revision:
+                if turn not in owners or _has_more(digest.entries[turn], owners[turn].entries[turn]):
                     owners[turn] = digest
         for digest in digests:
             lent = [turn for turn in digest.in_order() if owners.get(turn, digest) is not digest]

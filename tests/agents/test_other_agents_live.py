@@ -130,7 +130,7 @@ def test_the_hooked_route_alone_and_together_with_the_wrapper(agent):
         QUESTION,
         "The invoice exporter rounds VAT half up, per line, in exporter.py.",
         session="c0",
-        days_ago=20,
+        days_ago=85,  # too old for the brief, which recall does not repeat
     )
     told_claude(agent, DECISION)
     settings = agent.settings.read_bytes()

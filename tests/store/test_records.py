@@ -147,6 +147,15 @@ def test_a_fork_shares_its_turns_with_the_earlier_session(machine):
     assert machine.json("status")["turns"] == 2
 
 
+def test_a_forks_own_title_does_not_give_it_its_parents_turn(machine):
+    parent = Conversation(machine).turn("shared plan")
+    fork = parent.fork()
+    fork.write({"type": "custom-title", "customTitle": "shared plan (Branch)", "uuid": ""})
+    machine.run("import", fork.turn("forked idea").path, parent.path)
+    assert [hit["source"] for hit in machine.hits("shared plan", "--type", "turn")] == [parent.source]
+    assert machine.json("status")["sessions"] == 2
+
+
 def test_a_source_stays_in_its_project(machine):
     talk = Conversation(machine).turn("first")
     machine.run("import", talk.path, "-p", "one")
