@@ -33,6 +33,8 @@ FACT_KINDS = tuple(KINDS)
 TURN_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
 DONE = "done"
 """The kind of a fact that is never shown: it only retires a blocker or a next step."""
+PAST, ASKED = "past", "asked"
+"""A fact's aspects: a fault as it was when someone set about it, and a request that its turn worked on."""
 HANDOFF_KINDS = ("goal", "outcome", "open")
 EVERY_AGENT = "*"
 KEPT = "prune"
@@ -179,6 +181,7 @@ class Fact(NamedTuple):
     files: tuple[str, ...] = ()  # those that the text names
     weight: float = 1.0  # how sure and how important; 1 is ordinary
     keys: tuple[str, ...] = ()  # terms, beyond the text's own, by which it retires earlier facts or is retired
+    aspect: str = ""  # PAST or ASKED, if it is a quotation that should not be read as how things stand
     # The rest are set only by a model.
     compared: str = ""  # whose earlier facts it was shown: EVERY_AGENT's, or one agent's with one vendor
     ends: tuple[str, ...] = ()  # the ids of earlier facts that no longer hold

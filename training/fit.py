@@ -16,12 +16,15 @@ from scipy import optimize, sparse, special
 
 from cmem.distil import picker
 from cmem.distil.candidates import OFFER, REPLY, Candidate, candidates
+from cmem.distil.lines import line
 from cmem.model import FACT_KINDS
+from cmem.quotations import joined
 from training import synthetic
-from training.sessions import ANY, UNREAD, Label, Source, real_projects
+from training.sessions import ANY, UNREAD, VERDICTS, Label, Source, real_projects
 
 PROJECTS = 4  # in how many sources a word must occur, so that none belongs to one project
 NEED = {1: 0.35, 2: 0.7, 3: 1.0}  # by importance
+SOUND = {"sound": 1.0, "past": 0.8, "asked": 0.7, "unfit": 0.0}  # by verdict
 ENDED = 0.6  # what is left of it for a fact that did not last
 OWN = 0.6  # what a feature counts for on one side, beside 1 for all sides
 TERSE = 0.25  # of a head's penalty, for the tables of short exchanges
@@ -34,6 +37,7 @@ class Example(NamedTuple):
     candidate: Candidate
     labels: list[Label]  # those that cover it
     opens: bool  # whether it is the first sentence of one of them
+    verdict: str = ""  # only for a finished line
 
     @property
     def facts(self) -> list[Label]:
@@ -46,6 +50,7 @@ class Head(NamedTuple):
     target: Callable[[Example], float | None]  # from 0 to 1, or None to leave the example out
     penalty: float  # on the squares of the weights
     least: int  # a smaller weight is not kept, in picker.UNIT
+    of_lines: bool = False  # it judges finished lines, not sentences
 
 
 def _need(example: Example) -> float:
@@ -69,6 +74,8 @@ HEADS = {
     "need": Head(_need, 10, 7),
     "alone": Head(_alone, 8, 10),
     **{kind: Head(_need_as(kind), 6, 16) for kind in FACT_KINDS},
+    "sound": Head(lambda example: SOUND[example.verdict], 5, 3, of_lines=True),
+    "past": Head(lambda example: None if example.verdict == "unfit" else example.verdict == "past", 2, 6, of_lines=True),
 }
 
 
@@ -85,6 +92,11 @@ def examples(source: Source) -> Iterator[Example]:
                 labels = by_message.get((turns[at - 1].id if candidate.side == OFFER else turn.id, side), [])
                 start, end = candidate.sentence.start, candidate.sentence.end
                 labels = [each for each in labels if each.start < end - 1 and start + 1 < each.end]
+                for each in labels:
+                    if each.kind in VERDICTS and start <= each.start and candidate.side != OFFER:
+                        quoted = (other.text for other in candidate.message[candidate.at :] if other.start < each.end)
+                        yield Example(source, line(candidate, joined(*quoted)), [], True, each.kind)
+                labels = [each for each in labels if each.kind not in VERDICTS]
                 if not any(each.kind == UNREAD for each in labels) or len(labels) > 1:
                     opens = any(start - 8 <= each.start for each in labels if each.kind in FACT_KINDS)
                     own.append(Example(source, candidate, labels, opens))
@@ -167,14 +179,16 @@ class Table:
         general, terse = (common @ each for each in self.ties)
         weights: picker.Weights = {}
         for name, head in heads.items():
-            known = {at: target for at in used if (target := head.target(self.examples[at])) is not None}
-            rows, targets = self.rows[list(known)], np.array(list(known.values()))
+            own = (at for at in used if bool(self.examples[at].verdict) == head.of_lines)
+            known = {at: target for at in own if (target := head.target(self.examples[at])) is not None}
+            rows, targets = self.rows[list(known)], np.array(list(known.values()), float)
             short = np.array([self.examples[at].candidate.terse for at in known])
             counts, stress = np.array([self.examples[at].source.weights for at in known]).T
             # Synthetic text would mislead about long turns, so it mostly teaches the tables for short ones.
             found = _regress(rows, general, 0, targets, counts, head.penalty)
-            rows = rows[short]
-            found += _regress(rows, terse, rows @ found, targets[short], stress[short], head.penalty * TERSE)
+            if short.any():
+                rows = rows[short]
+                found += _regress(rows, terse, rows @ found, targets[short], stress[short], head.penalty * TERSE)
             whole = np.rint(found * picker.UNIT).astype(int)
             weights[name] = {}
             for column in np.flatnonzero(abs(whole) >= head.least):

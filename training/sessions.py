@@ -12,6 +12,7 @@ from cmem.model import Draft, Transcript, Turn, make_id
 LABELS = Path(__file__).with_name("labels")
 UNREAD = "unread"
 ANY = "fact"  # of a kind that is not recorded
+VERDICTS = ("sound", "past", "asked", "unfit")  # on a line that the picker put into a brief
 _CHECKED = 40  # characters at the start of a passage
 
 
@@ -22,7 +23,7 @@ class Label(NamedTuple):
     side: str  # prompt or reply
     start: int
     end: int
-    kind: str  # of a fact; goal, outcome or open, for the handoff; or UNREAD
+    kind: str  # of a fact; goal, outcome or open, for the handoff; one of VERDICTS; or UNREAD
     importance: int = 2  # 1 marginal, 2 useful, 3 essential
     alone: str = "y"  # y, n, or - if unknown
     group: str = ""  # the same for every passage that states the same fact

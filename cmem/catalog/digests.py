@@ -65,7 +65,7 @@ def distil(project: ProjectStore, digest: Digest) -> None:
                 title=title,
                 type=kind,
                 tokens=estimate(f"{turn.prompt}\n{turn.reply}{actions}"),
-                facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys] for fact in found],
+                facts=[[fact.kind, fact.text, fact.files, fact.weight, fact.keys, fact.aspect] for fact in found],
                 trace=traces.trace(turn),
             )
         before.append(turn)

@@ -10,6 +10,7 @@ from cmem.model import DAY, KINDS, Fact
 AGAIN = 0.3  # what a fact gains each time that the number of its tellings doubles
 CROWDED = 0.65  # what a fact keeps for each better one from its turn
 LEAST = 0.4  # a fact of less importance is not worth its tokens, however much room there is
+STEEPER = 0.0  # and each fact that is offered asks this much more of the next
 
 
 class Ranked(NamedTuple):
@@ -37,7 +38,8 @@ def ranked(material: Material, now: float) -> list[Ranked]:
     for at, each in enumerate(found):
         found[at] = each._replace(importance=each.importance * CROWDED ** taken[each.fact.turn])
         taken[each.fact.turn] += 1
-    return sorted((each for each in found if each.importance >= LEAST), key=lambda each: -each.importance)
+    found.sort(key=lambda each: -each.importance)
+    return [each for at, each in enumerate(found) if each.importance >= LEAST + STEEPER * at]
 
 
 def wording_of(told: list[Fact]) -> Fact:

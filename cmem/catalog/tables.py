@@ -111,9 +111,9 @@ class Digest:
         covering, lent = self._covering(), set(self.lent)
         quoted = [turn for turn in self.own() if turn not in covering or turn in covering[turn].get("quoted", ())]
         facts = [
-            Fact(kind, text, turn, self.id, entry.time, entry.branch, entry.headless, tuple(files), weight, tuple(keys))
+            Fact(kind, text, turn, self.id, entry.time, entry.branch, entry.headless, tuple(files), weight, tuple(keys), aspect)
             for turn, entry in ((turn, self.entries[turn]) for turn in quoted)
-            for kind, text, files, weight, keys in entry.facts
+            for kind, text, files, weight, keys, aspect in entry.facts
         ]
         facts += (
             bodies.fact_from(fact)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import picker, retire
+from cmem.distil import lines, picker, retire
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
-from cmem.distil.sentences import sentences
+from cmem.distil.sentences import Sentence, sentences
 from cmem.distil.tokeniser import mentions, telling
 from cmem.model import DONE, KINDS, Fact, Turn
 from cmem.quotations import WIDEST, files_in, joined, shorten, width
@@ -16,7 +16,6 @@ _ORDINARY = 0.5  # the chance that gives a weight of 1
 _CHOSEN = 0.7  # the least weight of an answer to the agent's question
 _TYPED = 1.5  # the user's words are half of what is essential, and far less than half of what is useful
 _MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
-_DANGLES = 0.7  # what is left of a passage that points at something outside itself
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
 _GOES_WITH, _ADDS = 0.1, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
 _SHORTEST, _BARE = 13, 20  # in `width`: of a fact, and of a prompt that does more than pick an option
@@ -25,7 +24,6 @@ _REPEATED = 0.6  # the share of a passage's terms that a better one must hold to
 _INTRODUCES = (":", "：")
 
 _LABEL = r"(?i)^(?:next(?: steps?)?|to-?do|decision|blocked|pr[oó]ximo passo|decis[aã]o|下一步|决定) ?[:：] ?(?=\S)"
-_NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _OPTION = r"(?:option|approach|opção|方案|选项|選項|选|選|#) ?"
 _ORDINALS = dict(zip(("first", "second", "third", "primeir", "segund", "terceir", *"一二三"), "123" * 3, strict=True))
 _PICK = (
@@ -33,7 +31,7 @@ _PICK = (
     r"[ao]?(?: one| please| sounds \w+)?吧?(?:[.,!。，]|$)"
 )
 
-Claim = tuple[str, str, float]  # a kind, a text and a weight
+Claim = tuple[str, str, float, str]  # a kind, a text, a weight and an aspect
 Chances = dict[tuple[int, int], float]  # of the sentences not yet quoted, by their message's identity and their place
 
 
@@ -44,17 +42,17 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
     if compaction:
         summary = turn._replace(prompt="", reply=compaction.rpartition("</analysis>")[2], signals=())
         pending = (each for each in sentences(summary.reply) if each.item == "-" and "Pending Tasks" in each.heading)
-        claims += [("next", shorten(each.text), 1.0) for each in pending if width(each.text) >= _SHORTEST][:_MOST]
+        claims += [("next", shorten(each.text), 1.0, "") for each in pending if width(each.text) >= _SHORTEST][:_MOST]
         claims += _picked([each for each in candidates(summary) if "user messages" not in each.sentence.heading])
     touched = [action.target for action in turn.actions if action.kind in ("change", "read")]
     origin = (turn.id, turn.session, turn.time, turn.branch, turn.headless)
     facts: list[Fact] = []
     said: list[set[str]] = []
-    for kind, text, weight in claims:
+    for kind, text, weight, aspect in claims:
         terms = set(telling(text))
         if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
             said.append(terms)
-            facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2)))
+            facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2), aspect=aspect))
     return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
 
 
@@ -64,15 +62,15 @@ def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
         if kind == "answer" and answer and not mentions(question, "chore"):
             text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
             picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
-            yield "decision", text, max([_CHOSEN, *(weight for *_, weight in picked)])
+            yield "decision", text, max([_CHOSEN, *(claim[2]*_ANS for claim in picked)]), ""
     if before and retire.undoes(turn) and (asked := sentences(before[-1].prompt)):
-        yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN
+        yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN, ""
     offer = sentences(before[-1].reply) if before else ()
     if any(each.asks for each in offer[-3:]) and (pick := pattern(_PICK).match(turn.prompt.strip())):
         mark = _ORDINALS.get(pick[1].lower(), pick[1].lower())
         heading = pattern(f"(?i)^{_OPTION}(?:{mark}|{pick[1]}) ?[:：] ?")
-        if lines := [each.line for each in offer if each.item == mark or heading.match(each.text)]:
-            yield "decision", shorten(heading.sub("", joined(*(e.text for e in offer if e.line == lines[-1])))), 1.0
+        if rows := [each.line for each in offer if each.item == mark or heading.match(each.text)]:
+            yield "decision", shorten(heading.sub("", joined(*(e.text for e in offer if e.line == rows[-1])))), 1.0, ""
 
 
 def _chose(candidate: Candidate, turn: Turn) -> bool:
@@ -81,9 +79,17 @@ def _chose(candidate: Candidate, turn: Turn) -> bool:
     return bare or candidate.side == OFFER or "The user chose: " in candidate.sentence.text
 
 
+_ANS=1
+_TERSE = 2
+def _need(each):
+    c = picker.chance("need", each)
+    k = _TERSE if each.terse and each.side != USER else 1
+    return c * k / (1 - c + c * k)
+
+
 def _picked(found: list[Candidate]) -> list[Claim]:
     """The best first."""
-    chances = {(id(each.message), each.at): picker.chance("need", each) for each in found}
+    chances = {(id(each.message), each.at): _need(each) for each in found}
     likely = [(chance, each) for each in found if (chance := chances[id(each.message), each.at]) >= _LEAST]
     claims: list[Claim] = []
     for chance, each in sorted(likely, key=lambda pair: -pair[0]):
@@ -92,21 +98,20 @@ def _picked(found: list[Candidate]) -> list[Claim]:
             continue
         kind, need = picker.kind_and_need(each, chance)
         alone = min(picker.chance("alone", each) / _ALONE, 1)
-        span = _passage(each, chances, leans=alone < 1 or each.side == USER, lines=0 if KINDS[kind].is_open else 2)
+        span = _passage(each, chances, leans=alone < 1 or each.side == USER, gap=0 if KINDS[kind].is_open else 2)
         need *= 1 + _ADDS * (sum(chances.pop((id(each.message), at)) for at in span) / chance - 1)
         text = pattern(_LABEL).sub("", joined(*(each.message[at].text for at in span)))
+        share, aspect = lines.judged(each._replace(at=span[0]), text)
         if each.side == USER and width(text) < _CURT and not each.terse:
             text += _echo(text, found, chances)
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
-        if each.side != OFFER and (mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text)):
-            weight *= _DANGLES
         if need >= _LEAST and (each.side == USER or width(text) >= _SHORTEST) and not text.endswith(_INTRODUCES):
-            claims.append((kind, shorten(text), weight))
+            claims.append((kind, shorten(text), weight * share, "" if KINDS[kind].is_open else aspect))
     return sorted(claims, key=lambda claim: -claim[2])
 
 
-def _passage(seed: Candidate, chances: Chances, leans: bool, lines: int) -> range:
-    """The sentences to quote: the one before, if it leans on that, and those that carry it on within so many lines."""
+def _passage(seed: Candidate, chances: Chances, leans: bool, gap: int) -> range:
+    """The sentences to quote: the one before, if it leans on that, and those that carry it on within `gap` lines."""
     message, first, last = seed.message, seed.at, seed.at
 
     def fits(at: int) -> bool:
@@ -117,13 +122,17 @@ def _passage(seed: Candidate, chances: Chances, leans: bool, lines: int) -> rang
     if leans and fits(first - 1) and earlier.line == seed.sentence.line and width(earlier.text) >= _SHORTEST:
         first -= 1
     while fits(last + 1):
-        gap = message[last + 1].line - message[last].line
+        apart = message[last + 1].line - message[last].line
         share = chances[id(message), last + 1] / chances[id(message), seed.at]
-        goes_on = gap <= lines and share >= _GOES_WITH * (2 if gap else 1) and not message[last + 1].asks
+        goes_on = apart <= gap and share >= _GOES_WITH * (2 if apart else 1) and not _idle(message[last + 1])
         if not (goes_on or message[last].text.endswith(_INTRODUCES)):
             break
         last += 1
     return range(first, last + 1)
+
+
+def _idle(sentence: Sentence) -> bool:
+    return sentence.asks or mentions(sentence.text, "narration", first=True)
 
 
 def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
@@ -132,6 +141,6 @@ def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
     for each in found:
         chance, said = chances.get((id(each.message), each.at), 0), each.sentence.text
         if each.side == REPLY and chance > _LEAST / 4 and said[-1] in ".。" and width(text + said) < WIDEST - 5:
-            shared = len(terms.intersection(telling(said)))
+            shared = 0 if _idle(each.sentence) else len(terms.intersection(telling(said)))
             best, most = (each, shared * chance) if shared > 1 and shared * chance > most else (best, most)
     return f" → {best.sentence.text}" if best and chances.pop((id(best.message), best.at)) else ""
