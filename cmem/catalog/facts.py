@@ -6,6 +6,7 @@ that it governs each time it is read.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from cmem.catalog.recent import Recent
 from cmem.catalog.tables import Catalog, Digest
@@ -42,9 +43,9 @@ class Facts:
             else:
                 turn = replaced_by(fact)
                 found.append(Stated(fact, REPLACED if turn else CURRENT, turn))
-        shown = {each.verdict for each in found}
+        shown = {each.verdict for each in found} if given else set()
         found += (Stated(verdict.fact, verdict.word, verdict=verdict) for verdict in given if verdict not in shown)
-        return sorted(found, key=lambda each: each.fact.time)
+        return sorted(found, key=attrgetter("fact.time"))
 
     def of_session(self, digest: Digest) -> list[Stated]:
         facts = [fact for fact in digest.facts if fact.kind != DONE]
@@ -57,11 +58,26 @@ class Facts:
         stated = self.stated(facts, lambda _: "", self._verdicts.facts)
         return [each.fact for each in stated if each.status == CURRENT and not each.verdict]
 
+    def of_turn(self, turn: str, time: float, facts: Sequence[Fact]) -> list[Stated]:
+        """As `of_session`, for a reader in a hurry: it loads only the replacements of that time."""
+        replaced = self._catalog.replaced_in(turn, time) if facts else {}
+        given = [verdict for verdict in self._verdicts.facts if verdict.fact.turn == turn]
+        return self.stated(facts, lambda fact: replaced.get(fact.id, "") if replaced else "", given)
+
     def of_recent(self, recent: Recent) -> list[Stated]:
         """The facts that the brief draws on, the replaced ones among them, and all that the user has judged."""
         replaced = {id(fact): turn for fact, turn in zip(recent.replaced, recent.replaced_by, strict=True)}
         facts = [*recent.facts, *recent.replaced]
         return self.stated(facts, lambda fact: replaced.get(id(fact), ""), self._verdicts.facts)
+
+    def for_brief(self, recent: Recent) -> tuple[list[Fact], list[Fact], list[Fact]]:
+        """The current facts, the pinned and those out of force. The user has a say in few of the thousand."""
+        judged = self.promoted | {verdict.fact.turn for verdict in self._verdicts.facts}
+        stated = self.of_recent(recent._replace(facts=[fact for fact in recent.facts if fact.turn in judged]))
+        current = [fact for fact in recent.facts if fact.turn not in judged]
+        current += (each.fact for each in stated if each.status == CURRENT)
+        pinned = [each.fact for each in stated if each.status == PINNED]
+        return sorted(current, key=attrgetter("time")), pinned, [each.fact for each in stated if not each.in_force]
 
     @cached_property
     def _replaced(self) -> dict[str, str]:
