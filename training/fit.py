@@ -75,7 +75,7 @@ HEADS = {
     "alone": Head(_alone, 8, 10),
     **{kind: Head(_need_as(kind), 6, 16) for kind in FACT_KINDS},
     "sound": Head(lambda example: SOUND[example.verdict], 5, 3, of_lines=True),
-    "past": Head(lambda example: None if example.verdict == "unfit" else example.verdict == "past", 2, 6, of_lines=True),
+    "past": Head(lambda example: {"past": 1.0, "sound": 0.0}.get(example.verdict), 2, 6, of_lines=True),
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cmem.brief.page import Entry
 from cmem.catalog.material import Material, Present, Terms, echoing
-from cmem.model import DONE, KINDS, Card, Fact, Handoff, Note, short
+from cmem.model import ASKED, DONE, KINDS, PAST, Card, Fact, Handoff, Note, short
 from cmem.render import handoff as wording
 from cmem.render.decay import caveat, paths_in, stage
 from cmem.render.quotes import quote
@@ -15,6 +15,7 @@ LONGEST = 100  # tokens of recorded text in a line
 _TITLE = 20  # tokens of a turn's title, where several share a line
 _TITLES = 5  # to a line
 _SESSIONS = 3
+_ASPECTS = {PAST: "May be fixed by now", ASKED: "Asked then"}
 
 
 def day(time: float) -> str:
@@ -52,6 +53,9 @@ class Writer:
     def fact(self, fact: Fact, section: str = "", times: int = 1, label: str = "") -> Entry:
         """Without `section`, it goes under the heading for its kind."""
         kind = KINDS.get(fact.kind)
+        # A pin or a second telling shows that it was not just for one task.
+        if fact.aspect in _ASPECTS and section != "critical" and (times == 1 or fact.aspect == PAST):
+            section, label = section or "learned", _ASPECTS[fact.aspect]
         if section or fact.kind not in ("preference", "decision", "finding"):  # else the heading says what it is
             label = label or (kind.label if kind else "Noted")
         if kind and kind.is_open and fact.branch and self.material.branch not in ("", fact.branch):
@@ -110,7 +114,9 @@ class Writer:
         sessions = [each for each in sessions if each.topic[:1] not in "/" and offered(each.id, each.id, each.ended)][
             :_SESSIONS
         ]
-        yield from (_entry(each.id, each.id, "earlier", "", each.topic, each.ended) for each in sessions)
+        for each in sessions:
+            if whole := [title for title in each.topic.split("; ") if not title.endswith("…")]:
+                yield _entry(each.id, each.id, "earlier", "", "; ".join(whole), each.ended)
         said = "\n".join([*(each.topic for each in sessions), *(entry.text for entry in shown)])
         cards = sorted(material.cards, key=lambda card: (-card.time, -card.number))[: material.recent_turns]
         cards = [

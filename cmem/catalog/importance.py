@@ -8,9 +8,8 @@ from cmem.catalog.material import Material, Present
 from cmem.model import DAY, KINDS, Fact
 
 AGAIN = 0.3  # what a fact gains each time that the number of its tellings doubles
-CROWDED = 0.65  # what a fact keeps for each better one from its turn
+CROWDED = 0.75  # what a fact keeps for each better one from its turn
 LEAST = 0.4  # a fact of less importance is not worth its tokens, however much room there is
-STEEPER = 0.0  # and each fact that is offered asks this much more of the next
 
 
 class Ranked(NamedTuple):
@@ -39,8 +38,7 @@ def ranked(material: Material, now: float) -> list[Ranked]:
         if better := taken.get(each.fact.turn, 0):
             found[at] = Ranked(each.fact, each.times, each.importance * CROWDED**better)
         taken[each.fact.turn] = better + 1
-    found = sorted((each for each in found if each.importance >= LEAST), key=itemgetter(2), reverse=True)
-    return [each for at, each in enumerate(found) if each.importance >= LEAST + STEEPER * at]
+    return sorted((each for each in found if each.importance >= LEAST), key=itemgetter(2), reverse=True)
 
 
 def wording_of(told: list[Fact]) -> Fact:

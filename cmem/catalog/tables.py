@@ -44,7 +44,7 @@ class TurnRow(NamedTuple):
     title: str = ""
     type: str = ""  # empty until the turn has been distilled
     tokens: int = 0
-    facts: list[list[Any]] = []  # noqa: RUF012 - kind, text, files, weight and keys
+    facts: list[list[Any]] = []  # noqa: RUF012 - kind, text, files, weight, keys and aspect
     trace: Sequence[Any] = ()  # what the handoff needs of it
 
 
@@ -111,9 +111,11 @@ class Digest:
         covering, lent = self._covering(), set(self.lent)
         quoted = [turn for turn in self.own() if turn not in covering or turn in covering[turn].get("quoted", ())]
         facts = [
-            Fact(kind, text, turn, self.id, entry.time, entry.branch, entry.headless, tuple(files), weight, tuple(keys), aspect)
-            for turn, entry in ((turn, self.entries[turn]) for turn in quoted)
-            for kind, text, files, weight, keys, aspect in entry.facts
+            Fact(
+                kind, text, turn, self.id, its.time, its.branch, its.headless, tuple(files), weight, tuple(keys), aspect
+            )
+            for turn, its in ((turn, self.entries[turn]) for turn in quoted)
+            for kind, text, files, weight, keys, aspect in its.facts
         ]
         facts += (
             bodies.fact_from(fact)

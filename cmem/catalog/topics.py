@@ -20,7 +20,7 @@ def topic(cards: Sequence[Card], facts: Sequence[Fact]) -> str:
     weights = {fact.turn: fact.weight for fact in reversed(facts) if fact.kind in ("decision", "finding", "rejected")}
     worths = [_WORTH.get(card.type, 0) + weights.get(card.id, 0) + _OPENING * (not at) for at, card in enumerate(cards)]
     scores = {
-        at: worths[at] * says(cards[at].title) / (3 if mentions(cards[at].title, "chore") else 1)
+        at: worths[at] * says(cards[at].title) / (3 if _is_idle(cards[at].title) else 1)
         for at in heapq.nlargest(
             _CONTENDERS, range(len(cards)), key=lambda at: worths[at] * min(width(cards[at].title), 20)
         )
@@ -28,3 +28,8 @@ def topic(cards: Sequence[Card], facts: Sequence[Fact]) -> str:
     best = sorted(scores, key=lambda at: (-scores[at], at))[:2]
     both = "; ".join(dict.fromkeys(cards[at].title for at in sorted(best)))
     return both if not best or (scores[best[-1]] >= _SECOND and width(both) <= _WIDEST) else cards[best[0]].title
+
+
+def _is_idle(title: str) -> bool:
+    """A chore, or words that lean on what was said before them."""
+    return mentions(title, "chore") or mentions(title, "pointer", first=True)

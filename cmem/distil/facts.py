@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cmem.distil import lines, picker, retire
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
-from cmem.distil.sentences import Sentence, sentences
+from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import mentions, telling
 from cmem.model import DONE, KINDS, Fact, Turn
 from cmem.quotations import WIDEST, files_in, joined, shorten, width
@@ -13,9 +13,9 @@ from cmem.tokens import estimate
 
 _LEAST = 0.18  # the chance of being needed that makes a sentence a fact
 _ORDINARY = 0.5  # the chance that gives a weight of 1
-_CHOSEN = 0.7  # the least weight of an answer to the agent's question
+_CHOSEN = 0.7  # the weight of an answer to the agent's question
 _TYPED = 1.5  # the user's words are half of what is essential, and far less than half of what is useful
-_MOST, _LONGEST = 4, 100  # facts from a turn; tokens in one
+_MOST, _LONGEST = 4, 88  # facts from a turn; tokens in one
 _ALONE = 0.6  # with a smaller chance of being understood alone, a sentence leans on the one before
 _GOES_WITH, _ADDS = 0.1, 0.3  # of a sentence's chance: what the next needs to be quoted with it, and what that adds
 _SHORTEST, _BARE = 13, 20  # in `width`: of a fact, and of a prompt that does more than pick an option
@@ -60,9 +60,7 @@ def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
     """What the user picked among the agent's options, in a dialog or by its number, and what they had taken back."""
     for kind, question, answer, _ in turn.signals:
         if kind == "answer" and answer and not mentions(question, "chore"):
-            text = shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}"))
-            picked = _picked(candidates(turn._replace(prompt="", reply=text.replace("?", ":"), signals=())))
-            yield "decision", text, max([_CHOSEN, *(claim[2]*_ANS for claim in picked)]), ""
+            yield "decision", shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}")), _CHOSEN, ""
     if before and retire.undoes(turn) and (asked := sentences(before[-1].prompt)):
         yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN, ""
     offer = sentences(before[-1].reply) if before else ()
@@ -79,17 +77,9 @@ def _chose(candidate: Candidate, turn: Turn) -> bool:
     return bare or candidate.side == OFFER or "The user chose: " in candidate.sentence.text
 
 
-_ANS=1
-_TERSE = 2
-def _need(each):
-    c = picker.chance("need", each)
-    k = _TERSE if each.terse and each.side != USER else 1
-    return c * k / (1 - c + c * k)
-
-
 def _picked(found: list[Candidate]) -> list[Claim]:
     """The best first."""
-    chances = {(id(each.message), each.at): _need(each) for each in found}
+    chances = {(id(each.message), each.at): picker.need(each) for each in found}
     likely = [(chance, each) for each in found if (chance := chances[id(each.message), each.at]) >= _LEAST]
     claims: list[Claim] = []
     for chance, each in sorted(likely, key=lambda pair: -pair[0]):
@@ -124,15 +114,12 @@ def _passage(seed: Candidate, chances: Chances, leans: bool, gap: int) -> range:
     while fits(last + 1):
         apart = message[last + 1].line - message[last].line
         share = chances[id(message), last + 1] / chances[id(message), seed.at]
-        goes_on = apart <= gap and share >= _GOES_WITH * (2 if apart else 1) and not _idle(message[last + 1])
+        goes_on = apart <= gap and share >= _GOES_WITH * (2 if apart else 1) and not message[last + 1].asks
+        goes_on = goes_on and not mentions(message[last + 1].text, "narration", first=True)
         if not (goes_on or message[last].text.endswith(_INTRODUCES)):
             break
         last += 1
     return range(first, last + 1)
-
-
-def _idle(sentence: Sentence) -> bool:
-    return sentence.asks or mentions(sentence.text, "narration", first=True)
 
 
 def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
@@ -141,6 +128,6 @@ def _echo(text: str, found: list[Candidate], chances: Chances) -> str:
     for each in found:
         chance, said = chances.get((id(each.message), each.at), 0), each.sentence.text
         if each.side == REPLY and chance > _LEAST / 4 and said[-1] in ".。" and width(text + said) < WIDEST - 5:
-            shared = 0 if _idle(each.sentence) else len(terms.intersection(telling(said)))
+            shared = 0 if mentions(said, "narration", first=True) else len(terms.intersection(telling(said)))
             best, most = (each, shared * chance) if shared > 1 and shared * chance > most else (best, most)
     return f" → {best.sentence.text}" if best and chances.pop((id(best.message), best.at)) else ""

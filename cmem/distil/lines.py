@@ -1,9 +1,9 @@
-"""A finished passage, with the features by which the picker judges it as a line of the brief."""
+"""A finished passage as a line of the brief: whether it is sound, and whether it tells how things stand."""
 
 from itertools import pairwise
 
 from cmem.distil import picker
-from cmem.distil.candidates import USER, Candidate
+from cmem.distil.candidates import OFFER, USER, Candidate
 from cmem.distil.tokeniser import mentions, spellings
 from cmem.model import ASKED, PAST
 from cmem.text import pattern
@@ -11,27 +11,26 @@ from cmem.text import pattern
 _NUMBERED = r"(?i:\b(?:fix|option|issue|point|step|item|problem|bug|opção)e?s?|方案|[问問][题題]) ?#?(?:\d\d?|[A-D])\b"
 _TONES = ("standing", "hedge", "narration", "fault", "limit", "demonstrative", "chore", "feature", "done")
 _KEPT = ("ends=", "last=", "closing=", "asked", "under:", "terse")  # of its first sentence's traits
-_UU=.4
-_USUAL, _POWER, _TP, _DANGLES, _PAST = 0.62, 1.0, 0.5, 0.7, 0.3
+_USUAL, _USUAL_TYPED = 0.62, 0.33  # the chance of being sound that leaves a weight as it is: the agent's, the user's
+_DANGLES = 0.7  # what is left of a passage that points at something outside itself
+_PAST = 0.2  # low, since a fixed bug told as today's does more harm than a needless caution
 
 
 def judged(first: Candidate, text: str) -> tuple[float, str]:
-    """What its weight is multiplied by, and its aspect."""
-    whole = line(first, text)
-    share = (picker.chance("sound", whole) / (_UU if first.side == USER else _USUAL)) ** (_TP if first.terse else _POWER)
-    share *= _DANGLES if "dangles" in whole.traits and first.side != "offer" else 1
-    if first.side == USER:
-        return share, ASKED * (not first.terse and not mentions(text, "lasting"))
-    return share, PAST * (not first.terse and picker.chance("past", whole) >= _PAST)
+    """What its weight is multiplied by, and its aspect. The judge knows long turns, so counts less in terse ones."""
+    whole, typed = line(first, text), first.side == USER
+    share = (picker.chance("sound", whole) / (_USUAL_TYPED if typed else _USUAL)) ** (0.5 if first.terse else 1)
+    share *= _DANGLES if "dangles" in whole.traits and first.side != OFFER else 1
+    if first.terse or (typed and (mentions(text, "lasting") or mentions(text, "ban", first=True))):
+        return share, ""
+    return share, ASKED if typed else PAST * (picker.chance("past", whole) >= _PAST)
 
 
 def line(first: Candidate, text: str) -> Candidate:
     """`first` is the sentence with which `text` opens."""
-    words = spellings(text)
-    worked = "changes=0" not in first.traits
-    tones = [tone for tone in _TONES if mentions(text, tone)]
+    words, worked = spellings(text), "changes=0" not in first.traits
+    tones = [tone for tone in _TONES if mentions(text, tone)] + ["asks"] * ("?" in text or "？" in text)
     tones += ["dangles"] * bool(mentions(text, "pointer", first=True) or pattern(_NUMBERED).search(text))
-    tones += ["asks"] * ("?" in text or "？" in text)
     traits = ["", f"size={min(len(words) // 8, 5)}", f"named={min(words.count('`') + words.count('_'), 3)}", *tones]
     traits += [f"{tone}, worked={worked:d}" for tone in ("", *tones)]
     traits += [each for each in first.traits if each.startswith(_KEPT)]

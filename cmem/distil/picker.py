@@ -3,6 +3,8 @@
 need    how much a later session needs the sentence
 alone   whether it can be understood without its neighbours
 a kind  how much it is needed as a fact of that kind
+sound   of a finished line: whether it is clear and lasting
+past    of a finished line: whether it tells of a fault that was then dealt with
 """
 
 import json
@@ -18,6 +20,7 @@ from cmem.model import KINDS
 WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are whole numbers, so that their sum does not depend on the order of a set
 _OPEN = 0.18  # the chance that it takes to call something open work, which a later session might start on
+_CHAT = 70  # in UNIT, to double the odds: in a chat the reply is all the record that there is of what was settled
 
 Weights = dict[str, dict[str, dict[str, int]]]  # by head, then by table, then by feature
 
@@ -39,11 +42,15 @@ def cells(candidate: Candidate) -> list[tuple[str, Collection[str], float]]:
     return found + [(f"terse {table}", features, size) for table, features, size in found if candidate.terse]
 
 
-def chance(head: str, candidate: Candidate) -> float:
-    tables, odds = weights()[head], 0.0
+def chance(head: str, candidate: Candidate, odds: float = 0) -> float:
+    tables = weights()[head]
     for table, features, size in cells(candidate):
         odds += size * sum(map(tables.get(table, {}).get, features, repeat(0)))
     return (1 + math.tanh(odds / UNIT / 2)) / 2
+
+
+def need(candidate: Candidate) -> float:
+    return chance("need", candidate, _CHAT * (candidate.terse and candidate.side != USER))
 
 
 def kind_and_need(candidate: Candidate, need: float) -> tuple[str, float]:

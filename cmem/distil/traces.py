@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from cmem import checks
 from cmem.commands import commands_in
-from cmem.distil import checks
 from cmem.model import Failure, Quote, Signal, Turn
 from cmem.quotations import shorten
 from cmem.text import one_line, terms

@@ -137,10 +137,11 @@ MENTIONS = {
         deve 不要 一律 以后 以後 必须 必須""",
     "lasting": """always never ever prefer from_now remember keep_in decided sempre nunca prefiro daqui decidimos 一律
         以后 以後 总是 總是 决定 決定""",
+    "ban": "dont do_not stop avoid please_dont please_do nao evite 不要 别 別",
     "hedge": "maybe may_be think thinking wonder wondering likely seems appears could would talvez acho 感觉 感覺 可能",
     "narration": "im ill next_im let_me lets i_need we_need vou vamos 我来 我來 帮我 幫我",
-    "fault": "cause problem issue bug currently still wrong missing broken causa problema 原因 根因 问题 問題 导致 導致",
-    "limit": "only cannot cant doesnt does_not requires must intentionally by_design unless so_pode 只能 不能 无法 無法",
+    "fault": "cause problem issue bug currently still wrong missing broken causa problema 原因 根因 问题 問題 导致",
+    "limit": "only cannot cant doesnt requires must intentionally by_design unless so_pode 只能 不能 无法 無法",
     "undo": "revert undo roll_back rollback desfaz desfaca reverte reverta 撤销 撤銷 回滚 还原 還原",
     "done": "done finished added wrote written built implemented shipped pronto pronta feito fiz 好了 完成 做完",
     "cleared": """unblocked approved granted arrived resolved renewed succeeded shipped came_through liberou liberado

@@ -74,6 +74,8 @@ def parts(handoff: Handoff) -> list[Part]:
     """In the order in which they are read."""
     found = []
     for at, (turn, own) in enumerate(groupby(handoff.goal, lambda quote: quote.turn)):
+        if at and handoff.outcome and turn != handoff.outcome[-1].turn:
+            continue  # a later request is there only to say what "Got to" answers
         found.append(Part("Then asked" if at else "Goal", _prose(own).removeprefix("Goal: "), turn, 2 * bool(at)))
     latest = [quote for quote in handoff.outcome if quote.turn == handoff.outcome[-1].turn]
     earlier = handoff.outcome[: -len(latest)]
@@ -81,8 +83,7 @@ def parts(handoff: Handoff) -> list[Part]:
         latest, earlier = list(handoff.outcome), ()
     for at, run in enumerate(_runs(latest)[:2]):
         found.append(Part("Also" if at else "Got to", _prose(run), run[-1].turn, 3 if at else 1))
-    for at, run in enumerate(reversed(_runs(earlier)[-2:])):
-        found.append(Part("Before that", _prose(run), run[-1].turn, 4 + at))
+    found += (Part("Before that", _prose(run), run[-1].turn, 4) for run in _runs(earlier)[-1:])
     found += (Part("The agent's recap", _prose(run), run[0].turn) for run in _runs(handoff.recap))
     found += (Part("Last asked, not finished", _prose(run), run[0].turn) for run in _runs(handoff.request)[:1])
     if handoff.steps:

@@ -42,8 +42,8 @@ def fact_from(body: Json) -> Fact:
 
 
 def fact_body(fact: Fact) -> Json:
-    """Without the fields that only a model sets, where they are empty."""
-    optional = ("compared", "ends", "merges", "sources")
+    """Without the fields that few facts have, where they are empty."""
+    optional = ("aspect", "compared", "ends", "merges", "sources")
     return {name: value for name, value in fact._asdict().items() if value or name not in optional}
 
 

@@ -145,6 +145,7 @@ def _fact(fields: Json, kinds: tuple[str, ...]) -> Fact:
         tuple(_list(fields, "files", "")),
         _get(fields, "weight", 1.0),
         tuple(_list(fields, "keys", "")),
+        _get(fields, "aspect", ""),
         _get(fields, "compared", ""),
         *(_ids(fields, name) for name in ("ends", "merges", "sources")),
     )

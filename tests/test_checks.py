@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from cmem import checks
 from cmem.agents.turns import TurnBuilder
 from cmem.commands import as_check, commands_in
-from cmem.distil import checks
 
 FAILED = "FAILED tests/test_totals.py::test_basket - assert 1189 == 1190\n1 failed, 41 passed in 2.31s"
 PASSED = "42 passed, 0 failed"
