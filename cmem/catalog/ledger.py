@@ -1,4 +1,4 @@
-"""Which facts later ones have retired or repeated. A ledger of the work lets the next call judge only what is new."""
+"""Which facts later ones have replaced or repeated. A ledger of the work lets the next call judge only what is new."""
 
 import hashlib
 import marshal
@@ -8,11 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from cmem.catalog import links
-from cmem.distil import retire
+from cmem.distil import replacement
 from cmem.model import DONE, KINDS, Fact
 
 _REACH = 12  # how many of the latest facts that share a term are looked at, which keeps the work linear
 _COMPARED = 6  # of those, the ones that share the most
+_ALIKE = 0.5  # the cosine between the terms of two facts that say the same
 
 
 class Ledger(NamedTuple):
@@ -20,7 +21,7 @@ class Ledger(NamedTuple):
 
     checksums: Sequence[int] = ()
     terms: Sequence[str] = ()  # between spaces
-    retired: Sequence[Sequence[int]] = ()  # a fact, and the one that retired it
+    replaced: Sequence[Sequence[int]] = ()  # a fact, and the one that replaced it
     repeated: Sequence[Sequence[int]] = ()  # a fact, and one that said it again
 
 
@@ -32,38 +33,69 @@ def judge(facts: Sequence[Fact], earlier: Ledger = BLANK) -> Ledger:
     checksums = list(map(_checksum, facts))
     pairs = enumerate(zip(checksums, earlier.checksums, strict=False))
     settled = next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(facts), len(earlier.checksums)))
-    retired, repeated = ([(old, new) for old, new in each if new < settled] for each in earlier[2:])
-    reading = cache(lambda at: retire.read(facts[at]))
+    replaced, repeated = ([(old, new) for old, new in each if new < settled] for each in earlier[2:])
+    reading = cache(lambda at: replacement.read(facts[at]))
     terms = [*earlier.terms[:settled], *(" ".join(sorted(reading(at).terms)) for at in range(settled, len(facts)))]
-    gone = {old for old, _ in retired}
+    gone = {old for old, _ in replaced}
     holders: dict[str, list[int]] = {}
     of_turn: dict[str, dict[int, Fact]] = {}
     for at, fact in enumerate(facts):
         if at >= settled and (fact.kind in KINDS or fact.kind == DONE):
-            handles = (*terms[at].split(), *(key.removeprefix(retire.DROPPED) for key in fact.keys))
+            handles = (*terms[at].split(), *(key.removeprefix(replacement.DROPPED) for key in fact.keys))
             near = Counter(old for term in dict.fromkeys(handles) for old in holders.get(term, ())[-_REACH:])
-            olds = [old for old in near if old not in gone and retire.bears_on(fact, facts[old])]
+            olds = [old for old in near if old not in gone and _bears_on(fact, facts[old])]
             olds = [old for old in olds if not links.were_compared(fact, facts[old])]
             olds = sorted(olds, key=lambda old: (-near[old], -old))[:_COMPARED]
-            ended = {old for old in olds if retire.ends(reading(at), reading(old))}
-            for old, new in reversed(repeated) if ended else ():  # what ends a fact ends its earlier tellings
-                ended.update({old} - gone if new in ended else ())
-            if meant := {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}:
-                ended |= _with_tellings(meant, repeated) - gone
-            retired += [(old, at) for old in sorted(ended)]
+            ended = {old for old in olds if replacement.ends(reading(at), reading(old))}
+            ended |= {*links.named(fact, fact.ends, of_turn), *links.described(facts, at, gone)}
+            if ended:  # this turn's own facts may quote the old one, to take it back
+                ended = {old for old in _with_tellings(ended, repeated) - gone if facts[old].turn != fact.turn}
+            replaced += [(old, at) for old in sorted(ended)]
             gone |= ended
             merged = [old for old in links.named(fact, fact.merges, of_turn) if old not in gone]
-            same = merged or [old for old in olds if old not in gone and retire.repeats(reading(at), reading(old))][:1]
+            same = merged or [old for old in olds if old not in gone and _repeats(reading(at), reading(old))][:1]
             repeated += [(old, at) for old in same]
         if fact.kind in KINDS:
             of_turn.setdefault(fact.turn, {})[at] = fact
-            for term in (*terms[at].split(), retire.UNDONE + fact.turn):
+            for term in (*terms[at].split(), replacement.UNDONE + fact.turn):
                 holders.setdefault(term, []).append(at)
-    return Ledger(checksums, terms, retired, repeated)
+    return Ledger(checksums, terms, replaced, repeated)
+
+
+def _bears_on(new: Fact, old: Fact) -> bool:
+    """Whether the two are worth comparing."""
+    is_choice = new.kind != DONE or replacement.CHANGED in new.keys
+    return new.turn != old.turn and (is_choice or KINDS[old.kind].is_open or replacement.UNDONE + old.turn in new.keys)
+
+
+def _repeats(now: replacement.Reading, was: replacement.Reading) -> bool:
+    if now.fact.kind == DONE or KINDS[now.fact.kind].is_open != KINDS[was.fact.kind].is_open:
+        return False
+    # The same words about another thing, or with another figure, are another fact.
+    if now.names and was.names and now.names.isdisjoint(was.terms) and was.names.isdisjoint(now.terms):
+        return False
+    are_wishes = now.fact.kind == was.fact.kind == "preference"
+    alike = _alike(now.terms, was.terms) or (are_wishes and _alike(_asked(now), _asked(was)))
+    return alike and _qualified(now, was).isdisjoint(_qualified(was, now))
+
+
+def _alike(ours: set[str], theirs: set[str]) -> bool:
+    return len(ours & theirs) ** 2 >= _ALIKE**2 * len(ours) * len(theirs) > 0
+
+
+def _asked(wish: replacement.Reading) -> set[str]:
+    """The terms of the user's words, without the agent's answer that is quoted after them."""
+    asked, _, answer = wish.fact.text.partition(" → ")
+    return replacement.read(wish.fact._replace(text=asked)).terms if answer else wish.terms
+
+
+def _qualified(one: replacement.Reading, other: replacement.Reading) -> set[str]:
+    """The subjects that it narrows with a word that the other lacks: "cache", in "page cache"."""
+    return {head for qualifier, head in one.compounds if head in one.subject and qualifier not in other.terms}
 
 
 def _with_tellings(ended: set[int], repeated: Sequence[Sequence[int]]) -> set[int]:
-    """A model sees one telling of a fact, which stands for the earlier and the later ones."""
+    """What ends one telling of a fact ends the earlier and the later ones."""
     groups = _groups(repeated)
     over = {groups.get(at, at) for at in ended}
     return ended | {at for at, group in groups.items() if group in over}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cmem.distil import lines, picker, retire
+from cmem.distil import lines, picker, replacement
 from cmem.distil.candidates import OFFER, REPLY, USER, Candidate, candidates
 from cmem.distil.sentences import sentences
 from cmem.distil.tokeniser import mentions, telling
@@ -53,7 +53,7 @@ def extract(turn: Turn, before: Sequence[Turn], compaction: str = "") -> list[Fa
         if terms and not any(len(terms & other) >= _REPEATED * len(terms) for other in said):
             said.append(terms)
             facts.append(Fact(kind, text, *origin, files_in(text, touched), round(weight, 2), aspect=aspect))
-    return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in retire.endings(turn, before)]
+    return facts + [Fact(DONE, text, *origin, keys=keys) for text, keys in replacement.endings(turn, before)]
 
 
 def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
@@ -61,7 +61,7 @@ def _chosen(turn: Turn, before: Sequence[Turn]) -> Iterator[Claim]:
     for kind, question, answer, _ in turn.signals:
         if kind == "answer" and answer and not mentions(question, "chore"):
             yield "decision", shorten(one_line(f"{shorten(question, WIDEST // 2)} → {answer}")), _CHOSEN, ""
-    if before and retire.undoes(turn) and (asked := sentences(before[-1].prompt)):
+    if before and replacement.undoes(turn) and (asked := sentences(before[-1].prompt)):
         yield "rejected", shorten(f"{shorten(asked[0].text, WIDEST // 2)} → {one_line(turn.prompt)}"), _CHOSEN, ""
     offer = sentences(before[-1].reply) if before else ()
     if any(each.asks for each in offer[-3:]) and (pick := pattern(_PICK).match(turn.prompt.strip())):
@@ -91,12 +91,12 @@ def _picked(found: list[Candidate]) -> list[Claim]:
         span = _passage(each, chances, leans=alone < 1 or each.side == USER, gap=0 if KINDS[kind].is_open else 2)
         need *= 1 + _ADDS * (sum(chances.pop((id(each.message), at)) for at in span) / chance - 1)
         text = pattern(_LABEL).sub("", joined(*(each.message[at].text for at in span)))
-        share, aspect = lines.judged(each._replace(at=span[0]), text)
+        share, aspect = (1, "") if KINDS[kind].is_open else lines.judged(each._replace(at=span[0]), text)
         if each.side == USER and width(text) < _CURT and not each.terse:
             text += _echo(text, found, chances)
         weight = need / _ORDINARY * (1 if span[0] < each.at else alone) * (_TYPED if each.side == USER else 1)
         if need >= _LEAST and (each.side == USER or width(text) >= _SHORTEST) and not text.endswith(_INTRODUCES):
-            claims.append((kind, shorten(text), weight * share, "" if KINDS[kind].is_open else aspect))
+            claims.append((kind, shorten(text), weight * share, aspect))
     return sorted(claims, key=lambda claim: -claim[2])
 
 
