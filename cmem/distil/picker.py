@@ -50,7 +50,8 @@ def chance(head: str, candidate: Candidate, odds: float = 0) -> float:
 
 
 def need(candidate: Candidate) -> float:
-    return chance("need", candidate, _CHAT * (candidate.terse and candidate.side != USER))
+    reports = candidate.terse and candidate.side != USER and "asked" not in candidate.traits  # an answer only explains
+    return chance("need", candidate, _CHAT * reports)
 
 
 def kind_and_need(candidate: Candidate, need: float) -> tuple[str, float]:
