@@ -14,11 +14,11 @@ from training import sessions
 
 
 def test_each_kind_has_a_head():
-    assert set(picker.weights()) == {"need", "alone", *KINDS}
+    assert set(picker.weights()) == {"need", "alone", "sound", "past", *KINDS}
 
 
 def test_the_labels_hold_no_text():
-    kinds = "|".join([*KINDS, "goal", "outcome", "open", "unread"])
+    kinds = "|".join([*KINDS, "goal", "outcome", "open", "unread", *sessions.VERDICTS])
     row = rf"[0-9a-f-]+\t\d+\t(prompt|reply)\t\d+\t\d+\t[0-9a-f]{{8}}\t({kinds})\t\d\t[yn-]\t[0-9a-f-]+\t[\d-]+"
     rows = [line for path in sessions.LABELS.glob("*.tsv") for line in path.read_text().splitlines()[1:]]
     assert len(rows) > 4000
