@@ -103,7 +103,8 @@ def _offers(done: Sequence[Trace], turns: dict[tuple[int, int, int], Turn]) -> d
             if back and (went_on or re.search(_ADDRESSED, text)):
                 scores.pop(OPEN, None)
             # Of the turns that later work built on, only those that changed something count, and not their "Done".
-            if work and not (acted and len(terms(text)) > 4):
+            # A bare "Understood" is no outcome either.
+            if (work and not (acted and len(terms(text)) > 4)) or not (acted or len(terms(text)) > 1):
                 scores.pop(OUTCOME, None)
             for role, score in scores.items():
                 offers[role].append((score, (number, *start), Quote(text, turn.id, turn.time)))

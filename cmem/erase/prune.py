@@ -8,15 +8,16 @@ from cmem import disk
 from cmem.catalog.refresh import refresh, retry_if_damaged
 from cmem.catalog.tables import Catalog
 from cmem.erase import forget
-from cmem.model import DAY, DONE, KEPT, Session, Summary
+from cmem.model import DAY, DONE, KEPT, Fact, Session, Summary
 from cmem.search import maintenance
 from cmem.state import runs
-from cmem.store import tombstones
+from cmem.store import tombstones, verdicts
 from cmem.store.home import Home
 from cmem.store.project import ProjectStore
 from cmem.times import parse_age
 
 _STALE = 90 * DAY  # the age at which a bookmark in state/ is dropped; its transcript is then read from the start
+_FEWEST_KEPT = 20  # facts of a session, if it has as many
 _MERGING = 60
 
 
@@ -46,21 +47,28 @@ def _give_up(project: ProjectStore, sessions: list[Session], keep_summaries: boo
     """The ids to delete. The summaries to keep are safe in the store before those are."""
     refresh(project)
     catalog, ids = Catalog(project), set[str]()
-    ending = set(catalog.replaced().values())
+    # A turn that has replaced a fact, or that the user has judged, keeps all its facts, so that neither is undone.
+    binding = {*catalog.replaced().values(), *(verdict.fact.turn for verdict in verdicts.read(project).facts)}
     versions = {session.id: session.version for session in catalog.sessions()}
     # Skip a session that was resumed or deleted while the user was being asked.
     for session in (each for each in sessions if versions.get(each.id) == each.version):
         digest = catalog.digest(session.id)
         gone = set(digest.ids()) - set(digest.lent)
         if keep_summaries:
-            # Nearly every turn has a `done`, which is never shown and matters only if it has ended a fact.
-            facts = tuple(fact for fact in digest.facts if fact.kind != DONE or fact.turn in ending)
+            facts = _worth_keeping(digest.facts, session.turns, binding)
             turns = tuple(dict.fromkeys([*(fact.turn for fact in facts), *digest.own()[-1:]]))
             summary = Summary(session.id, session.topic, facts, turns, {}, KEPT)
             summary = summary._replace(sources=tuple(digest.sources()))
             gone.discard(forget.keep_summary(project, digest, summary))
         ids |= gone
     return ids
+
+
+def _worth_keeping(facts: list[Fact], turns: int, binding: set[str]) -> tuple[Fact, ...]:
+    """A model's facts, and the weightiest quotations: with all of those, a long session would hardly shrink."""
+    quoted = sorted((fact for fact in facts if fact.kind != DONE), key=lambda fact: -fact.weight)
+    best = set(quoted[: max(_FEWEST_KEPT, turns // 2)])
+    return tuple(fact for fact in facts if fact.compared or fact.turn in binding or fact in best)
 
 
 def _drop_stale_state(home: Home) -> None:

@@ -79,7 +79,7 @@ def test_a_later_session_that_amends_the_ruling_comes_last(machine):
     )
     machine.chat(*first, days_ago=20)
     machine.chat(later, session="later", days_ago=4)
-    text = recall(machine, "customers complain that parcels get returned too early")
+    text = recall(machine, "customers complain that the depot returns their parcels too early")
     assert "6 days" in text.splitlines()[-2]
     assert f"but see {ids(text)[-1]}" in text
 
@@ -101,7 +101,7 @@ def test_a_retired_proposal_is_not_recalled_through_the_turn_that_made_it(machin
 
 
 def test_a_models_fact_is_given(machine):
-    machine.chat(("Look into the voucher expiry", "I went through the voucher expiry code and changed a constant."))
+    machine.chat(("Look into the voucher expiry", "I went through the voucher expiry code and set a constant to 45."))
     answer = {"topic": "Vouchers", "facts": [{"kind": "decision", "text": RULE, "turn": 1}], "titles": []}
     script = machine.root / "model.py"
     script.write_text(f"import sys; sys.stdin.read(); print({json.dumps(answer)!r})")
