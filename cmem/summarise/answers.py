@@ -27,7 +27,9 @@ def summary_from(answer: Json, request: Request, author: str, redact: Redact) ->
     titles = reading.titles(entries)
     facts, refused = reading.facts(claims)
     handoff = tuple(reading.handoff(answer.get("handoff")))
-    if not (facts or refused) and (claims or not (titles or handoff)):
+    # A title that names something unheard of costs that title: the answer still had the right shape.
+    is_titled = any(_line(entry.get("title"), 30, redact) for entry in _objects(entries))
+    if not (facts or refused) and (claims or not (is_titled or handoff)):
         raise notice_in(topic) or malformed()
     if not reading.evidence.supports(topic):
         topic = ""

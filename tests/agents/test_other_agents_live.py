@@ -130,12 +130,14 @@ def test_the_hooked_route_alone_and_together_with_the_wrapper(agent):
         QUESTION,
         "The invoice exporter rounds VAT half up, per line, in exporter.py.",
         session="c0",
-        days_ago=85,  # too old for the brief, which recall does not repeat
+        days_ago=60,
     )
     told_claude(agent, DECISION)
     settings = agent.settings.read_bytes()
     agent.hook()
+    agent.machine.run("config", "set", "budget", 145)  # room for one fact: recall does not repeat the brief
     agent.run(*agent.once("Check how the invoice exporter rounds VAT"), wrap=None)
+    agent.machine.run("config", "unset", "budget")
     (brief,) = blocks(agent, "Check how the invoice", "memory")
     (recall,) = blocks(agent, "Check how the invoice", "recall")
     assert "integer cents" in brief and "half up" in recall

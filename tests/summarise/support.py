@@ -40,6 +40,13 @@ def good_answer(material):
     }
 
 
+def by_schema(answer):
+    """With the fields that the release's answer lacks: Claude Code holds an answer to the schema."""
+    facts = [{name: fact[name] for name in ("turn", "kind", "text")} for fact in answer["facts"]]
+    facts = [fact | {"importance": 3, "merges": [], "ends": []} for fact in facts]
+    return answer | {"facts": facts, "handoff": {"goal": "", "outcome": [], "open": []}}
+
+
 TRICKLE = object()
 
 

@@ -7,11 +7,11 @@ import pytest
 from tests.agents.conftest import claude, lab  # noqa: F401
 from tests.agents.drivers import DRIVERS
 from tests.agents.harness import strings
-from tests.summarise.support import good_answer
+from tests.summarise.support import by_schema, good_answer
 from tests.support import wait_for
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(600)]
-ANSWER = good_answer({"turns": [{"turn": 1}]})
+ANSWER = by_schema(good_answer({"turns": [{"turn": 1}]}))
 
 
 def as_provider(agent, provider=None):

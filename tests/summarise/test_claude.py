@@ -6,10 +6,10 @@ import pytest
 
 from tests.agents.conftest import claude, lab  # noqa: F401
 from tests.agents.harness import strings
-from tests.summarise.support import good_answer
+from tests.summarise.support import by_schema, good_answer
 
 pytestmark = pytest.mark.agents
-ANSWER = {"tool": "StructuredOutput", "input": good_answer({"turns": [{"turn": 1}]})}
+ANSWER = {"tool": "StructuredOutput", "input": by_schema(good_answer({"turns": [{"turn": 1}]}))}
 
 
 @pytest.fixture
