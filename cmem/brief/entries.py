@@ -34,11 +34,13 @@ def _entry(
     return Entry(identifier, about, " ".join(filter(None, words)), gist, section, time)
 
 
-def handoff_entries(handoff: Handoff, title: str) -> list[Entry]:
+def handoff_entries(handoff: Handoff, title: str, asides: bool = True) -> list[Entry]:
     """Its heading, then its lines with the most needed first. Nothing if it has nothing to tell."""
     session, time = handoff.session, handoff.time
     lines = []
     for place, part in sorted(enumerate(wording.parts(handoff), 1), key=lambda pair: pair[1].need):
+        if part.need >= wording.ASIDE and not asides:
+            break
         text = quote(f"- {wording.cited(part)}")
         lines.append(Entry(part.turn or session, part.turn or session, text, text, "handoff", time, place))
     heading = quote(f"## {title}: {wording.heading(handoff)} [{short(session)} {day(time)}]")
@@ -53,8 +55,7 @@ class Writer:
     def fact(self, fact: Fact, section: str = "", times: int = 1, label: str = "") -> Entry:
         """Without `section`, it goes under the heading for its kind."""
         kind = KINDS.get(fact.kind)
-        # A pin or a second telling shows that it was not just for one task.
-        if fact.aspect in _ASPECTS and section != "critical" and (times == 1 or fact.aspect == PAST):
+        if fact.aspect in _ASPECTS and section != "critical":  # a pin says that it still holds
             section, label = section or "learned", _ASPECTS[fact.aspect]
         if section or fact.kind not in ("preference", "decision", "finding"):  # else the heading says what it is
             label = label or (kind.label if kind else "Noted")
@@ -114,8 +115,9 @@ class Writer:
         sessions = [each for each in sessions if each.topic[:1] not in "/" and offered(each.id, each.id, each.ended)][
             :_SESSIONS
         ]
+        stated = "\n".join(entry.text for entry in shown if "." in entry.id)
         for each in sessions:
-            if whole := [title for title in each.topic.split("; ") if not title.endswith("…")]:
+            if whole := [title for title in each.topic.split("; ") if not title.endswith("…") and title not in stated]:
                 yield _entry(each.id, each.id, "earlier", "", "; ".join(whole), each.ended)
         said = "\n".join([*(each.topic for each in sessions), *(entry.text for entry in shown)])
         cards = sorted(material.cards, key=lambda card: (-card.time, -card.number))[: material.recent_turns]

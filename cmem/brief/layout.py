@@ -16,6 +16,7 @@ from cmem.tokens import clip
 
 OPEN, CLOSE = "<cmem-memory>", "</cmem-memory>"
 _HANDOFF_SHARE = 0.6  # of a small budget, until the facts have had their turn
+_ROOMY = 3 * CAPS["handoff"]  # in a smaller budget, the facts come before the handoff's asides
 
 
 def compose(material: Material, budget: int, now: float, cap: int | None = None) -> Brief:
@@ -40,7 +41,7 @@ def compose(material: Material, budget: int, now: float, cap: int | None = None)
 
     page.add("identity", identity)
     page.add("critical", pinned)
-    _add_handoff(page, material, material.handoff, _HANDOFF_SHARE)
+    _add_handoff(page, material, material.handoff, _HANDOFF_SHARE, asides=budget >= _ROOMY)
     page.add("critical", chain(steps[:3], islice(blockers, 3)))
     page.add("working", write.working())
 
@@ -78,9 +79,9 @@ def _header(material: Material, now: float) -> str:
     )
 
 
-def _add_handoff(page: Page, material: Material, handoff: Handoff | None, share: float) -> bool:
+def _add_handoff(page: Page, material: Material, handoff: Handoff | None, share: float, asides: bool = True) -> bool:
     """True if its heading and at least one line fit."""
-    entries = handoff_entries(handoff, material.handoff_title) if handoff else []
+    entries = handoff_entries(handoff, material.handoff_title, asides) if handoff else []
     page.add("working" if material.compacted else "handoff", entries, share)
     taken = [entry for entry in page.entries() if entry.section == "handoff"]
     if len(taken) < 2 or taken[0] != entries[0]:

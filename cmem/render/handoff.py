@@ -15,6 +15,7 @@ _ENDINGS = {
     "crash": "cut short in mid-turn, unless it is still running",
 }
 _AGENTS = {"claude": "Claude Code", "codex": "Codex", "chat": "a chat"}
+ASIDE = 3  # a part of this `need` or more only adds detail
 _LINE = 120  # tokens of recorded text
 _SCRAP = 25  # what is left over for another line is dropped if it is shorter
 
@@ -82,8 +83,8 @@ def parts(handoff: Handoff) -> list[Part]:
     if latest and estimate(_prose(handoff.outcome)) <= _LINE // 2:
         latest, earlier = list(handoff.outcome), ()
     for at, run in enumerate(_runs(latest)[:2]):
-        found.append(Part("Also" if at else "Got to", _prose(run), run[-1].turn, 3 if at else 1))
-    found += (Part("Before that", _prose(run), run[-1].turn, 4) for run in _runs(earlier)[-1:])
+        found.append(Part("Also" if at else "Got to", _prose(run), run[-1].turn, ASIDE if at else 1))
+    found += (Part("Before that", _prose(run), run[-1].turn, ASIDE + 1) for run in _runs(earlier)[-1:])
     found += (Part("The agent's recap", _prose(run), run[0].turn) for run in _runs(handoff.recap))
     found += (Part("Last asked, not finished", _prose(run), run[0].turn) for run in _runs(handoff.request)[:1])
     if handoff.steps:

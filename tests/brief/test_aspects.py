@@ -28,10 +28,8 @@ def test_the_aspect_of_what_is_said_in_the_middle_of_work(prompt, reply, aspect)
     assert lines.judged(only, prompt or reply)[1] == aspect
 
 
-def test_a_request_is_no_standing_wish_until_it_is_said_again_or_pinned():
+def test_a_request_is_no_standing_wish_unless_it_is_pinned():
     assert "## Decided and learned\n- Asked then: Show the" in compose(Material(facts=[REQUEST]), 1000, NOW).text
-    twice = Material(facts=[REQUEST, REQUEST._replace(turn="t2")])
-    assert "## The user wants\n- Show the" in compose(twice, 1000, NOW).text
     assert "- User wants: Show the" in compose(Material(pinned=[REQUEST]), 1000, NOW).text
 
 
