@@ -4,7 +4,6 @@ The first release wrote tests/store/format1-verdicts, and listed its facts as in
 """
 
 import json
-import shutil
 
 import pytest
 
@@ -38,10 +37,7 @@ def released(word):
 
 @pytest.fixture
 def machine(machine):
-    shutil.copytree(FROZEN / "store", machine.store)
-    warm = Warm.of(machine)
-    warm.run("key", "import", stdin=(FROZEN / "keys.json").read_text())
-    return warm
+    return Warm.holding(machine, FROZEN)
 
 
 @pytest.fixture

@@ -96,6 +96,14 @@ class Warm(Machine):
         vars(warm).update(vars(machine))
         return warm
 
+    @classmethod
+    def holding(cls, machine, frozen):
+        """The machine with a copy of a frozen sample store, and the keys that open it."""
+        shutil.copytree(frozen / "store", machine.store)
+        warm = cls.of(machine)
+        warm.run("key", "import", stdin=(frozen / "keys.json").read_text())
+        return warm
+
     def run(self, *args, code=0, **options):
         done = Command(self, args, **options).result()
         assert "Traceback" not in done.stderr and "this is a bug" not in done.stderr, done.stderr

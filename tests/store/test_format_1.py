@@ -5,7 +5,6 @@ records.jsonl is its plaintext.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -20,10 +19,7 @@ CENTS = "We decided to store prices as integer cents because floats round badly.
 
 @pytest.fixture
 def machine(machine):
-    shutil.copytree(FROZEN / "store", machine.store)
-    warm = Warm.of(machine)
-    warm.run("key", "import", stdin=(FROZEN / "keys.json").read_text())
-    return warm
+    return Warm.holding(machine, FROZEN)
 
 
 def test_every_line_opens_to_its_plaintext(machine):
