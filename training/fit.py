@@ -3,7 +3,6 @@
 python -m training.fit SESSIONS [--without PROJECT] [--out FILE]
 """
 
-import argparse
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -19,7 +18,7 @@ from cmem.distil.candidates import OFFER, REPLY, Candidate, candidates
 from cmem.distil.lines import line
 from cmem.model import FACT_KINDS
 from cmem.quotations import joined
-from training import synthetic
+from training import arguments, synthetic
 from training.sessions import ANY, UNREAD, VERDICTS, Label, Source, real_projects
 
 PROJECTS = 4  # in how many sources a word must occur, so that none belongs to one project
@@ -236,11 +235,7 @@ def write(weights: picker.Weights, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sessions", type=Path, help="a folder that holds PROJECT/sessions for each labelled project")
-    parser.add_argument("--without", default="", help="a project to leave out")
-    parser.add_argument("--out", type=Path, default=picker.WEIGHTS)
-    args = parser.parse_args()
+    args = arguments.parse(__doc__, picker.WEIGHTS)
     weights = table_of(args.sessions).fit([args.without])
     write(weights, args.out)
     print({head: sum(map(len, tables.values())) for head, tables in weights.items()})

@@ -3,16 +3,15 @@
 python -m training.handoff SESSIONS [--without PROJECT] [--out FILE]
 """
 
-import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 from scipy import optimize, sparse, special
 
 from cmem.distil import handoff, passages, traces
+from training import arguments
 from training.sessions import Source, real_projects
 
 ROLES = ("goal", "outcome", "open")
@@ -75,11 +74,7 @@ def _regress(table: sparse.csr_matrix, targets: np.ndarray) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sessions", type=Path, help="a folder that holds PROJECT/sessions for each labelled project")
-    parser.add_argument("--without", default="", help="a project to leave out")
-    parser.add_argument("--out", type=Path, default=passages.WEIGHTS)
-    args = parser.parse_args()
+    args = arguments.parse(__doc__, passages.WEIGHTS)
     weights = fit(list(examples(each)) for each in real_projects(args.sessions) if each.name != args.without)
     args.out.write_text(json.dumps(weights, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
     print(len(weights), "features")
